@@ -1,0 +1,61 @@
+//! Which findings share an alert.
+
+use std::collections::BTreeMap;
+
+use super::timeline::{Place, Timeline};
+use crate::model::boundary::Boundary;
+use crate::model::concern::{Concern, Subject};
+use crate::model::drift::WINDOW_TURNS;
+use crate::model::finding::Finding;
+
+/// One concern for each boundary with findings that alert, and one for each such kind outside a
+/// boundary. Drift seen from boundaries whose windows overlap goes to the first of them.
+pub fn concerns(timeline: &Timeline, version: Option<&str>) -> Vec<Concern> {
+    let mut grouped = BTreeMap::new();
+    let mut add = |order, subject, version: Option<&str>, place, finding: &Finding| {
+        let concern = grouped.entry(order).or_insert_with(|| Concern {
+            subject,
+            findings: Vec::new(),
+            version: version.map(str::to_owned),
+            notify: false,
+        });
+        concern.notify |= timeline.is_live(place, finding.kind);
+        concern.findings.push(finding.clone());
+    };
+
+    for finding in timeline.outer().iter().filter(|finding| finding.alerts()) {
+        let order = (Place::Session, Some(finding.kind));
+        add(order, Subject::Session(finding.kind), version, Place::Session, finding);
+    }
+
+    let mut episode: Option<Episode> = None;
+    for boundary in timeline.held() {
+        for finding in boundary.findings.iter().filter(|finding| finding.alerts()) {
+            let owner = if finding.kind.is_drift() {
+                let joined = Episode::joined(episode, boundary);
+                episode.insert(joined).first
+            } else {
+                boundary
+            };
+            let subject = Subject::Boundary { id: owner.id.clone(), generation: owner.generation };
+            let order = (Place::Boundary(owner.generation), None);
+            let place = Place::Boundary(boundary.generation);
+            add(order, subject, owner.version.as_deref(), place, finding);
+        }
+    }
+    grouped.into_values().collect()
+}
+
+/// Drifted boundaries, each of whose windows overlaps the one before.
+#[derive(Clone, Copy)]
+struct Episode<'a> {
+    first: &'a Boundary,
+    last_turn: u64,
+}
+
+impl<'a> Episode<'a> {
+    fn joined(earlier: Option<Self>, boundary: &'a Boundary) -> Self {
+        let overlapping = earlier.filter(|run| boundary.turn - run.last_turn < WINDOW_TURNS);
+        Self { first: overlapping.map_or(boundary, |run| run.first), last_turn: boundary.turn }
+    }
+}

@@ -1,0 +1,19 @@
+//! From a session's ordered events to its boundaries, findings and advice.
+//!
+//! Everything here is a pure function of the events and the settings: no database, no network, no
+//! async and no clock. The server and `seamwatch analyze` run the same [`Analyzer`].
+
+pub mod advice;
+mod analyzer;
+pub mod audit;
+mod concerns;
+pub mod drift;
+pub mod rent;
+pub mod scrub;
+mod step;
+#[cfg(test)]
+pub mod story;
+pub mod survival;
+mod timeline;
+
+pub use analyzer::Analyzer;

@@ -1,0 +1,1 @@
+//! Files of events and harness transcripts, recognised by their content.

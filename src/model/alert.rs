@@ -1,0 +1,1 @@
+//! Alerts: the history of what on-call was told.

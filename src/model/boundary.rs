@@ -1,0 +1,44 @@
+//! A point where a session's context or memory was cut, and all that is known about it.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::drift::Behaviour;
+use super::event::SessionKey;
+use super::finding::Finding;
+use super::forgetting::Audit;
+use super::rent::Rent;
+use super::survival::Survival;
+use super::time::Timestamp;
+
+/// Each subject of the analysis fills its own part, and the parts share one JSON object.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Boundary {
+    /// Made from the session and the event that opened it, so it outlives a replay.
+    pub id: String,
+    #[serde(flatten)]
+    pub key: SessionKey,
+    /// How many boundaries the session has crossed, this one included.
+    pub generation: u64,
+    pub timestamp: Timestamp,
+    /// True for a `compaction` event; false for a boundary that was inferred.
+    pub announced: bool,
+    /// The id of the event that opened it.
+    pub event_id: Option<String>,
+    /// That event's place in the session's order, from 1.
+    pub position: u64,
+    /// How many turns the session had taken before it.
+    pub turn: u64,
+    pub trigger: Option<String>,
+    /// The agent's version at the time.
+    pub version: Option<String>,
+    #[serde(flatten)]
+    pub behaviour: Behaviour,
+    #[serde(flatten)]
+    pub audit: Audit,
+    #[serde(flatten)]
+    pub survival: Survival,
+    /// The rent of the generation that ended here.
+    pub rent: Rent,
+    pub findings: Vec<Finding>,
+}

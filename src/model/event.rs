@@ -1,0 +1,325 @@
+//! What agents send. These types serialise to the documented wire format, which is also how the
+//! log stores them; `formats::events` is the lenient reader of that format.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use strum::{EnumDiscriminants, EnumString, IntoStaticStr, VariantArray};
+use utoipa::ToSchema;
+
+use super::time::Timestamp;
+
+/// Names one long run of an agent.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema)]
+pub struct SessionKey {
+    pub agent: String,
+    pub session: String,
+}
+
+impl SessionKey {
+    pub fn new(agent: impl Into<String>, session: impl Into<String>) -> Self {
+        Self { agent: agent.into(), session: session.into() }
+    }
+}
+
+impl fmt::Display for SessionKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.agent, self.session)
+    }
+}
+
+/// One thing that happened in a session.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Event {
+    #[serde(flatten)]
+    pub key: SessionKey,
+    /// Counts once in its session: the first copy stands.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
+    /// Defaults to the later of arrival and the session's newest.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub timestamp: Option<Timestamp>,
+    /// Of the agent's prompt or build. It holds from this event on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub version: Option<String>,
+    /// The session that started this one, for a sub-agent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub parent_session: Option<String>,
+    #[serde(flatten)]
+    pub payload: Payload,
+}
+
+impl Event {
+    pub fn new(key: SessionKey, payload: Payload) -> Self {
+        Self { key, id: None, timestamp: None, version: None, parent_session: None, payload }
+    }
+}
+
+/// The fields that belong to an event's `type`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, EnumDiscriminants)]
+#[serde(tag = "type", rename_all = "snake_case")]
+#[strum_discriminants(
+    name(EventType),
+    derive(Hash, PartialOrd, Ord, EnumString, IntoStaticStr, VariantArray),
+    strum(serialize_all = "snake_case")
+)]
+pub enum Payload {
+    User(UserMessage),
+    Turn(Turn),
+    Fingerprint(Fingerprint),
+    Compaction(Box<Compaction>),
+    Forget(Forget),
+    Memory(MemoryReading),
+    Pin(Pin),
+    Checkpoint(Checkpoint),
+    SessionEnd,
+}
+
+impl Payload {
+    pub fn event_type(&self) -> EventType {
+        self.into()
+    }
+
+    /// How many model responses this event stands for.
+    pub fn turns(&self) -> u64 {
+        match self {
+            Self::Turn(_) => 1,
+            Self::Fingerprint(window) => window.turns,
+            _ => 0,
+        }
+    }
+
+    pub fn tool_calls(&self) -> u64 {
+        match self {
+            Self::Turn(turn) => turn.tools.len() as u64,
+            Self::Fingerprint(window) => window.tools.values().sum::<f64>().round() as u64,
+            _ => 0,
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct UserMessage {
+    pub text: String,
+}
+
+/// One model response.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(default)]
+pub struct Turn {
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub text: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub model: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tools: Vec<ToolCall>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub usage: Option<Usage>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct ToolCall {
+    pub name: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kind: Option<ToolKind>,
+    /// What the call acted on, such as a path, a command or a query.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub target: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub error: bool,
+    /// The size of the call's output.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub output_tokens: Option<u64>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema, EnumString)]
+#[serde(rename_all = "snake_case")]
+#[strum(ascii_case_insensitive)]
+pub enum ToolKind {
+    Read,
+    Write,
+    Run,
+    Other,
+}
+
+/// The tokens that one response was billed for.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(default)]
+pub struct Usage {
+    /// Prompt tokens that were neither read from the cache nor written to it.
+    pub input_tokens: u64,
+    pub cache_read_tokens: u64,
+    pub cache_write_tokens: u64,
+    pub output_tokens: u64,
+}
+
+impl Usage {
+    /// The size of the context.
+    pub fn prompt(&self) -> u64 {
+        self.tail().saturating_add(self.cache_read_tokens)
+    }
+
+    /// The part of the prompt that the cache did not serve.
+    pub fn tail(&self) -> u64 {
+        self.input_tokens.saturating_add(self.cache_write_tokens)
+    }
+}
+
+/// Counts or weights by name, each finite and not negative.
+pub type Weights = BTreeMap<String, f64>;
+
+/// A window of turns summed up by the agent, so that no prose leaves it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(default)]
+pub struct Fingerprint {
+    pub turns: u64,
+    #[serde(skip_serializing_if = "Weights::is_empty")]
+    #[schema(value_type = BTreeMap<String, f64>)]
+    pub tools: Weights,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tool_errors: Option<u64>,
+    #[serde(skip_serializing_if = "Weights::is_empty")]
+    #[schema(value_type = BTreeMap<String, f64>)]
+    pub vocabulary: Weights,
+    /// The terms of what the user said in the window.
+    #[serde(skip_serializing_if = "Weights::is_empty")]
+    #[schema(value_type = BTreeMap<String, f64>)]
+    pub user_vocabulary: Weights,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub topic: Option<Topic>,
+}
+
+impl Default for Fingerprint {
+    fn default() -> Self {
+        Self {
+            turns: 20,
+            tools: Weights::new(),
+            tool_errors: None,
+            vocabulary: Weights::new(),
+            user_vocabulary: Weights::new(),
+            topic: None,
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(untagged)]
+pub enum Topic {
+    Labels(BTreeMap<String, f64>),
+    Embedding(Vec<f64>),
+}
+
+/// Announces a boundary.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(default)]
+pub struct Compaction {
+    /// Absent for an opaque summary; blank for a failed one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub summary_text: Option<String>,
+    /// What stays in context beside the summary.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub retained_text: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pre_compaction_message_count: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub post_compaction_message_count: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub dropped_message_count: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pre_compaction_token_count: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub post_compaction_token_count: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub dropped_token_count: Option<u64>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub dropped_ids: Vec<String>,
+    /// Free text. `auto`, `manual`, `eviction` and `microcompaction` have a meaning.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trigger: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub records_before: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub records_after: Option<u64>,
+}
+
+/// The triggers that analysis tells apart.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive)]
+pub enum Trigger {
+    Auto,
+    Manual,
+    /// A framework let go of a few old messages.
+    Eviction,
+    /// A harness cleared old tool results and left the conversation alone.
+    Microcompaction,
+}
+
+impl Compaction {
+    pub fn known_trigger(&self) -> Option<Trigger> {
+        self.trigger.as_deref()?.parse().ok()
+    }
+}
+
+/// The trace of records leaving a memory store. It has a `record` or a `count`.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(default)]
+pub struct Forget {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub record: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub count: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// The id of a compaction event, which may come later or never.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub compaction: Option<String>,
+}
+
+/// The size of a memory store.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct MemoryReading {
+    pub records: u64,
+    /// Records added since the last reading.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub added: u64,
+    /// The token that acknowledged a compaction, quoted to prove the barrier.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub receipt: Option<String>,
+}
+
+/// A fact or rule that must outlive every boundary. A later pin with the same key replaces it.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Pin {
+    pub key: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rationale: Option<String>,
+    /// A regular expression that must not be found in any tool call's `name target`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub forbid: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub retired: bool,
+    /// Followed like any pin, but never alerts.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub suggested: bool,
+}
+
+/// Something that the agent can go back to, such as a commit, a snapshot or a message id.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Checkpoint {
+    #[serde(rename = "ref")]
+    pub reference: String,
+    /// The agent has just gone back to it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub restored: bool,
+    /// How to go back to it, such as the harness's own command. Rollback advice quotes it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub command: Option<String>,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

@@ -1,0 +1,171 @@
+//! One thing that went wrong, with its evidence.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use strum::{Display, EnumString, IntoStaticStr, VariantArray};
+use utoipa::ToSchema;
+
+use super::time::Timestamp;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Finding {
+    pub kind: FindingKind,
+    pub severity: Severity,
+    /// The damage has been undone.
+    pub repaired: bool,
+    /// Later behaviour makes it moot, though nothing shows that it was repaired.
+    pub superseded: bool,
+    pub message: String,
+    /// An object whose fields depend on the kind.
+    #[schema(value_type = Object)]
+    pub evidence: Value,
+    /// The key of the pin that it is about, if any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pin: Option<String>,
+    /// The time of the event that raised it.
+    pub timestamp: Timestamp,
+    /// That event's place in the session's order, from 1.
+    pub position: u64,
+}
+
+impl Finding {
+    /// Neither repaired nor superseded.
+    pub fn stands(&self) -> bool {
+        !self.repaired && !self.superseded
+    }
+
+    /// Severe enough for an alert.
+    pub fn alerts(&self) -> bool {
+        self.severity >= Severity::Warning
+    }
+}
+
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    ToSchema,
+    Display,
+    EnumString,
+    IntoStaticStr,
+    VariantArray,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Severity {
+    Info,
+    Warning,
+    Critical,
+}
+
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    ToSchema,
+    Display,
+    EnumString,
+    IntoStaticStr,
+    VariantArray,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum FindingKind {
+    ToolShift,
+    VocabularyShift,
+    TopicShift,
+    RepeatedWork,
+    Loop,
+    ErrorSpike,
+    LanguageSwitch,
+    FactLost,
+    FactChanged,
+    RationaleLost,
+    RuleBroken,
+    SummaryFailed,
+    Thrash,
+    RequestLost,
+    SummaryInvented,
+    Stalled,
+    UnobservedForgetting,
+    DuplicateForget,
+    UnannouncedDrop,
+    CacheCollapse,
+    TailGrowth,
+    /// About an agent as a whole: its newest version does clearly worse than the one before.
+    VersionRegression,
+}
+
+impl FindingKind {
+    /// Whether it is one of the findings that make a verdict `drifted`.
+    pub fn is_drift(self) -> bool {
+        matches!(
+            self,
+            Self::ToolShift
+                | Self::VocabularyShift
+                | Self::TopicShift
+                | Self::RepeatedWork
+                | Self::Loop
+                | Self::ErrorSpike
+                | Self::LanguageSwitch
+        )
+    }
+
+    pub fn default_severity(self) -> Severity {
+        match self {
+            Self::Loop
+            | Self::RuleBroken
+            | Self::SummaryFailed
+            | Self::Thrash
+            | Self::UnobservedForgetting => Severity::Critical,
+            Self::RequestLost
+            | Self::SummaryInvented
+            | Self::Stalled
+            | Self::DuplicateForget
+            | Self::UnannouncedDrop => Severity::Info,
+            _ => Severity::Warning,
+        }
+    }
+
+    /// What happened, in a few words that can open a title.
+    pub fn headline(self) -> &'static str {
+        match self {
+            Self::ToolShift => "Tool use changed",
+            Self::VocabularyShift => "Wording changed",
+            Self::TopicShift => "Topic changed",
+            Self::RepeatedWork => "Work done again",
+            Self::Loop => "Stuck in a loop",
+            Self::ErrorSpike => "Tool calls failing",
+            Self::LanguageSwitch => "Language changed",
+            Self::FactLost => "Pinned fact lost",
+            Self::FactChanged => "Pinned fact changed",
+            Self::RationaleLost => "Reason for a pin lost",
+            Self::RuleBroken => "Rule broken",
+            Self::SummaryFailed => "Summary failed",
+            Self::Thrash => "Compacting without progress",
+            Self::RequestLost => "Request lost",
+            Self::SummaryInvented => "Summary misquotes the user",
+            Self::Stalled => "Stalled after compaction",
+            Self::UnobservedForgetting => "Records vanished without a trace",
+            Self::DuplicateForget => "Record forgotten twice",
+            Self::UnannouncedDrop => "Context shrank unannounced",
+            Self::CacheCollapse => "Prompt cache collapsed",
+            Self::TailGrowth => "Uncached tail growing",
+            Self::VersionRegression => "New version does worse",
+        }
+    }
+}

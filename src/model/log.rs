@@ -1,0 +1,64 @@
+//! An event once it has its place in a session's log.
+
+use serde::{Deserialize, Serialize};
+
+use super::event::{Event, Payload};
+use super::time::Timestamp;
+
+/// An event as the log holds it.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Entry {
+    /// Its place in the order of arrival within its session, from 1.
+    pub number: u64,
+    /// The number of the first event of its request: equal for events committed together.
+    pub commit: u64,
+    pub id: Option<String>,
+    pub timestamp: Timestamp,
+    /// Whether the sender gave the timestamp. Rules about pauses ignore one that it did not.
+    pub timed: bool,
+    /// An alert that this event raises notifies nobody.
+    pub quiet: bool,
+    /// The token that acknowledged a compaction with an id.
+    pub receipt: Option<String>,
+    pub version: Option<String>,
+    pub parent_session: Option<String>,
+    pub payload: Payload,
+}
+
+impl Entry {
+    /// A session's order: by timestamp, then by arrival.
+    pub fn order(&self) -> (Timestamp, u64) {
+        (self.timestamp, self.number)
+    }
+}
+
+/// The end of a session's log, from which the next event takes its number and default time.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Head {
+    /// How many events the log holds.
+    pub events: u64,
+    pub newest: Timestamp,
+}
+
+impl Head {
+    pub const EMPTY: Self = Self { events: 0, newest: Timestamp::MIN };
+
+    /// Gives `event` the next place, in a commit of its own and with no receipt.
+    pub fn admit(&mut self, event: Event, arrival: Timestamp) -> Entry {
+        let timestamp = event.timestamp.unwrap_or(arrival.max(self.newest));
+        self.events += 1;
+        self.newest = self.newest.max(timestamp);
+        Entry {
+            number: self.events,
+            commit: self.events,
+            id: event.id,
+            timestamp,
+            timed: event.timestamp.is_some(),
+            quiet: false,
+            receipt: None,
+            version: event.version,
+            parent_session: event.parent_session,
+            payload: event.payload,
+        }
+    }
+}

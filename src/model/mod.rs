@@ -1,0 +1,18 @@
+//! The nouns of the product. Nothing here does I/O or reads a clock.
+
+pub mod alert;
+pub mod boundary;
+pub mod calibration;
+pub mod concern;
+pub mod drift;
+pub mod event;
+pub mod finding;
+pub mod forgetting;
+pub mod limits;
+pub mod log;
+pub mod recommendation;
+pub mod rent;
+pub mod session;
+pub mod settings;
+pub mod survival;
+pub mod time;

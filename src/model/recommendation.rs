@@ -1,0 +1,62 @@
+//! What an agent should do about the findings that stand.
+
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, IntoStaticStr, VariantArray};
+use utoipa::ToSchema;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Recommendation {
+    pub action: Action,
+    /// The `ref` to go back to, for `rollback`.
+    pub checkpoint: Option<String>,
+    /// Why, for a person.
+    pub reason: String,
+    /// Ready to put in the agent's context.
+    pub text: String,
+}
+
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    ToSchema,
+    Display,
+    EnumString,
+    IntoStaticStr,
+    VariantArray,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Action {
+    #[default]
+    None,
+    Investigate,
+    Reinject,
+    Rollback,
+    Restart,
+}
+
+/// What to put back in an agent's context, whether or not anything alerts.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Briefing {
+    /// Empty when there is nothing to put back.
+    pub text: String,
+}
+
+/// The most characters in the text of a recommendation or a briefing.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TextBudget(pub usize);
+
+impl Default for TextBudget {
+    fn default() -> Self {
+        Self(6_000)
+    }
+}
