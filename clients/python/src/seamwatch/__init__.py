@@ -1,0 +1,1 @@
+"""Reports an agent's turns and compactions to a seamwatch service."""

@@ -1,0 +1,60 @@
+import os
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+
+from harness import REPOSITORY, Service
+
+BINARY = Path(os.environ.get("SEAMWATCH_BINARY", REPOSITORY / "target/debug/seamwatch")).resolve()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _isolated_environment() -> Iterator[None]:
+    """Keeps the developer's own settings out, and every framework's telemetry in."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.startswith(("SEAMWATCH_", "OTEL_", "LANGSMITH_", "LANGCHAIN_", "OPENAI_")):
+                patch.delenv(name)
+        patch.setenv("OPENAI_AGENTS_DISABLE_TRACING", "1")
+        patch.setenv("LANGSMITH_TRACING", "false")
+        patch.setenv("no_proxy", "127.0.0.1,localhost")
+        yield
+
+
+@pytest.fixture(scope="session")
+def binary() -> Path:
+    assert BINARY.is_file(), f"{BINARY} is missing: run tests/system/run, which builds it"
+    return BINARY
+
+
+def _services(
+    binary: Path, tmp_path_factory: pytest.TempPathFactory
+) -> Iterator[Callable[..., Service]]:
+    """Gives `serve(*flags, config="TOML", env={})`, and ends whatever that started."""
+    with ExitStack() as running:
+
+        def serve(*flags: str, config: str = "", env: Mapping[str, str] | None = None) -> Service:
+            folder = tmp_path_factory.mktemp("service")
+            if config:
+                (folder / "config.toml").write_text(config)
+                flags = (*flags, "--config", "config.toml")
+            service = Service(binary, folder, flags, env or {})
+            # pytest shows this only for a test that failed.
+            running.callback(lambda: print(service.log.read_text()))
+            running.callback(service.kill)
+            service.start()
+            return service
+
+        yield serve
+
+
+serve = pytest.fixture(_services, name="serve")
+serve_for_module = pytest.fixture(_services, name="serve_for_module", scope="module")
+
+
+@pytest.fixture
+def service(serve: Callable[..., Service]) -> Service:
+    """A service with the default settings and no data."""
+    return serve()
