@@ -1,7 +1,11 @@
 //! Follows pins, requests and details through each summary.
 
+mod sentences;
+mod suggest;
+
 use serde::{Deserialize, Serialize};
 
+pub use self::suggest::rules_in;
 use super::step::Step;
 use super::timeline::Timeline;
 use crate::model::survival::StandingPin;
