@@ -1,4 +1,83 @@
-//! The limits on what a request may hold.
+//! The limits on what a request may hold. Each is set well above what real agents send.
+
+use std::time::Duration;
+
+use regex::{Regex, RegexBuilder};
 
 /// The size of a request body, before and after decompression.
 pub const BODY_BYTES: usize = 32 << 20;
+/// Events in a request. A barrier commits all the forgets of a compaction at once.
+pub const EVENTS: usize = 200_000;
+/// JSON values in a request. A tiny value takes many times its own size once it is parsed.
+pub const REQUEST_VALUES: usize = 4_000_000;
+/// JSON values in one event.
+pub const EVENT_VALUES: usize = 500_000;
+/// Levels of objects and arrays in one event.
+pub const NESTING: usize = 64;
+
+/// A name or an id. Three of them still fit the 2,704 bytes of a PostgreSQL index key.
+pub const NAME_BYTES: usize = 512;
+/// A string that is compared but never indexed: a record's id, a checkpoint's ref, a term.
+pub const REFERENCE_BYTES: usize = 4 << 10;
+/// A pin's text or rationale, a reason or a command, which a session's state may have to hold.
+pub const NOTE_BYTES: usize = 64 << 10;
+/// A message, a summary or a tool call's target.
+pub const TEXT_BYTES: usize = 8 << 20;
+
+/// Tool calls in a turn, and distinct tools in a fingerprint.
+pub const TOOLS: usize = 2_000;
+/// Distinct terms or labels in a field of a fingerprint, and dimensions of an embedding.
+pub const TERMS: usize = 100_000;
+/// Any count or weight. Millions of them can be added up in 63 bits.
+pub const COUNT: u64 = 1_000_000_000_000;
+
+/// Pins with a `forbid` in a request, since each has to be compiled.
+pub const PATTERNS: usize = 1_000;
+/// A `forbid` pattern as it is written.
+pub const PATTERN_BYTES: usize = 4 << 10;
+const COMPILED_PATTERN_BYTES: usize = 2 << 20;
+
+/// How far ahead of the server's clock a timestamp may be. It covers any mistaken time zone.
+pub const FUTURE: Duration = Duration::from_secs(24 * 60 * 60);
+
+/// Compiles a pin's `forbid`, or says in one line, to follow the field's name, why it cannot be.
+pub fn compile_forbid(pattern: &str) -> Result<Regex, String> {
+    if pattern.len() > PATTERN_BYTES {
+        return Err(format!("is longer than the limit of {PATTERN_BYTES} bytes"));
+    }
+    RegexBuilder::new(pattern)
+        .size_limit(COMPILED_PATTERN_BYTES)
+        .dfa_size_limit(COMPILED_PATTERN_BYTES / 8)
+        .build()
+        .map_err(|error| match error {
+            regex::Error::CompiledTooBig(_) => {
+                "is too complex: use smaller repetition counts, or [a-z] in place of \\w".to_owned()
+            }
+            // The lines before the last only draw the pattern with a caret under it.
+            error => {
+                let report = error.to_string();
+                let cause = report.lines().last().unwrap_or_default().trim_start_matches("error: ");
+                format!("is not a valid regular expression: {cause}")
+            }
+        })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_ordinary_pattern_compiles() {
+        let pattern = compile_forbid(r"(?i)^bash .*\bgit\s+push\s+\w+\s+(-f|--force)\b").unwrap();
+        assert!(pattern.is_match("Bash git push origin --force"));
+    }
+
+    #[test]
+    fn a_refused_pattern_names_its_cause_in_one_line() {
+        let cause = |pattern: &str| compile_forbid(pattern).unwrap_err();
+        assert_eq!(cause("rm (-rf"), "is not a valid regular expression: unclosed group");
+        assert!(cause("push(?! --dry-run)").contains("look-around"));
+        assert!(cause("((a{100}){100}){100}").starts_with("is too complex"));
+        assert!(cause(&"a".repeat(PATTERN_BYTES + 1)).contains("4096 bytes"));
+    }
+}

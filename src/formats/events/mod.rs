@@ -1,10 +1,36 @@
 //! seamwatch's own event format.
+//!
+//! Bytes become text (`encoding`), text becomes JSON values (`stream`, `json`), and each value
+//! becomes an event (`event`, `fields`, `scalar`, `timestamp`). The reader takes any spelling that
+//! can mean only one thing, and refuses the rest with the cause.
 
-use serde::Serialize;
+mod encoding;
+mod event;
+mod fields;
+mod json;
+mod repair;
+mod scalar;
+mod stream;
+#[cfg(test)]
+mod tests;
+mod timestamp;
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
+pub use self::encoding::{decode_text, decompress, utf8_reader};
+use self::fields::Report;
+use self::json::Document;
+pub use self::repair::repair_json;
+use self::stream::Documents;
 use crate::model::event::Event;
+use crate::model::limits;
+
+/// How many problems a refusal lists, and how many fields the warnings name.
+const LISTED: usize = 100;
 
 /// The events of one request, all valid.
 #[derive(Debug, Default)]
@@ -19,8 +45,20 @@ pub struct Batch {
 pub struct Problem {
     /// The event's place in its request, from 0.
     pub index: usize,
+    /// A path such as `tools[2].name`; empty when the event as a whole is at fault.
     pub field: String,
+    /// The cause, worded to follow the field's name.
     pub message: String,
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { index, field, message } = self;
+        match field.as_str() {
+            "" => write!(f, "event {index} {message}"),
+            _ => write!(f, "event {index}: `{field}` {message}"),
+        }
+    }
 }
 
 /// Why a request was refused as a whole.
@@ -30,23 +68,87 @@ pub enum BatchError {
     NotJson(String),
     #[error("{0}")]
     TooLarge(String),
-    #[error("some events are not valid")]
+    #[error("{}", summarise(.0))]
     Invalid(Vec<Problem>),
+}
+
+fn summarise(problems: &[Problem]) -> String {
+    match problems {
+        [] => "some events are not valid".to_owned(),
+        [only] => only.to_string(),
+        [first, ..] if problems.len() >= LISTED => format!("{first} (and many more problems)"),
+        [first, rest @ ..] => format!("{first} (and {} more)", rest.len()),
+    }
 }
 
 /// Reads one object, an array or one object a line, gzipped or not.
 pub fn parse_batch(body: &[u8]) -> Result<Batch, BatchError> {
-    let events = serde_json::Deserializer::from_slice(body).into_iter().collect::<Result<_, _>>();
-    let events = events.map_err(|error| BatchError::NotJson(error.to_string()))?;
-    Ok(Batch { events, warnings: Vec::new() })
+    let body = decompress(body)?;
+    let text = decode_text(&body).map_err(BatchError::NotJson)?;
+    match read_batch(&text) {
+        // Repair is a pass of its own, so only a body that needs it pays for it.
+        Err(error @ BatchError::NotJson(_)) => read_batch(&repair_json(&text).ok_or(error)?),
+        result => result,
+    }
 }
 
-/// Validates the event at `index` of its request or file.
+/// Validates the event at `index` of its request or file, adding warnings that are new.
 pub fn parse_event(
     index: usize,
     value: Value,
-    _warnings: &mut Vec<String>,
+    warnings: &mut Vec<String>,
 ) -> Result<Event, Vec<Problem>> {
-    serde_json::from_value(value)
-        .map_err(|error| vec![Problem { index, field: String::new(), message: error.to_string() }])
+    let document = Document::deserialize(&value).map_err(|error| {
+        vec![Problem { index, field: String::new(), message: error.to_string() }]
+    })?;
+    let mut report = Report::new(index, warnings);
+    event::read(document.json, &mut report).ok_or(report.problems)
+}
+
+fn read_batch(text: &str) -> Result<Batch, BatchError> {
+    let mut batch = Batch::default();
+    let mut problems = Vec::new();
+    let mut tally = Tally::default();
+    for (index, document) in Documents::new(text)?.enumerate() {
+        let Document { json, values } = document?;
+        let mut report = Report::new(index, &mut batch.warnings);
+        tally.add(values, json.has_field("forbid"))?;
+        batch.events.extend(event::read(json, &mut report));
+        if let Some(problem) = report.past_limit {
+            return Err(BatchError::TooLarge(problem.to_string()));
+        }
+        problems.append(&mut report.problems);
+        if problems.len() >= LISTED {
+            problems.truncate(LISTED);
+            break;
+        }
+    }
+    if problems.is_empty() { Ok(batch) } else { Err(BatchError::Invalid(problems)) }
+}
+
+/// What a request has used of its limits.
+#[derive(Default)]
+struct Tally {
+    events: usize,
+    values: usize,
+    patterns: usize,
+}
+
+impl Tally {
+    fn add(&mut self, values: usize, has_pattern: bool) -> Result<(), BatchError> {
+        self.events += 1;
+        self.values += values;
+        self.patterns += usize::from(has_pattern);
+        let used = [
+            (self.events, limits::EVENTS, "events"),
+            (self.values, limits::REQUEST_VALUES, "JSON values"),
+            (self.patterns, limits::PATTERNS, "pins with a `forbid`"),
+        ];
+        match used.into_iter().find(|(used, limit, _)| used > limit) {
+            Some((_, limit, what)) => Err(BatchError::TooLarge(format!(
+                "the request holds more than {limit} {what}; send it in parts"
+            ))),
+            None => Ok(()),
+        }
+    }
 }

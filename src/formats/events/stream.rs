@@ -1,0 +1,81 @@
+//! Splits a body into its events, one at a time, so that a limit stops it early.
+
+use serde_json::error::Category;
+
+use super::BatchError;
+use super::json::Document;
+
+/// The values of a text: side by side, in arrays, or both, as when files are joined end to end.
+pub struct Documents<'a> {
+    text: &'a str,
+    rest: &'a str,
+    in_array: bool,
+    after_value: bool,
+    read: usize,
+}
+
+impl<'a> Documents<'a> {
+    pub fn new(text: &'a str) -> Result<Self, BatchError> {
+        match skip_space(text) {
+            "" => Err(BatchError::NotJson("the body is empty; send JSON events".to_owned())),
+            rest => Ok(Self { text, rest, in_array: false, after_value: false, read: 0 }),
+        }
+    }
+
+    fn value(&mut self) -> Option<Result<Document<'a>, BatchError>> {
+        let mut values = serde_json::Deserializer::from_str(self.rest).into_iter();
+        // A bare number or word must be followed by a delimiter, which `values` checks.
+        let document = values.next()?.map_err(|error| self.refusal(&error));
+        self.rest = if document.is_ok() { &self.rest[values.byte_offset()..] } else { "" };
+        self.in_array &= document.is_ok();
+        self.after_value = true;
+        self.read += 1;
+        Some(document)
+    }
+
+    /// Words `error`, whose position counts from the start of the current value.
+    fn refusal(&self, error: &serde_json::Error) -> BatchError {
+        let report = error.to_string();
+        let cause = report.rsplit_once(" at line ").map_or(report.as_str(), |(cause, _)| cause);
+        let before = &self.text[..self.text.len() - self.rest.len()];
+        let line = before.matches('\n').count() + error.line();
+        let indent = before.rsplit('\n').next().filter(|_| error.line() == 1).map_or(0, str::len);
+        let place = format!("event {}, line {line}, column {}", self.read, indent + error.column());
+        match error.classify() {
+            Category::Data => BatchError::TooLarge(format!("event {} {cause}", self.read)),
+            Category::Eof => BatchError::NotJson(format!("the JSON is cut short ({place})")),
+            Category::Syntax | Category::Io => {
+                BatchError::NotJson(format!("the body is not JSON: {cause} ({place})"))
+            }
+        }
+    }
+}
+
+impl<'a> Iterator for Documents<'a> {
+    type Item = Result<Document<'a>, BatchError>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        loop {
+            self.rest = skip_space(self.rest);
+            match self.rest.as_bytes().first() {
+                Some(b'[') if !self.in_array => (self.in_array, self.after_value) = (true, false),
+                Some(b']') if self.in_array => (self.in_array, self.after_value) = (false, true),
+                Some(b',') if self.after_value => self.after_value = false,
+                Some(_) => return self.value(),
+                None if self.in_array => {
+                    self.in_array = false;
+                    let cause = "the JSON is cut short: its array is never closed";
+                    return Some(Err(BatchError::NotJson(cause.to_owned())));
+                }
+                None => return None,
+            }
+            self.rest = &self.rest[1..];
+        }
+    }
+}
+
+/// A byte-order mark counts as space, since each joined file may bring one. So does the
+/// end-of-file mark that Windows' `copy` appends.
+fn skip_space(text: &str) -> &str {
+    text.trim_start_matches(|c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{1a}'))
+}
