@@ -1,6 +1,16 @@
 //! Whether behaviour changed across a boundary.
 
+mod bag;
+mod history;
+mod language;
+mod lexicon;
+mod moment;
+mod script;
+mod stats;
+mod terms;
+
 use serde::{Deserialize, Serialize};
+pub use terms::hashed_terms;
 
 use super::step::Step;
 use super::timeline::Timeline;

@@ -1,0 +1,139 @@
+//! Where each term occurs on the two sides of a boundary.
+
+use rustc_hash::FxHashMap;
+
+use super::moment::Moment;
+use super::terms::Term;
+
+/// What a turn's weight is multiplied by for each turn between it and the boundary.
+const NEAR_DECAY: f64 = 0.8;
+const WIDE_DECAY: f64 = 0.96;
+
+/// The use of a term on one side. Counts are of moments.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Side {
+    /// In the agent's prose or targets.
+    pub used: f64,
+    pub prose: f64,
+    pub targets: f64,
+    /// In the user's messages.
+    pub asked: f64,
+    /// The sum of its weights in the agent's prose and targets.
+    pub weight: f64,
+    /// Uses by the agent, counting for less the further they are from the boundary.
+    pub near: f64,
+    pub wide: f64,
+    /// As `wide`, for the user's messages.
+    pub asked_wide: f64,
+    /// The index on this side of the first moment in which the agent used it.
+    pub first_used: Option<usize>,
+    pub first_asked: Option<usize>,
+    last_used: Option<usize>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Usage {
+    pub term: Term,
+    pub before: Side,
+    pub after: Side,
+    /// From 1 for a term of one moment, towards 0 for a term of them all.
+    pub rarity: f64,
+}
+
+impl Usage {
+    pub fn is_new(&self) -> bool {
+        self.before.used + self.before.asked == 0.0
+    }
+
+    /// Whether the user brought it up after the boundary, no later than the agent did.
+    pub fn is_supplied(&self) -> bool {
+        self.after
+            .first_asked
+            .is_some_and(|asked| self.after.first_used.is_none_or(|used| asked <= used))
+    }
+
+    /// Whether it comes from the session's past or from the user.
+    pub fn is_grounded(&self) -> bool {
+        !self.is_new() || self.is_supplied()
+    }
+}
+
+/// In order of first appearance, so that no sum depends on the order of a hash map.
+pub struct Lexicon {
+    usages: Vec<Usage>,
+    index: FxHashMap<Term, usize>,
+}
+
+impl Lexicon {
+    pub fn of(before: &[&Moment], after: &[&Moment]) -> Self {
+        let index = FxHashMap::with_capacity_and_hasher(2048, Default::default());
+        let mut lexicon = Self { usages: Vec::with_capacity(1024), index };
+        let mut distance: f64 = before.iter().filter(|m| !m.undone).map(|m| m.turns as f64).sum();
+        for (index, moment) in before.iter().enumerate() {
+            if moment.undone {
+                lexicon.add(moment, index, f64::INFINITY, |usage| &mut usage.before);
+            } else {
+                distance -= moment.turns as f64;
+                lexicon.add(moment, index, distance.max(0.0), |usage| &mut usage.before);
+            }
+        }
+        for (index, moment) in after.iter().enumerate() {
+            lexicon.add(moment, index, index as f64, |usage| &mut usage.after);
+        }
+        let moments = before.len() + after.len();
+        let most = (moments as f64 + 1.0).ln();
+        let rarities: Vec<f64> =
+            (0..=moments).map(|used| 1.0 - (used.max(1) as f64).ln() / most).collect();
+        for usage in &mut lexicon.usages {
+            usage.rarity = rarities[(usage.before.used + usage.after.used) as usize];
+        }
+        lexicon
+    }
+
+    fn add(
+        &mut self,
+        moment: &Moment,
+        index: usize,
+        distance: f64,
+        side: impl Fn(&mut Usage) -> &mut Side,
+    ) {
+        let (near, wide) = (NEAR_DECAY.powf(distance), WIDE_DECAY.powf(distance));
+        for term in moment.asked() {
+            let side = side(self.entry(term));
+            side.asked += 1.0;
+            side.asked_wide += wide;
+            side.first_asked.get_or_insert(index);
+        }
+        for (bag, is_prose) in [(&moment.prose, true), (&moment.targets, false)] {
+            for (term, weight) in bag.iter() {
+                let side = side(self.entry(term));
+                *(if is_prose { &mut side.prose } else { &mut side.targets }) += 1.0;
+                side.weight += f64::from(weight);
+                if side.last_used.replace(index) != Some(index) {
+                    side.used += 1.0;
+                    side.near += near;
+                    side.wide += wide;
+                    side.first_used.get_or_insert(index);
+                }
+            }
+        }
+    }
+
+    fn entry(&mut self, term: Term) -> &mut Usage {
+        let index = *self.index.entry(term).or_insert_with(|| {
+            let unused = Side::default();
+            self.usages.push(Usage { term, before: unused, after: unused, rarity: 1.0 });
+            self.usages.len() - 1
+        });
+        &mut self.usages[index]
+    }
+
+    /// The usage of a term of any moment that the lexicon was made from.
+    pub fn usage(&self, term: Term) -> &Usage {
+        &self.usages[self.index[&term]]
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Usage> + Clone {
+        self.usages.iter()
+    }
+}

@@ -1,0 +1,54 @@
+//! The statistics that the signals are built from.
+
+use statrs::distribution::{Beta, ContinuousCDF, StudentsT};
+use statrs::statistics::Statistics;
+
+/// The Jensen-Shannon divergence in bits between two weightings of the same items: 0 for equal
+/// proportions, 1 for nothing in common. An empty side gives `None`, since 0 would read as calm.
+pub fn jensen_shannon(weights: impl Iterator<Item = (f64, f64)> + Clone) -> Option<f64> {
+    let (left, right) = weights.clone().fold((0.0, 0.0), |sum, (a, b)| (sum.0 + a, sum.1 + b));
+    if left <= 0.0 || right <= 0.0 {
+        return None;
+    }
+    let nats = weights.map(|(a, b)| {
+        let (a, b) = (a / left, b / right);
+        relative_entropy(a, a.midpoint(b)).midpoint(relative_entropy(b, a.midpoint(b)))
+    });
+    Some((nats.sum::<f64>() / std::f64::consts::LN_2).clamp(0.0, 1.0))
+}
+
+/// The cosine of the angle between two vectors, unless one has no length.
+pub fn cosine(coordinates: impl Iterator<Item = (f64, f64)>) -> Option<f64> {
+    let (dot, left, right) = coordinates
+        .fold((0.0, 0.0, 0.0), |sum, (a, b)| (sum.0 + a * b, sum.1 + a * a, sum.2 + b * b));
+    (left > 0.0 && right > 0.0).then(|| (dot / (left.sqrt() * right.sqrt())).clamp(-1.0, 1.0))
+}
+
+/// The log of how much likelier `hits` in `trials` are at their own rate than at the `usual` one,
+/// which lies strictly between 0 and 1. It is 0 unless they are more frequent than usual.
+pub fn binomial_excess(hits: f64, trials: f64, usual: f64) -> f64 {
+    if hits <= usual * trials {
+        return 0.0;
+    }
+    relative_entropy(hits, usual * trials) + relative_entropy(trials - hits, (1.0 - usual) * trials)
+}
+
+/// The chance that one more draw from the normal population behind `sample` is `value` or more.
+/// A sample whose deviation is under `least_spread` is taken to have that much.
+pub fn prediction_p_value(sample: &[f64], value: f64, least_spread: f64) -> Option<f64> {
+    let size = sample.len() as f64;
+    let spread = sample.std_dev().max(least_spread) * (1.0 + 1.0 / size).sqrt();
+    Some(StudentsT::new(sample.mean(), spread, size - 1.0).ok()?.sf(value))
+}
+
+/// The exact (Clopper-Pearson) 95% interval of a share.
+pub fn share_interval(hits: usize, trials: usize) -> (f64, f64) {
+    let (hits, misses) = (hits as f64, trials.saturating_sub(hits) as f64);
+    let low = Beta::new(hits, misses + 1.0).map_or(0.0, |beta| beta.inverse_cdf(0.025));
+    let high = Beta::new(hits + 1.0, misses).map_or(1.0, |beta| beta.inverse_cdf(0.975));
+    (low, high)
+}
+
+fn relative_entropy(observed: f64, expected: f64) -> f64 {
+    if observed > 0.0 { observed * (observed / expected).ln() } else { 0.0 }
+}
