@@ -1,0 +1,144 @@
+//! What each harness's records come to.
+
+use itertools::Itertools;
+use serde_json::json;
+
+use super::*;
+
+fn lines(records: impl IntoIterator<Item = Value>) -> String {
+    records.into_iter().map(|record| format!("{record}\n")).collect()
+}
+
+/// The records of a fixture, each after `change`.
+fn rewritten(fixture: &str, mut change: impl FnMut(usize, &mut Value)) -> String {
+    lines(fixture.lines().enumerate().map(|(index, line)| {
+        let mut record = serde_json::from_str(line).unwrap();
+        change(index, &mut record);
+        record
+    }))
+}
+
+fn sessions(events: &[Event]) -> Vec<&str> {
+    events.iter().map(|event| event.key.session.as_str()).unique().collect()
+}
+
+fn claude_says(uuid: &str, parent: Option<&str>, message_id: &str) -> Value {
+    let message = json!({"id": message_id, "content": [{"type": "text", "text": uuid}]});
+    json!({"type": "assistant", "sessionId": "s", "uuid": uuid, "parentUuid": parent, "message": message})
+}
+
+#[test]
+fn claude_code() {
+    insta::assert_snapshot!(outline(&events(CLAUDE_CODE)));
+}
+
+#[test]
+fn codex() {
+    insta::assert_snapshot!(outline(&events(CODEX)));
+}
+
+#[test]
+fn pi() {
+    insta::assert_snapshot!(outline(&events(PI)));
+}
+
+#[test]
+fn opencode() {
+    insta::assert_snapshot!(outline(&events(OPENCODE)));
+}
+
+#[test]
+fn within_a_session_ids_differ_and_time_follows_the_file() {
+    for file in [CLAUDE_CODE, CODEX, PI, OPENCODE] {
+        for session in events(file).into_iter().into_group_map_by(|it| it.key.clone()).values() {
+            assert!(session.iter().map(|event| &event.id).all_unique());
+            assert!(session.iter().map(|event| event.timestamp.unwrap()).is_sorted());
+        }
+    }
+}
+
+#[test]
+fn a_resumed_claude_code_session_keeps_its_history_and_takes_the_name_of_its_file() {
+    const NAME: &str = "0badcafe-0000-4000-8000-000000000002";
+    let resumed = rewritten(CLAUDE_CODE, |index, record| {
+        record["sessionId"] = json!(if index < 15 { "earlier" } else { NAME });
+    });
+    let events = read_named(&format!("{NAME}.jsonl"), resumed).unwrap().events;
+    assert_eq!(sessions(&events), [NAME, "earlier.agent-a7"]);
+}
+
+#[test]
+fn a_sub_agent_has_the_same_ids_in_its_own_file_as_in_its_parents() {
+    let own_file = lines(CLAUDE_CODE.lines().filter_map(|line| {
+        let record: Value = serde_json::from_str(line).unwrap();
+        let mut message = record.get("data")?["message"].clone();
+        message["sessionId"] = record["sessionId"].clone();
+        (message["isSidechain"], message["agentId"]) = (json!(true), json!("a7"));
+        Some(message)
+    }));
+    let mut nested = events(CLAUDE_CODE);
+    nested.retain(|event| event.parent_session.is_some());
+    assert_eq!(nested.len(), 2);
+    assert_eq!(events(own_file), nested);
+}
+
+#[test]
+fn sub_agents_without_ids_are_told_apart_by_their_links() {
+    let records = [("a", None), ("b", None), ("a2", Some("a")), ("b2", Some("b"))];
+    let events = events(lines(records.map(|(uuid, parent)| {
+        let mut record = claude_says(uuid, parent, uuid.to_uppercase().as_str());
+        record["isSidechain"] = json!(true);
+        record
+    })));
+    let owners = events.iter().map(|event| event.key.session.as_str()).collect_vec();
+    assert_eq!(owners, ["s.agent-a", "s.agent-b", "s.agent-a", "s.agent-b"]);
+}
+
+#[test]
+fn a_message_id_that_is_used_again_loses_no_response() {
+    let ids = [("a", "same"), ("b", "other"), ("c", "same")];
+    let events = events(lines(ids.map(|(uuid, id)| claude_says(uuid, None, id))));
+    assert_eq!(events.iter().flat_map(|it| it.id.as_deref()).collect_vec(), ["same", "other", "c"]);
+}
+
+#[test]
+fn a_codex_file_that_starts_mid_run_waits_for_its_header() {
+    let (header, rest) = (CODEX.lines().nth(1).unwrap(), CODEX.lines().skip(2).join("\n"));
+    let late = events(format!("{rest}\n{header}"));
+    assert_eq!((sessions(&late), turns(&late)), (vec!["orchard-1"], 3));
+
+    const NAME: &str = "0badcafe-0000-7000-8000-000000000003";
+    let named = read_named(&format!("rollout-2026-03-02T09-00-00-{NAME}.jsonl"), &rest).unwrap();
+    assert_eq!(sessions(&named.events), [NAME]);
+    assert!(sessions(&events(rest))[0].starts_with("unnamed-"));
+}
+
+#[test]
+fn an_old_pi_file_finds_its_kept_tail_by_index_and_keeps_its_ids_when_migrated() {
+    let old = events(rewritten(PI, |_, record| {
+        let record = record.as_object_mut().unwrap();
+        if record.remove("parentId").is_some() {
+            record.remove("id");
+        }
+        if record.remove("firstKeptEntryId").is_some() {
+            record.insert("firstKeptEntryIndex".into(), json!(7));
+        }
+    }));
+    let Payload::Compaction(compaction) = &old.last().unwrap().payload else { panic!("{old:?}") };
+    assert_eq!(compaction.retained_text.as_deref(), Some("Fire to cone 6.\n\nCone 6 it is."));
+    let migrated = events(PI);
+    assert!(old.iter().all(|event| migrated.iter().any(|other| other.id == event.id)));
+}
+
+#[test]
+fn a_session_id_stays_one_word_in_a_rollback_command() {
+    let events = events(PI.replace("kiln-1", "x'; reboot"));
+    let Payload::Checkpoint(checkpoint) = &events[0].payload else { panic!("{events:?}") };
+    assert!(checkpoint.command.as_ref().unwrap().starts_with(r"pi --session 'x'\''; reboot', "));
+}
+
+#[test]
+fn a_clock_that_jumps_far_ahead_gives_no_time_that_a_server_refuses() {
+    let events = events(PI.replace("2026-03-02T09:00:20", "2999-03-02T09:00:20"));
+    assert!(events.iter().all(|event| event.timestamp < Some(output().now + FUTURE)));
+}
