@@ -47,8 +47,11 @@ impl EventFile {
             Ok(event) => output.events.push(self.identify(event)),
             Err(problems) => {
                 for Problem { field, message, .. } in problems {
-                    let subject =
-                        if field.is_empty() { "the event".to_owned() } else { format!("`{field}`") };
+                    let subject = if field.is_empty() {
+                        "the event".to_owned()
+                    } else {
+                        format!("`{field}`")
+                    };
                     note(NoteKind::Invalid, format!("{subject} {message}"));
                 }
             }

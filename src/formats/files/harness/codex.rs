@@ -192,7 +192,8 @@ impl Codex {
         let reference = self.request.take().unwrap_or_else(|| id.to_owned());
         let session = shell_word(self.recorder.session());
         let which = prompt_sent_at(time(&prompt["timestamp"]));
-        let command = format!("codex resume {session}, then press Esc twice and step back to {which}");
+        let command =
+            format!("codex resume {session}, then press Esc twice and step back to {which}");
         (self.naming != Naming::Awaited).then_some(RewindPoint { reference, command, parent: None })
     }
 

@@ -11,7 +11,10 @@ const TARGET_BYTES: usize = 2_000;
 
 pub fn fit(event: &mut Event) {
     name(&mut event.key.session);
-    [&mut event.id, &mut event.version, &mut event.parent_session].into_iter().flatten().for_each(name);
+    [&mut event.id, &mut event.version, &mut event.parent_session]
+        .into_iter()
+        .flatten()
+        .for_each(name);
     match &mut event.payload {
         Payload::User(message) => cut(&mut message.text, TEXT_BYTES),
         Payload::Turn(turn) => {

@@ -110,7 +110,9 @@ fn microcompaction(tokens_saved: Option<u64>) -> Compaction {
 /// Points at a prompt without quoting it, since a checkpoint is stored even where prose is not.
 fn prompt_sent_at(time: Option<Timestamp>) -> String {
     match time {
-        Some(time) => format!("the prompt of {}", Timestamp::from_micros(time.seconds() * 1_000_000)),
+        Some(time) => {
+            format!("the prompt of {}", Timestamp::from_micros(time.seconds() * 1_000_000))
+        }
         None => "that prompt".to_owned(),
     }
 }

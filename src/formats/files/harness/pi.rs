@@ -58,7 +58,8 @@ impl Pi {
             }
             (_, Some("assistant")) => self.assistant(&id, message),
             (_, Some("toolResult")) => {
-                let (failed, size) = (message["isError"] == true, output_tokens(&message["content"]));
+                let (failed, size) =
+                    (message["isError"] == true, output_tokens(&message["content"]));
                 self.recorder.result(string(&message["toolCallId"]), failed, size);
             }
             _ => {}

@@ -190,9 +190,11 @@ impl Recorder {
         self.awaited.clear();
     }
 
-    /// Lets go of the event that is open, unless it is a response with nothing in it.
+    /// Lets go of the event that is open, unless it is a request that the model never answered.
     pub fn close(&mut self) {
-        if !self.response().is_some_and(|turn| turn.text.is_empty() && turn.tools.is_empty()) {
+        let is_empty =
+            |turn: &mut Turn| turn.text.is_empty() && turn.tools.is_empty() && turn.usage.is_none();
+        if !self.response().is_some_and(is_empty) {
             self.ready.extend(self.open.take());
         }
         self.abandon();

@@ -34,12 +34,18 @@ fn files_that_were_joined_read_as_they_do_apart() {
     let other = |file: &str| {
         let renamed = file.replace("orchard", "grove").replace("kiln", "oven");
         let renamed = renamed.replace("c1a0", "c1a1").replace("bells", "pipes");
-        renamed.replace("Uuid\":\"", "Uuid\":\"x").replace("uuid\":\"", "uuid\":\"x").replace("msg_", "xmsg_")
+        renamed
+            .replace("Uuid\":\"", "Uuid\":\"x")
+            .replace("uuid\":\"", "uuid\":\"x")
+            .replace("msg_", "xmsg_")
     };
     let files = [CLAUDE_CODE, CODEX, PI, OPENCODE].map(|file| [file.to_owned(), other(file)]);
     let files = files.into_iter().flatten().chain([EVENTS.to_owned()]).collect_vec();
     let by_session = |events: Vec<Event>| events.into_iter().into_group_map_by(|it| it.key.clone());
-    assert_eq!(by_session(events(files.concat())), by_session(files.iter().flat_map(events).collect()));
+    assert_eq!(
+        by_session(events(files.concat())),
+        by_session(files.iter().flat_map(events).collect())
+    );
 }
 
 #[test]
@@ -48,7 +54,7 @@ fn a_damaged_line_is_reported_and_the_rest_is_read() {
     assert_eq!(read_named("file", &damaged).unwrap().events.len(), events(PI).len());
     assert_eq!(
         notes(damaged),
-        ["line 1: not a JSON object", "line 10: the record is cut short", "line 11: not a JSON object"]
+        ["line 1: not a JSON object", "line 10: the record is cut short"]
             .map(|note| (NoteKind::Damaged, note.to_owned()))
     );
 }

@@ -34,7 +34,8 @@ pub struct ClaudeCode {
 impl ClaudeCode {
     pub fn recognises(record: &Value) -> bool {
         let has = |field| record.get(field).is_some();
-        has("type") && ["sessionId", "parentUuid", "leafUuid", "isSnapshotUpdate"].into_iter().any(has)
+        has("type")
+            && ["sessionId", "parentUuid", "leafUuid", "isSnapshotUpdate"].into_iter().any(has)
     }
 
     pub fn new(file_session: Option<String>) -> Self {

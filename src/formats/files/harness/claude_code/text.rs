@@ -79,7 +79,10 @@ mod tests {
         };
         for (content, expected) in [
             (json!("Fix the build"), "Fix the build"),
-            (json!([{"text": "<ide_opened_file>a.rs</ide_opened_file>"}, {"text": "Why?"}]), "Why?"),
+            (
+                json!([{"text": "<ide_opened_file>a.rs</ide_opened_file>"}, {"text": "Why?"}]),
+                "Why?",
+            ),
             (json!("<local-command-stdout>Compacted</local-command-stdout>"), ""),
             (json!([{"text": "[Request interrupted by user]"}]), ""),
             (json!(slash("/compact", "keep the plan")), ""),
