@@ -14,6 +14,10 @@ pub const REQUEST_VALUES: usize = 4_000_000;
 pub const EVENT_VALUES: usize = 500_000;
 /// Levels of objects and arrays in one event.
 pub const NESTING: usize = 64;
+/// Messages in an OTLP request: its spans or log records, their attributes and so on.
+pub const OTLP_MESSAGES: usize = 1_000_000;
+/// How many problems a refusal lists, and how many fields the warnings name.
+pub const PROBLEMS_LISTED: usize = 100;
 
 /// A name or an id. Three of them still fit the 2,704 bytes of a PostgreSQL index key.
 pub const NAME_BYTES: usize = 512;

@@ -2,10 +2,11 @@
 
 use std::{fmt, mem};
 
+use super::Problem;
 use super::json::{Json, Members, excerpt};
 use super::scalar::{self, Fault};
-use super::{LISTED, Problem};
 use crate::model::event::Weights;
+use crate::model::limits::PROBLEMS_LISTED;
 
 /// What there is to say about one event.
 pub struct Report<'w> {
@@ -28,7 +29,7 @@ impl<'w> Report<'w> {
 
     #[cold]
     fn refuse(&mut self, field: &dyn fmt::Display, fault: Fault) {
-        if self.problems.len() == LISTED {
+        if self.problems.len() == PROBLEMS_LISTED {
             return;
         }
         let too_large = matches!(fault, Fault::TooLarge(_));
@@ -42,7 +43,7 @@ impl<'w> Report<'w> {
 
     /// Adds `warning`, unless it has been given or the list is full.
     pub fn warn(&mut self, warning: fmt::Arguments<'_>) {
-        if self.warnings.len() < LISTED {
+        if self.warnings.len() < PROBLEMS_LISTED {
             let warning = warning.to_string();
             if !self.warnings.contains(&warning) {
                 self.warnings.push(warning);

@@ -27,10 +27,7 @@ use self::json::Document;
 pub use self::repair::repair_json;
 use self::stream::Documents;
 use crate::model::event::Event;
-use crate::model::limits;
-
-/// How many problems a refusal lists, and how many fields the warnings name.
-const LISTED: usize = 100;
+use crate::model::limits::{self, PROBLEMS_LISTED};
 
 /// The events of one request, all valid.
 #[derive(Debug, Default)]
@@ -76,7 +73,9 @@ fn summarise(problems: &[Problem]) -> String {
     match problems {
         [] => "some events are not valid".to_owned(),
         [only] => only.to_string(),
-        [first, ..] if problems.len() >= LISTED => format!("{first} (and many more problems)"),
+        [first, ..] if problems.len() >= PROBLEMS_LISTED => {
+            format!("{first} (and many more problems)")
+        }
         [first, rest @ ..] => format!("{first} (and {} more)", rest.len()),
     }
 }
@@ -118,8 +117,8 @@ fn read_batch(text: &str) -> Result<Batch, BatchError> {
             return Err(BatchError::TooLarge(problem.to_string()));
         }
         problems.append(&mut report.problems);
-        if problems.len() >= LISTED {
-            problems.truncate(LISTED);
+        if problems.len() >= PROBLEMS_LISTED {
+            problems.truncate(PROBLEMS_LISTED);
             break;
         }
     }

@@ -1,7 +1,7 @@
 //! What each field takes and refuses.
 
 use super::*;
-use crate::formats::events::{LISTED, parse_event};
+use crate::formats::events::parse_event;
 use crate::model::limits;
 
 #[track_caller]
@@ -109,7 +109,7 @@ fn problems_carry_their_index_and_only_the_first_are_listed() {
     let error = parse_batch(json!(events).to_string().as_bytes()).unwrap_err();
     assert_eq!(error.to_string(), "event 1 must be an object, not 7 (and many more problems)");
     let BatchError::Invalid(problems) = error else { panic!("{error:?}") };
-    assert!(problems.iter().map(|problem| problem.index).eq(1..=LISTED));
+    assert!(problems.iter().map(|problem| problem.index).eq(1..=limits::PROBLEMS_LISTED));
 }
 
 #[test]
