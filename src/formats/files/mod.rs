@@ -20,9 +20,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use self::event_file::EventFile;
-pub use self::harness::Harness;
 use self::harness::Transcript;
-pub use self::records::{Piece, Records};
+pub use self::harness::{Harness, describe_call, shell_word};
+pub use self::identity::IdHash;
+use self::records::Piece;
+pub use self::records::Records;
 pub use self::unpack::unpack;
 use crate::model::event::Event;
 use crate::model::limits::FUTURE;

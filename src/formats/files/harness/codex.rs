@@ -11,7 +11,7 @@ use super::fields::{
     list, output_tokens, paragraphs, string, texts, time, tokens, without_injected,
 };
 use super::recorder::{Recorder, RewindPoint};
-use super::{Harness, prompt_sent_at, shell_word, tools, unnamed_session};
+use super::{Harness, describe_call, prompt_sent_at, shell_word, unnamed_session};
 use crate::formats::files::identity::Occurrences;
 use crate::model::event::{Compaction, Event, Usage};
 
@@ -163,10 +163,10 @@ impl Codex {
             Some("function_call") => {
                 let text = &item["arguments"];
                 let parsed = string(text).and_then(|text| serde_json::from_str(text).ok());
-                tools::describe(name, parsed.as_ref().unwrap_or(text))
+                describe_call(name, parsed.as_ref().unwrap_or(text))
             }
-            Some("custom_tool_call") => tools::describe(name, &item["input"]),
-            Some("local_shell_call") => tools::describe("local_shell", &item["action"]),
+            Some("custom_tool_call") => describe_call(name, &item["input"]),
+            Some("local_shell_call") => describe_call("local_shell", &item["action"]),
             _ => return,
         };
         self.respond(record);

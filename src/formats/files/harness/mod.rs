@@ -22,6 +22,7 @@ use self::claude_code::ClaudeCode;
 use self::codex::Codex;
 use self::opencode::OpenCode;
 use self::pi::Pi;
+pub use self::tools::describe_call;
 use crate::model::event::{Compaction, Event, Trigger};
 use crate::model::time::Timestamp;
 
@@ -117,11 +118,11 @@ fn prompt_sent_at(time: Option<Timestamp>) -> String {
     }
 }
 
-/// A session id as one word of a command that a person may paste into a shell.
-fn shell_word(id: &str) -> String {
-    if id.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c)) {
-        id.to_owned()
+/// `text` as one word of a command that a person may paste into a shell.
+pub fn shell_word(text: &str) -> String {
+    if text.chars().all(|c| c.is_ascii_alphanumeric() || "-_./:".contains(c)) {
+        text.to_owned()
     } else {
-        format!("'{}'", id.replace('\'', r"'\''"))
+        format!("'{}'", text.replace('\'', r"'\''"))
     }
 }

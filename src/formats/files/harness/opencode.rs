@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::fields::{list, output_tokens, paragraphs, string, time, tokens};
 use super::recorder::{Recorder, RewindPoint};
-use super::{Harness, microcompaction, prompt_sent_at, shell_word, tools, unnamed_session};
+use super::{Harness, describe_call, microcompaction, prompt_sent_at, shell_word, unnamed_session};
 use crate::model::event::{Compaction, Event, Trigger, Usage};
 use crate::model::time::Timestamp;
 
@@ -98,7 +98,7 @@ impl OpenCode {
         self.recorder.say(&text_of(parts));
         for part in parts.iter().filter(|part| part["type"] == "tool") {
             let state = &part["state"];
-            let mut call = tools::describe(string(&part["tool"]).unwrap_or(""), &state["input"]);
+            let mut call = describe_call(string(&part["tool"]).unwrap_or(""), &state["input"]);
             let exit = state["metadata"]["exit"].as_i64().unwrap_or(0);
             let size = output_tokens(&state["output"]) + output_tokens(&state["error"]);
             call.error = state["status"] == "error" || exit != 0;

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::fields::{count, list, output_tokens, paragraphs, string, texts, time, tokens};
 use super::recorder::{Recorder, RewindPoint};
-use super::{Harness, prompt_sent_at, shell_word, tools, unnamed_session};
+use super::{Harness, describe_call, prompt_sent_at, shell_word, unnamed_session};
 use crate::formats::files::identity::{IdHash, Occurrences};
 use crate::model::event::{Compaction, Event, Usage};
 
@@ -99,7 +99,7 @@ impl Pi {
         let content = &message["content"];
         texts(content).for_each(|text| self.recorder.say(text));
         for block in list(content).iter().filter(|block| block["type"] == "toolCall") {
-            let call = tools::describe(string(&block["name"]).unwrap_or(""), &block["arguments"]);
+            let call = describe_call(string(&block["name"]).unwrap_or(""), &block["arguments"]);
             self.recorder.call(string(&block["id"]), call);
         }
         let usage = &message["usage"];

@@ -27,7 +27,7 @@ const PATCH_ARGUMENTS: [&str; 3] = ["input", "patch", "patchText"];
 const PATCH_HEADINGS: [&str; 3] = ["*** Add File: ", "*** Update File: ", "*** Delete File: "];
 
 /// `arguments` is an object, or free text.
-pub fn describe(name: &str, arguments: &Value) -> ToolCall {
+pub fn describe_call(name: &str, arguments: &Value) -> ToolCall {
     let (kind, target) = match patched_files(arguments) {
         Some(files) => (ToolKind::Write, files),
         None => (kind_of(name), target_of(arguments).unwrap_or_default()),
@@ -95,7 +95,7 @@ mod tests {
             ("mcp__tracker__search", json!({"query": "leak"}), Other, "leak"),
             ("TodoWrite", json!({"todos": []}), Other, ""),
         ] {
-            let call = describe(name, &arguments);
+            let call = describe_call(name, &arguments);
             assert_eq!((call.kind, call.target.as_str()), (Some(kind), target), "{name}");
         }
     }

@@ -43,15 +43,14 @@ impl ClaudeCode {
     }
 
     pub fn read(&mut self, record: &Value, events: &mut Vec<Event>) {
-        let is_repeat = string(&record["uuid"]).is_some_and(|uuid| !self.is_new(uuid));
-        let nested = &record["data"];
+        if self.is_repeat(record) {
+            return;
+        }
+        let (progress, nested) = (&record["data"], &record["data"]["message"]);
         match string(&record["type"]) {
-            _ if is_repeat => {}
-            Some("progress") if nested["type"] == "agent_progress" => {
-                if string(&nested["message"]["uuid"]).is_none_or(|uuid| self.is_new(uuid)) {
-                    let agent = string(&nested["agentId"]).or(string(&record["parentToolUseID"]));
-                    self.read_sub_agent(record, agent, &nested["message"], events);
-                }
+            Some("progress") if progress["type"] == "agent_progress" && !self.is_repeat(nested) => {
+                let agent = string(&progress["agentId"]).or(string(&record["parentToolUseID"]));
+                self.read_sub_agent(record, agent, nested, events);
             }
             Some("user" | "assistant" | "system" | "attachment") => {
                 if record["isSidechain"] == true {
@@ -64,8 +63,9 @@ impl ClaudeCode {
         }
     }
 
-    fn is_new(&mut self, id: &str) -> bool {
-        self.seen.insert(IdHash::of(id))
+    /// Whether the record has been met before. It has from now on.
+    fn is_repeat(&mut self, record: &Value) -> bool {
+        string(&record["uuid"]).is_some_and(|uuid| !self.seen.insert(IdHash::of(uuid)))
     }
 
     fn read_main(&mut self, record: &Value, events: &mut Vec<Event>) {

@@ -10,7 +10,9 @@ use crate::formats::files::harness::fields::{
     count, list, output_tokens, paragraphs, string, texts, time, tokens,
 };
 use crate::formats::files::harness::recorder::{Recorder, RewindPoint};
-use crate::formats::files::harness::{Harness, microcompaction, prompt_sent_at, shell_word, tools};
+use crate::formats::files::harness::{
+    Harness, describe_call, microcompaction, prompt_sent_at, shell_word,
+};
 use crate::formats::files::identity::IdHash;
 use crate::model::event::{Compaction, Usage};
 
@@ -112,7 +114,7 @@ impl Thread {
         let content = &message["content"];
         texts(content).for_each(|text| self.recorder.say(text));
         for block in list(content).iter().filter(|block| block["type"] == "tool_use") {
-            let call = tools::describe(string(&block["name"]).unwrap_or(""), &block["input"]);
+            let call = describe_call(string(&block["name"]).unwrap_or(""), &block["input"]);
             self.recorder.call(string(&block["id"]), call);
         }
         self.recorder.bill(usage(&message["usage"]));
