@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::moment::Moment;
+use super::stats::{Prior, cosine};
 use super::terms::Term;
 
 /// What a turn's weight is multiplied by for each turn between it and the boundary.
@@ -23,8 +24,6 @@ pub struct Side {
     /// Uses by the agent, counting for less the further they are from the boundary.
     pub near: f64,
     pub wide: f64,
-    /// As `wide`, for the user's messages.
-    pub asked_wide: f64,
     /// The index on this side of the first moment in which the agent used it.
     pub first_used: Option<usize>,
     pub first_asked: Option<usize>,
@@ -50,6 +49,25 @@ impl Usage {
         self.after
             .first_asked
             .is_some_and(|asked| self.after.first_used.is_none_or(|used| asked <= used))
+    }
+
+    /// Whether the agent used it after the boundary.
+    pub fn is_used(&self) -> bool {
+        self.after.used > 0.0
+    }
+
+    pub fn is_asked(&self) -> bool {
+        self.after.asked > 0.0
+    }
+
+    /// Near 1 if all its uses before the boundary were just before it, near 0 if they were long ago.
+    pub fn recency(&self) -> f64 {
+        self.before.wide / self.before.used.max(1.0)
+    }
+
+    /// How much the window dwells on it: 0 for a single mention.
+    pub fn emphasis(&self) -> f64 {
+        (self.after.weight - 1.0).max(0.0).sqrt()
     }
 
     /// Whether it comes from the session's past or from the user.
@@ -101,7 +119,6 @@ impl Lexicon {
         for term in moment.asked() {
             let side = side(self.entry(term));
             side.asked += 1.0;
-            side.asked_wide += wide;
             side.first_asked.get_or_insert(index);
         }
         for (bag, is_prose) in [(&moment.prose, true), (&moment.targets, false)] {
@@ -135,5 +152,31 @@ impl Lexicon {
 
     pub fn iter(&self) -> impl Iterator<Item = &Usage> + Clone {
         self.usages.iter()
+    }
+}
+
+/// Sums over the terms.
+impl Lexicon {
+    pub fn total(&self, weight: impl Fn(&Usage) -> f64) -> f64 {
+        self.iter().map(weight).sum()
+    }
+
+    pub fn count(&self, counts: impl Fn(&Usage) -> bool) -> f64 {
+        self.iter().filter(|usage| counts(usage)).count() as f64
+    }
+
+    /// The share of the terms' `weight` that lies with those that `fit`.
+    pub fn share(
+        &self,
+        weight: impl Fn(&Usage) -> f64,
+        fits: impl Fn(&Usage) -> bool,
+        prior: Prior,
+    ) -> f64 {
+        prior.share(self.iter().map(|usage| (weight(usage), fits(usage))))
+    }
+
+    /// The cosine between two weightings of the terms, or 0 if one is empty.
+    pub fn likeness(&self, weights: impl Fn(&Usage) -> (f64, f64)) -> f64 {
+        cosine(self.iter().map(weights)).unwrap_or(0.0)
     }
 }

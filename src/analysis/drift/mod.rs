@@ -1,23 +1,24 @@
 //! Whether behaviour changed across a boundary.
+//!
+//! Each turn or fingerprint becomes a `Moment` in a bounded `History`. Ten and twenty turns after
+//! a boundary, the `signals` measure the two sides of it, the `judge` weighs what they find, and
+//! the `null` says how often placebo boundaries score as high. `trials` makes those placebos.
 
 mod bag;
+mod comparison;
+mod detector;
 mod history;
+mod judge;
 mod language;
 mod lexicon;
 mod moment;
+mod null;
+mod scene;
 mod script;
+mod signals;
 mod stats;
 mod terms;
+pub mod trials;
 
-use serde::{Deserialize, Serialize};
+pub use detector::Detector;
 pub use terms::hashed_terms;
-
-use super::step::Step;
-use super::timeline::Timeline;
-
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Detector {}
-
-impl Detector {
-    pub fn observe(&mut self, _step: &Step<'_>, _timeline: &mut Timeline) {}
-}

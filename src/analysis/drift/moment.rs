@@ -191,6 +191,11 @@ impl Moment {
         self.start.saturating_add(self.turns)
     }
 
+    pub fn is_blank(&self) -> bool {
+        let has_terms = !self.prose.is_empty() || !self.targets.is_empty();
+        !has_terms && self.calls.is_empty() && self.embedding.is_empty()
+    }
+
     pub fn call_count(&self) -> f64 {
         self.calls.iter().map(|call| f64::from(call.count)).sum()
     }

@@ -3,6 +3,21 @@
 use statrs::distribution::{Beta, ContinuousCDF, StudentsT};
 use statrs::statistics::Statistics;
 
+/// A share to expect, and how much evidence that expectation is worth. It keeps a share of very
+/// few things from reading as extreme.
+#[derive(Debug, Clone, Copy)]
+pub struct Prior(pub f64, pub f64);
+
+impl Prior {
+    /// The share of the items' weight that lies with those marked true.
+    pub fn share(self, items: impl Iterator<Item = (f64, bool)>) -> f64 {
+        let (part, whole) = items.fold((self.0 * self.1, self.1), |(part, whole), (weight, is)| {
+            (part + weight * f64::from(is), whole + weight)
+        });
+        part / whole
+    }
+}
+
 /// The Jensen-Shannon divergence in bits between two weightings of the same items: 0 for equal
 /// proportions, 1 for nothing in common. An empty side gives `None`, since 0 would read as calm.
 pub fn jensen_shannon(weights: impl Iterator<Item = (f64, f64)> + Clone) -> Option<f64> {

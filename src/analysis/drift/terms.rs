@@ -48,6 +48,13 @@ impl Term {
         Self::new(letters.map(|letter| letter.to_ascii_lowercase()), Self::IDENTIFIER)
     }
 
+    /// The term that stands for all of a name, such as a tool's.
+    pub fn whole(text: &str) -> Self {
+        let mut whole = Self::word(text);
+        name(text, &mut |term, _| whole = term);
+        whole
+    }
+
     /// A fingerprint's key, which may be a hash and so is never cut up.
     pub fn label(key: &str) -> Self {
         Self::new(key.chars().flat_map(char::to_lowercase), Writing::Other as u32)

@@ -1,0 +1,83 @@
+//! What a calibration makes of placebo boundaries and of injected faults.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+use serde::Serialize;
+use strum::VariantArray;
+
+use super::super::null::p_value;
+use super::super::stats::share_interval;
+use super::cuts::{Recording, replay, score, stride_for};
+use super::faults::{Fault, Injector};
+use crate::model::calibration::{Calibration, FalseAlarmRate};
+use crate::model::event::Payload;
+
+/// Faults go into one placebo in this many.
+const INJECTED_EVERY: usize = 4;
+
+/// How many cases alarmed, out of how many.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+pub struct Share {
+    pub alarms: usize,
+    pub cases: usize,
+}
+
+impl Share {
+    pub fn at(p_values: &[f64], rate: FalseAlarmRate) -> Self {
+        let alarms = p_values.iter().filter(|p_value| **p_value <= rate.get()).count();
+        Self { alarms, cases: p_values.len() }
+    }
+
+    pub(super) fn count(&mut self, alarmed: bool) {
+        self.alarms += usize::from(alarmed);
+        self.cases += 1;
+    }
+
+    pub fn rate(self) -> Option<f64> {
+        (self.cases > 0).then(|| self.alarms as f64 / self.cases as f64)
+    }
+
+    /// The 95% interval of the rate, were the cases independent.
+    pub fn interval(self) -> (f64, f64) {
+        share_interval(self.alarms, self.cases)
+    }
+}
+
+/// The p-value of each case, from which the outcome at any false-alarm rate follows.
+#[derive(Debug, Default)]
+pub struct Trial {
+    pub placebos: Vec<f64>,
+    /// The user asks for another task, and the agent does it.
+    pub redirects: Vec<f64>,
+    pub faults: BTreeMap<Fault, Vec<f64>>,
+}
+
+pub fn try_out(recordings: &[Recording], calibration: Option<&Calibration>) -> Trial {
+    let recordings = recordings.iter().collect_vec();
+    let stride = stride_for(&recordings);
+    let mut trial = Trial::default();
+    for (index, recording) in recordings.iter().enumerate() {
+        let mut injector = Injector::new(&recordings, index);
+        for cut in recording.cuts(stride).filter(|cut| !cut.is_real) {
+            let past = replay(cut.past);
+            let test = |window: &[Payload]| {
+                let (_, model, score) = score(&past, window, calibration)?;
+                Some(p_value(&model.null, score))
+            };
+            let Some(placebo) = test(&cut.window) else { continue };
+            trial.placebos.push(placebo);
+            if trial.placebos.len() % INJECTED_EVERY != 1 {
+                continue;
+            }
+            trial.redirects.extend(injector.redirect().and_then(|window| test(&window)));
+            for &fault in Fault::VARIANTS {
+                if let Some(p_value) = injector.inject(fault, &cut).and_then(|window| test(&window))
+                {
+                    trial.faults.entry(fault).or_default().push(p_value);
+                }
+            }
+        }
+    }
+    trial
+}
