@@ -9,6 +9,9 @@ pub struct Recommendation {
     pub action: Action,
     /// The `ref` to go back to, for `rollback`.
     pub checkpoint: Option<String>,
+    /// How many turns going back to it discards, for `rollback`.
+    #[serde(default)]
+    pub turns_discarded: Option<u64>,
     /// Why, for a person.
     pub reason: String,
     /// Ready to put in the agent's context.
