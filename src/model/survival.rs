@@ -1,14 +1,22 @@
 //! What survived a summary.
 
 use serde::{Deserialize, Serialize};
-use strum::{Display, IntoStaticStr, VariantArray};
+use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 use utoipa::ToSchema;
+
+/// The most pins that a session follows. Past it, the one sent longest ago makes way.
+pub const PINS_FOLLOWED: usize = 256;
+/// The same for suggested pins, which are counted apart so that they never displace a pin.
+pub const SUGGESTIONS_FOLLOWED: usize = 48;
 
 /// The part of a boundary that says what its summary kept.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Survival {
     /// Suggested pins come last.
     pub pins: Vec<PinReport>,
+    /// How many pins the session has let go so far because it had too many.
+    #[serde(default)]
+    pub pins_dropped: u64,
     /// The share of the original turns' numbers, paths and identifiers that is still in context.
     /// Null under an opaque summary, or with no details to keep.
     pub detail_kept: Option<f64>,
@@ -25,7 +33,8 @@ pub struct PinReport {
     pub status: PinStatus,
     /// The status of its rationale. Null if it has none.
     pub rationale: Option<PinStatus>,
-    /// The sentence that decided `status`, exactly as the summary or the retained text has it.
+    /// The sentence that decided `status`, as the summary or the retained text has it. Like `text`,
+    /// it is cut at 500 characters.
     pub sentence: Option<String>,
 }
 
@@ -40,6 +49,7 @@ pub struct PinReport {
     Deserialize,
     ToSchema,
     Display,
+    EnumString,
     IntoStaticStr,
     VariantArray,
 )]
@@ -49,7 +59,7 @@ pub enum PinStatus {
     Kept,
     Changed,
     Lost,
-    /// The summary is opaque.
+    /// The summary is opaque, or the boundary was not announced.
     Unknown,
 }
 

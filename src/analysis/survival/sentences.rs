@@ -165,6 +165,16 @@ fn abbreviates(before: &str, after: &str) -> bool {
         && ABBREVIATIONS.iter().any(|short| word.eq_ignore_ascii_case(short))
 }
 
+/// The most characters of recorded text that a report or a finding's evidence repeats.
+pub const QUOTED_CHARS: usize = 500;
+/// The most that a finding's message does.
+pub const NAMED_CHARS: usize = 120;
+
+/// The start of `text`, up to `limit` bytes.
+pub fn opening(text: &str, limit: usize) -> &str {
+    &text[..text.floor_char_boundary(limit)]
+}
+
 /// At most `limit` characters of `text`, with an ellipsis if any are left out.
 pub fn excerpt(text: &str, limit: usize) -> String {
     match text.char_indices().nth(limit) {

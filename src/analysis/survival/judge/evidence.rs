@@ -1,0 +1,103 @@
+//! The text that pins are looked for in, read once for all of them.
+
+use std::cell::OnceCell;
+use std::sync::LazyLock;
+
+use itertools::Itertools;
+use regex::Regex;
+
+use super::passage::Passage;
+use crate::analysis::survival::reading::Statement;
+use crate::analysis::survival::sentences::{Sentence, Setting, sentences};
+use crate::analysis::survival::suggest::pattern;
+
+/// A heading whose items are all denied.
+static DENYING_HEADING: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"^[\s*]*(?:[a-z]+\ ){0,3}
+          (?: never | not | don['’]?ts? | avoid | forbidden | prohibited | banned | off[\ -]limits )
+          (?:\ (?:to\ do|do|allowed|actions|operations|commands))? [\s*:]*$",
+    )
+});
+
+static PRONOUN: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^(?:it|its|they|their|this|these|that|those|otherwise)\b"));
+
+pub fn refers_back(sentence: &str) -> bool {
+    PRONOUN.is_match(sentence)
+}
+
+pub struct Evidence<'a> {
+    sentences: Vec<Entry<'a>>,
+}
+
+struct Entry<'a> {
+    sentence: Sentence<'a>,
+    /// The sentence before, if this one opens with a pronoun; else its heading.
+    context: Option<&'a str>,
+    read: OnceCell<(Statement, Statement)>,
+}
+
+impl<'a> Evidence<'a> {
+    pub fn new(texts: impl IntoIterator<Item = &'a str>) -> Self {
+        let mut previous = None;
+        let entries = texts.into_iter().flat_map(sentences).map(|sentence| {
+            let antecedent = previous.replace(sentence.text).filter(|_| refers_back(sentence.text));
+            let heading = sentence.heading.filter(|_| sentence.setting != Setting::TableRow);
+            Entry { sentence, context: antecedent.or(heading), read: OnceCell::new() }
+        });
+        Self { sentences: entries.collect() }
+    }
+
+    pub(super) fn passages(&self) -> impl Iterator<Item = (&'a str, Passage<'_>)> {
+        self.sentences.iter().map(|entry| {
+            let (said, context) = entry.read.get_or_init(|| entry.read());
+            (entry.sentence.text, Passage { said, context })
+        })
+    }
+
+    /// The sentence that is `claim` word for word or, if a part will do, that holds it.
+    pub(super) fn repeating(&self, claim: &str, part_will_do: bool) -> Option<&'a str> {
+        let bare = |text: &'_ str| text.trim_end_matches(['.', '!', '。']).len();
+        let claim = &claim[..bare(claim)];
+        let found = self.sentences.iter().find(|entry| {
+            let text = entry.sentence.text;
+            let repeats = text[..bare(text)].eq_ignore_ascii_case(claim)
+                || part_will_do && text.contains(claim);
+            repeats && !entry.is_denied_by_heading()
+        });
+        found.map(|entry| entry.sentence.text)
+    }
+}
+
+impl Entry<'_> {
+    fn is_denied_by_heading(&self) -> bool {
+        self.sentence.heading.is_some_and(|heading| DENYING_HEADING.is_match(heading))
+    }
+
+    fn read(&self) -> (Statement, Statement) {
+        let Sentence { text, heading, setting } = self.sentence;
+        let said = match setting {
+            Setting::TableRow => Statement::read(&row_as_prose(heading.unwrap_or(""), text)),
+            _ if self.is_denied_by_heading() => Statement::read(&format!("never {text}")),
+            _ => Statement::read(text),
+        };
+        (said, self.context.map(Statement::read).unwrap_or_default())
+    }
+}
+
+/// Gives each cell the name of its column and of its row.
+fn row_as_prose(header: &str, row: &str) -> String {
+    let mut columns = header.trim_matches('|').split('|');
+    let mut cells = row.trim_matches('|').split('|');
+    let subject = format!("{} {}", cells.next().unwrap_or(""), columns.next().unwrap_or(""));
+    if header.is_empty() {
+        return format!("{subject}: {}", cells.join(": "));
+    }
+    let subject = subject.to_lowercase();
+    let prose = cells
+        .zip(columns)
+        .map(|(cell, column)| format!("{subject} {}: {cell}", column.to_lowercase()))
+        .join("; ");
+    if prose.is_empty() { subject } else { prose }
+}
