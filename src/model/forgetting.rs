@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, IntoStaticStr, VariantArray};
 use utoipa::ToSchema;
 
-use super::log::Entry;
+use super::boundary::Boundary;
+use super::event::{Forget, SessionKey};
 use super::time::Timestamp;
 
 /// The part of a boundary that the forgetting audit fills.
@@ -83,20 +84,33 @@ pub struct Trail {
     pub unnamed: Option<Span>,
 }
 
-/// A stretch of a session's log, with both its ends.
+impl Boundary {
+    /// Whether the forget at `position` is one of its own. An inferred boundary has all those
+    /// between its two readings.
+    pub fn owns(&self, forget: &Forget, position: u64) -> bool {
+        let Some(trail) = self.audit.forget_trail else { return false };
+        match (self.announced, &forget.compaction) {
+            (true, None) => trail.unnamed.is_some_and(|span| span.contains(position)),
+            (true, named) => *named == self.event_id && trail.all.contains(position),
+            (false, _) => trail.all.contains(position),
+        }
+    }
+}
+
+/// The first and last of some events, by their places in the session's order.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Span {
-    pub first: Spot,
-    pub last: Spot,
+    pub first: u64,
+    pub last: u64,
 }
 
 impl Span {
-    pub fn at(spot: Spot) -> Self {
-        Self { first: spot, last: spot }
+    pub fn at(position: u64) -> Self {
+        Self { first: position, last: position }
     }
 
-    pub fn contains(self, spot: Spot) -> bool {
-        (self.first..=self.last).contains(&spot)
+    pub fn contains(self, position: u64) -> bool {
+        (self.first..=self.last).contains(&position)
     }
 
     /// The shortest span that covers both.
@@ -105,18 +119,28 @@ impl Span {
     }
 }
 
-/// An event's place in its session's order. Unlike a position, no late event shifts it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
-pub struct Spot {
-    pub timestamp: Timestamp,
-    /// The event's place in the order of arrival.
-    pub number: u64,
+/// Something that a boundary let go of.
+#[derive(Debug, Clone, PartialEq, Serialize, ToSchema)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Dropped {
+    /// One of the compaction's `dropped_ids`.
+    Message { id: String },
+    /// One forget: a record by its id, or a `count` of records with no id.
+    Record { id: Option<String>, count: u64, reason: Option<String>, timestamp: Timestamp },
 }
 
-impl From<&Entry> for Spot {
-    fn from(entry: &Entry) -> Self {
-        Self { timestamp: entry.timestamp, number: entry.number }
-    }
+/// One occasion on which a record was forgotten.
+#[derive(Debug, Clone, PartialEq, Serialize, ToSchema)]
+pub struct Forgotten {
+    #[serde(flatten)]
+    pub key: SessionKey,
+    pub record: String,
+    pub reason: Option<String>,
+    pub timestamp: Timestamp,
+    /// The id of the compaction event that the forget names.
+    pub compaction: Option<String>,
+    /// The id of the boundary that it counts for. Null for routine expiry and for an orphan.
+    pub boundary: Option<String>,
 }
 
 /// How strict the audit is.

@@ -61,7 +61,7 @@ impl Auditor {
     }
 
     fn forget(&mut self, forget: &Forget, step: &Step<'_>, timeline: &mut Timeline) {
-        let trace = Trace::new(forget, step.entry);
+        let trace = Trace::new(forget, step);
         let Some((claim, counted)) = self.ledger.enter(&trace, self.interval.as_mut()) else {
             return;
         };

@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::analysis::step::Step;
 use crate::model::event::Forget;
 use crate::model::forgetting::{Span, Trail};
-use crate::model::log::Entry;
 
 /// The most record ids that one window remembers. Those past it are taken to be distinct.
 pub const RECORDS_HELD: usize = 250_000;
@@ -28,13 +28,13 @@ pub struct Trace {
 }
 
 impl Trace {
-    pub fn new(forget: &Forget, entry: &Entry) -> Self {
-        let span = Span::at(entry.into());
+    pub fn new(forget: &Forget, step: &Step<'_>) -> Self {
+        let span = Span::at(step.position);
         Self {
             record: forget.record.as_deref().map(digest),
             count: forget.count.filter(|_| forget.record.is_none()).unwrap_or(1),
             compaction: forget.compaction.as_deref().map(digest),
-            commit: entry.commit,
+            commit: step.entry.commit,
             trail: Trail { all: span, unnamed: forget.compaction.is_none().then_some(span) },
         }
     }
