@@ -110,6 +110,10 @@ impl Remedy {
 pub struct Prices(BTreeMap<String, Price>);
 
 impl Prices {
+    pub fn set(&mut self, model: &str, price: Price) {
+        self.0.insert(model.to_owned(), price);
+    }
+
     /// The price under the longest name that `model` starts with, so that one entry covers a
     /// model's dated releases.
     pub fn of(&self, model: &str) -> Option<Price> {
@@ -130,10 +134,14 @@ pub struct Price {
 
 impl Price {
     /// Prices everything in uncached input tokens.
-    pub const IN_TOKENS: Self =
-        Self { input: PerMillion(1e6), cache_write: None, cache_read: None };
+    pub const IN_TOKENS: Self = Self::per_million(1_000_000);
     const WRITE_RATIO: f64 = 1.25;
     const READ_RATIO: f64 = 0.1;
+
+    /// An input price, with the usual ratios for the cache.
+    pub const fn per_million(input: u32) -> Self {
+        Self { input: PerMillion(input as f64), cache_write: None, cache_read: None }
+    }
 
     pub fn of_tail(&self, usage: &Usage) -> f64 {
         let write = self.cache_write.map_or(self.input.0 * Self::WRITE_RATIO, |price| price.0);

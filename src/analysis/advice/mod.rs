@@ -4,6 +4,8 @@ mod compose;
 mod decision;
 mod draft;
 mod history;
+#[cfg(test)]
+mod tests;
 pub mod wording;
 
 use serde::{Deserialize, Serialize};
