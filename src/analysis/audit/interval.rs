@@ -31,12 +31,11 @@ impl Interval {
         self.seen.add(trace);
     }
 
-    /// Returns how many records `trace` adds.
-    pub fn add_unowned(&mut self, trace: &Trace) -> u64 {
-        let added = self.seen.add(trace);
-        self.duplicates += u64::from(added.is_none());
-        self.unowned = self.unowned.saturating_add(added.unwrap_or(0));
-        added.unwrap_or(0)
+    /// Returns how many records `trace` adds, or `None` for a duplicate.
+    pub fn add_unowned(&mut self, trace: &Trace) -> Option<u64> {
+        let added = self.seen.add(trace)?;
+        self.unowned = self.unowned.saturating_add(added);
+        Some(added)
     }
 
     /// Notes a compaction, which has taken `adopted` of the unowned records.

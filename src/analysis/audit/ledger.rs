@@ -43,6 +43,19 @@ struct Waiting {
     pending: u64,
     /// How many have explained a fall already.
     spent: u64,
+    /// How many repeat a record within the present interval.
+    duplicates: u64,
+}
+
+impl Waiting {
+    fn add(&mut self, trace: &Trace, interval: Option<&mut Interval>) {
+        let is_new = self.tally.add(trace).is_some();
+        let Some(interval) = interval else { return };
+        match is_new.then(|| interval.add_unowned(trace)).flatten() {
+            Some(added) => self.pending = self.pending.saturating_add(added),
+            None => self.duplicates += 1,
+        }
+    }
 }
 
 impl Ledger {
@@ -61,10 +74,7 @@ impl Ledger {
             None => self.claims.back().filter(|claim| !claim.is_due).map(|_| self.claims.len() - 1),
         };
         let Some(owner) = owner else {
-            let waiting = self.waiting_for(trace.compaction);
-            if let (Some(_), Some(interval)) = (waiting.tally.add(trace), interval) {
-                waiting.pending = waiting.pending.saturating_add(interval.add_unowned(trace));
-            }
+            self.waiting_for(trace.compaction).add(trace, interval);
             return None;
         };
         let is_latest = owner + 1 == self.claims.len();
@@ -136,8 +146,8 @@ impl Ledger {
             claim.is_due = true;
             claim.publish(step, timeline);
         }
-        let loose = mem::take(&mut self.loose);
-        if self.before_loose.take().is_some() { 0 } else { loose.tally.duplicates }
+        self.before_loose = None;
+        mem::take(&mut self.loose).duplicates
     }
 
     /// The compaction whose receipt is `token`.
@@ -163,7 +173,7 @@ impl Ledger {
             let spent = mem::take(&mut waiting.pending).min(explained);
             explained -= spent;
             waiting.spent = waiting.spent.saturating_add(spent);
-            duplicates += mem::take(&mut waiting.tally.duplicates);
+            duplicates += mem::take(&mut waiting.duplicates);
         }
         duplicates
     }

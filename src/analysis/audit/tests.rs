@@ -126,6 +126,14 @@ fn a_record_counts_once_in_a_window() {
 }
 
 #[test]
+fn a_duplicate_is_reported_in_one_place() {
+    let twice = [forgets(0..1, None), forgets(0..1, Some("c"))].concat();
+    let session = tell(&[memory(9), twice, compaction("c", 9, 8), memory(8)]);
+    assert_eq!(kinds(&session.boundaries[0].findings), [DuplicateForget]);
+    assert_eq!(session.summary.findings, []);
+}
+
+#[test]
 fn a_record_counts_again_in_the_next_window() {
     let round = |id| [forgets(0..10, None), compaction(id, 30, 20), turn()].concat();
     let session = tell(&[round("c"), round("d")]);
