@@ -20,6 +20,9 @@ const FEWEST_PAIRS: usize = 4;
 /// A quotation is invented if the user said less than this share of its pairs of words.
 const FAITHFUL: f64 = 0.4;
 
+/// More unknown quotations than this show a gap in the events.
+const MOST_INVENTED: usize = 2;
+
 /// Words that give a quotation to the user, and the quotation.
 static ATTRIBUTED: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -59,8 +62,18 @@ impl UserWords {
         if self.0.is_empty() {
             return None;
         }
-        let invented =
-            quotations(summary).filter(|quoted| self.lacks(quoted)).unique().take(5).collect_vec();
+        let invented = quotations(summary)
+            .filter(|quoted| self.lacks(quoted))
+            .unique()
+            .take(MOST_INVENTED + 1)
+            .collect_vec();
+        // Not every harness records what the user types while the agent works. A summary that has
+        // several such messages, or a question, is more likely right than the events are complete.
+        if invented.len() > MOST_INVENTED
+            || invented.iter().any(|quoted| quoted.contains(['?', '[']))
+        {
+            return None;
+        }
         let message = format!(
             "The summary quotes the user as saying “{}”, which no user event holds.",
             excerpt(invented.first()?, NAMED_CHARS)

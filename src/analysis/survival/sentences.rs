@@ -117,7 +117,7 @@ fn unwrapped_lines(text: &str) -> Vec<&str> {
             && !line.starts_with('#')
             && physical.peek().is_some_and(|next| {
                 let next = next.trim_start();
-                next.starts_with(|c: char| c.is_lowercase() || c.is_ascii_digit())
+                next.starts_with(|c: char| c.is_lowercase() || c.is_ascii_digit() || c == '`')
                     && without_marker(next).is_none()
             });
         if !wraps {

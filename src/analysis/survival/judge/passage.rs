@@ -27,7 +27,7 @@ impl<'a> Passage<'a> {
                     || compounds(&mention.term, &claim.terms, index)
                     || compounds(term, &self.said.terms, at)
             };
-            match term.relation(&mention.term) {
+            match claim.relation(term, &mention.term) {
                 Some(Relation::Same) => Some((mention, false)),
                 Some(Relation::Opposite) => Some((mention, true)),
                 _ => is_same().then_some((mention, false)),
@@ -49,6 +49,22 @@ impl<'a> Passage<'a> {
         self.said.in_clause(clause).filter(|mention| is_stranger(claim, &mention.term)).count()
     }
 
+    /// How far the sentence is taken up by other things: its unrelated terms, chiefly those of
+    /// `clause`, against the claim's own. One shared word in a long sentence is chance, and three
+    /// seldom are, so the claim's terms count for more the more of them there are.
+    pub fn crowding(self, claim: &Statement, clause: usize) -> f64 {
+        const OTHER_CLAUSE: f64 = 0.35;
+        let strangers = self.said.terms.iter().filter(|said| is_stranger(claim, &said.term));
+        let crowd: f64 =
+            strangers.map(|said| if said.clause == clause { 1.0 } else { OTHER_CLAUSE }).sum();
+        let named = (0..claim.terms.len()).filter(|index| {
+            self.mentions_of(claim, *index).next().is_some()
+                || self.context_names(&claim.terms[*index].term)
+        });
+        let shared: f64 = named.map(|index| claim.weight_of(index)).sum();
+        crowd / shared.max(0.5).powf(1.5)
+    }
+
     /// Another term that stands where the claim's `term` might: "access" for "refresh".
     pub fn rival(
         self,
@@ -58,7 +74,7 @@ impl<'a> Passage<'a> {
     ) -> Option<(&'a Mention, Relation)> {
         let nearby =
             self.said.terms.iter().filter(|said| clause.is_none_or(|clause| said.clause == clause));
-        nearby.filter(|said| !claim.names(&said.term)).find_map(|said| {
+        nearby.filter(|said| !claim.mentions(&said.term)).find_map(|said| {
             let relation = term.relation(&said.term)?;
             matches!(relation, Relation::Subject | Relation::Choice).then_some((said, relation))
         })
@@ -87,7 +103,8 @@ pub fn is_stranger(claim: &Statement, term: &Term) -> bool {
 fn abbreviates(short: &Term, terms: &[Mention], index: usize) -> bool {
     let length = short.stem.len();
     short.shape == Shape::Acronym
-        && terms.windows(length.max(2)).enumerate().any(|(start, run)| {
+        && length > 2
+        && terms.windows(length).enumerate().any(|(start, run)| {
             (start..start + length).contains(&index)
                 && run
                     .iter()

@@ -10,6 +10,8 @@ use crate::analysis::survival::reading::{Bound, Link, Relation, Stance, Stated, 
 /// The fit at which another value contradicts the pin.
 const CONTRADICTING_FIT: f64 = 0.55;
 
+const CONTRADICTING_CROWDING: f64 = 1.0;
+
 /// The credit for a term of the subject that is named outside the value's own clause.
 const NEARBY: f64 = 0.85;
 /// The cost of each sign of another subject, when the pin's own is not named in full.
@@ -30,23 +32,26 @@ pub fn vote(claim: &Statement, pinned: &Stated, passage: Passage<'_>) -> Option<
     };
     let (fit, best) =
         scored.max_by(|a, b| rank(a).partial_cmp(&rank(b)).unwrap_or(Ordering::Equal))?;
+    let crowding = passage.crowding(claim, best.said.clause);
     match (best.is_same(), best.is_reversed()) {
         (true, false) if !fit.is_replaced => {
-            (fit.share >= agreeing_fit(&pinned.value)).then_some(Vote::Agrees(fit.share))
+            let (least_fit, most_crowding) = to_agree(&pinned.value);
+            (fit.share >= least_fit && crowding <= most_crowding).then_some(Vote::Agrees(fit.share))
         }
         // "Not 30 days" does not deny 7 days, nor does "use 9090" permit 8080.
         (false, true) => None,
-        _ => (fit.share >= CONTRADICTING_FIT).then_some(Vote::Contradicts(fit.share)),
+        _ => (fit.share >= CONTRADICTING_FIT && crowding <= CONTRADICTING_CROWDING)
+            .then_some(Vote::Contradicts(fit.share)),
     }
 }
 
-/// The fit at which the same value is about the pin's subject. The rarer the value, the less likely
-/// it is to be there by chance.
-fn agreeing_fit(value: &Value) -> f64 {
+/// The least fit and the most crowding at which the same value is about the pin's subject. The
+/// rarer the value, the less likely it is to be there by chance.
+fn to_agree(value: &Value) -> (f64, f64) {
     match value.bare_number() {
-        _ if value.is_distinctive() => 0.25,
-        Some(_) => 0.45,
-        None => 0.35,
+        _ if value.is_distinctive() => (0.25, f64::INFINITY),
+        Some(_) => (0.45, 2.0),
+        None => (0.35, 5.0),
     }
 }
 
@@ -76,6 +81,21 @@ impl Pairing<'_> {
             .is_some_and(|at| is_stranger(self.claim, &self.passage.said.terms[at].term))
     }
 
+    /// "Line 212" and "PR 4" name things. They answer "Node 22", but no count or limit.
+    fn numbers_a_thing(&self) -> bool {
+        let Self { pinned, said, .. } = *self;
+        let is_amount = |value: &Stated| value.counts.is_some() || value.bound.is_some();
+        let follows_property = self.passage.said.terms[..said.terms_before]
+            .last()
+            .is_some_and(|before| before.term.is_property());
+        said.value.bare_number().is_some()
+            && said.link == Link::Adjacent
+            && !follows_property
+            && !is_amount(said)
+            && (is_amount(pinned)
+                || pinned.link != Link::Adjacent && !pinned.value.is_distinctive())
+    }
+
     /// `timeout: 30` has only lost its unit, but "30 tests" is no timeout.
     fn is_plausible(&self) -> bool {
         // The two ends of a range are not rivals.
@@ -89,11 +109,12 @@ impl Pairing<'_> {
         let is_like =
             |said: &Stated| self.pinned.value.is_comparable(&said.value) && !is_sibling(said);
         if is_like(self.said) {
-            return self.is_same() || !self.counts_something_else();
+            return self.is_same() || !self.counts_something_else() && !self.numbers_a_thing();
         }
         let mut beside =
             self.passage.said.values.iter().filter(|other| other.clause == self.said.clause);
-        let is_setting = self.said.value.bare_number().is_some()
+        let is_setting = self.said.link == Link::Copula
+            && self.said.value.bare_number().is_some()
             && self.passage.said.values.len() == 1
             && self.passage.strangers(self.claim, self.said.clause) == 0
             && self.said.counts.is_none();

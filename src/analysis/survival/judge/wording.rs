@@ -12,8 +12,9 @@ const IN_CONTEXT: f64 = 0.85;
 const REWORDED: f64 = 0.5;
 /// The share of a claim that a sentence must have to contradict it.
 const CONTRADICTING_FIT: f64 = 0.68;
-/// The cost to a contradiction of each unrelated term in its clause.
-const STRANGER: f64 = 0.08;
+/// The most crowding at which a sentence is about the claim. A false alarm is the worse mistake.
+const AGREEING_CROWDING: f64 = 2.0;
+const CONTRADICTING_CROWDING: f64 = 0.9;
 
 pub fn vote(claim: &Statement, passage: Passage<'_>, rigour: Rigour) -> Option<Vote> {
     let found: Vec<_> = (0..claim.terms.len())
@@ -29,16 +30,19 @@ pub fn vote(claim: &Statement, passage: Passage<'_>, rigour: Rigour) -> Option<V
     }
 
     let cover = pairing.cover(rigour)?;
+    let crowding = passage.crowding(claim, home);
     if !pairing.is_reversed(rigour) && !cover.is_replaced && !pairing.swaps_roles() {
         // That both forbid is a likeness in itself.
         let allowance = if claim.is_prohibition && passage.said.is_prohibition { 0.1 } else { 0.0 };
-        return (cover.fit + allowance >= agreeing_fit(cover.weight, rigour))
-            .then_some(Vote::Agrees(cover.fit));
+        let fits =
+            cover.fit + allowance - pairing.order_left_out() >= agreeing_fit(cover.weight, rigour);
+        return (fits && crowding <= AGREEING_CROWDING).then_some(Vote::Agrees(cover.fit));
     }
 
-    let strangers = passage.strangers(claim, home).saturating_sub(1);
-    let fit = cover.fit - STRANGER * strangers as f64 * if cover.weight < 3.0 { 2.0 } else { 1.0 };
-    (fit >= CONTRADICTING_FIT).then_some(Vote::Contradicts(fit))
+    let contradicts = cover.fit >= CONTRADICTING_FIT
+        && (crowding <= CONTRADICTING_CROWDING
+            || passage.said.terms.len() <= claim.terms.len() + 1);
+    contradicts.then_some(Vote::Contradicts(cover.fit))
 }
 
 /// The longer a claim, the more of its words a retelling may replace.
@@ -87,7 +91,8 @@ impl Pairing<'_> {
         self.claim.terms.iter().zip(&self.found)
     }
 
-    /// How much of the claim is there. None if something is missing that it cannot do without.
+    /// How much of the claim is there, not counting a term that has been replaced.
+    /// None if something is missing that it cannot do without.
     fn cover(&self, rigour: Rigour) -> Option<Cover> {
         let (mut credit, mut weight, mut replaced) = (0.0, 0.0, 0);
         let affirms = self
@@ -105,7 +110,7 @@ impl Pairing<'_> {
             let share = if !is_home && !is_foil && self.is_replaced(index)? {
                 // A first name and a surname are one value.
                 replaced += usize::from(replaced == 0 || pinned.link != Link::Adjacent);
-                1.0
+                continue;
             } else if !found.is_empty() || self.is_implied(pinned) || self.gives_way_to_foil(pinned)
             {
                 1.0
@@ -169,11 +174,14 @@ impl Pairing<'_> {
 
     /// "Use yarn" answers "use pnpm, not yarn" without naming pnpm.
     fn gives_way_to_foil(&self, pinned: &Mention) -> bool {
+        let shares_subject = self.pairs().any(|(other, found)| {
+            other.clause == pinned.clause && !other.term.is_light() && !found.is_empty()
+        });
         self.pairs().any(|(foil, found)| {
             matches!(foil.stance, Stance::Denied | Stance::Former)
                 && pinned.stance == Stance::Affirmed
                 && (pinned.term.relation(&foil.term) == Some(Relation::Choice)
-                    || self.passage.strangers(self.claim, self.home) == 0)
+                    || shares_subject && self.passage.strangers(self.claim, self.home) == 0)
                 && found.iter().any(|(said, _)| said.stance == Stance::Affirmed)
         })
     }
@@ -206,6 +214,17 @@ impl Pairing<'_> {
             }
             Some(_) if pinned.stance.is_negative() => Some(false),
             Some((_, Relation::Subject)) => (is_last && index > 0).then_some(true),
+            // Two names of one shape are rivals only if they look alike or fill the same slot.
+            Some((rival, _)) if pinned.term.is_name() => Some(
+                pinned.term.resembles(&rival.term)
+                    || rival.link == pinned.link
+                        && rival.link != Link::Break
+                        && index > 0
+                        && !self.found[index - 1].is_empty()
+                    || rival.term.shape == pinned.term.shape
+                        && matches!(rival.term.shape, Shape::Code | Shape::Email)
+                        && self.passage.strangers(self.claim, rival.clause) == 1,
+            ),
             Some(_) => Some(true),
             None => Some(is_missing && is_last && self.fills_slot(index)),
         }
@@ -281,6 +300,17 @@ impl Pairing<'_> {
                     .iter()
                     .any(|(said, _)| matches!(said.stance, Stance::Denied | Stance::Former))
         })
+    }
+
+    /// The cost of naming both steps of "this before that" in no order.
+    fn order_left_out(&self) -> f64 {
+        let is_ordered = |statement: &Statement| {
+            [Role::Earlier, Role::Later]
+                .into_iter()
+                .all(|role| statement.terms.iter().any(|mention| mention.role == Some(role)))
+        };
+        let said = self.passage.said;
+        if is_ordered(self.claim) && !is_ordered(said) && !said.is_directive { 0.25 } else { 0.0 }
     }
 
     /// Whether two terms have changed places: what comes first, what is copied where, who asks whom.

@@ -51,6 +51,7 @@ pub struct Stated {
     pub clause: usize,
     pub stance: Stance,
     pub bound: Option<Bound>,
+    pub link: Link,
     /// How many of the sentence's terms come before it.
     pub terms_before: usize,
     /// The term right after a bare number, which is what it counts.
@@ -123,19 +124,24 @@ impl Statement {
         self.terms.iter().filter(move |mention| mention.clause == clause)
     }
 
-    /// Like [`Self::mentions`], but a name counts only as a whole.
-    pub fn names(&self, said: &Term) -> bool {
-        if said.is_name() {
-            self.terms.iter().any(|mention| said.matches(&mention.term))
-        } else {
-            self.mentions(said)
-        }
-    }
-
     /// Whether any of its terms says the same as `said`, or the opposite.
     pub fn mentions(&self, said: &Term) -> bool {
         self.terms.iter().any(|mention| {
-            matches!(mention.term.relation(said), Some(Relation::Same | Relation::Opposite))
+            matches!(self.relation(&mention.term, said), Some(Relation::Same | Relation::Opposite))
         })
+    }
+
+    /// How `said` stands to `term`, which is one of this statement's. The words inside a name
+    /// count if the name is mostly the statement's own: `UPLOAD_LIMIT_MB` speaks of the upload
+    /// limit, and `parseUploadHeader` does not.
+    pub fn relation(&self, term: &Term, said: &Term) -> Option<Relation> {
+        if term.is_name() || !said.is_name() {
+            return term.relation(said);
+        }
+        said.parts.iter().any(|part| term.matches(part)).then_some(())?;
+        let is_own = |part: &&Term| self.terms.iter().any(|own| own.term.matches(part));
+        let (own, other): (Vec<_>, Vec<_>) = said.parts.iter().partition(is_own);
+        let foreign = other.iter().filter(|part| !part.is_incidental()).count();
+        (own.len() > foreign).then_some(Relation::Same)
     }
 }

@@ -80,7 +80,7 @@ fn amount(tokens: &[Token]) -> Option<(Quantity, usize)> {
     let Some((unit, length)) =
         unit_at(&tokens[end..]).filter(|(unit, _)| currency.is_none() || is_money(unit))
     else {
-        let has_suffix = ["st", "nd", "rd", "th", "x", "times"].contains(&text_at(tokens, end));
+        let has_suffix = ["st", "nd", "rd", "th", "x"].contains(&text_at(tokens, end));
         return Some((Quantity::new(number, currency), end + usize::from(has_suffix)));
     };
     end += length;

@@ -196,7 +196,9 @@ impl Statement {
         let mut is_present = false;
         for (item, &stance) in clause.into_iter().zip(stances) {
             nearest_bound = bound(&item).or(nearest_bound);
-            let counts = std::mem::take(&mut after_number);
+            // "25 per page" counts as "25 pages" does.
+            let counts = after_number;
+            after_number &= item.grammar() == Some(Per);
             match item {
                 Item::Marker(Copula, word) => {
                     is_present |= word != ":";
@@ -231,7 +233,7 @@ impl Statement {
                         earlier.stance = Stance::Former;
                     }
                     after_number = value.bare_number().is_some();
-                    link = Link::Break;
+                    let link = std::mem::replace(&mut link, Link::Break);
                     let bound = nearest_bound.or(any_bound);
                     let terms_before = self.terms.len();
                     self.values.push(Stated {
@@ -239,6 +241,7 @@ impl Statement {
                         clause: index,
                         stance,
                         bound,
+                        link,
                         terms_before,
                         counts: None,
                     });

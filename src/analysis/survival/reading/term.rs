@@ -2,6 +2,7 @@
 
 use super::lexicon::{self, Meaning, Relation, Weight};
 use super::tokens::{self, Case, Token, is_unspaced};
+use super::units;
 
 #[derive(Debug, Clone)]
 pub struct Term {
@@ -81,6 +82,13 @@ impl Term {
         self.meaning.is_some_and(|meaning| meaning.weight == Weight::Property)
     }
 
+    /// Whether, as a part of a name, it leaves the name's subject as it is.
+    pub fn is_incidental(&self) -> bool {
+        self.is_property()
+            || units::unit(&self.stem).is_some()
+            || lexicon::grammar(&self.stem).is_some()
+    }
+
     pub fn is_listed(&self) -> bool {
         self.meaning.is_some()
     }
@@ -107,13 +115,10 @@ impl Term {
         if self.is_name() {
             return self.relation_of_name(said);
         }
-        if self.stem == said.stem || are_inflections(&self.stem, &said.stem) {
+        if self.stem == said.stem || !said.is_name() && are_inflections(&self.stem, &said.stem) {
             return Some(Relation::Same);
         }
-        if said.is_name() {
-            let relations = said.parts.iter().filter_map(|part| self.relation(part));
-            return relations.min_by_key(|relation| *relation as u8);
-        }
+
         let known = self.meaning.zip(said.meaning).and_then(|(a, b)| a.relation(b));
         let both_proper = self.shape == Shape::Proper && said.shape == Shape::Proper;
         known.or(both_proper.then_some(Relation::Choice))

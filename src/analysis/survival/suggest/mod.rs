@@ -33,12 +33,13 @@ pub fn pattern(source: &str) -> Regex {
 /// A command that opens a clause. The rule starts at the group.
 static COMMAND: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?: ^ | [,;:.]\s | \s[-–—]\s | \b(?:but|please|also|remember\ to|make\ sure\ (?:to|you))\s )
+        r"(?: ^ | [,;:.]\s | \s[-–—]\s | \b(?:but|please|also|remember\ to|(?:make|be)\ sure\ (?:to|you|we))\s )
           [\s*_]*
           ( (?: never | always | do\ not | don['’]?t | avoid | only\ (?:ever\ )?use | stop\ using
-              | under\ no\ circumstances | from\ now\ on | going\ forward
+              | no\ (?:new|external|breaking) | under\ no\ circumstances | from\ now\ on | going\ forward
               | niemals | nunca | siempre | sempre | toujours | ne\ \w+\ jamais | никогда | всегда )
             [*_,]* \s
+          | use\ (?:\S+\ ){1,3}(?:not|never|instead\ of|rather\ than)\s
           | 永远不要 | 绝对不要 | 千万不要 | 不要 | 禁止 | 务必 )",
     )
 });
@@ -48,7 +49,10 @@ static OBLIGATION: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"\b(?: must | mustn['’]t | (?:should|shall|may)[\s*_]+(?:never|always) | from\ now\ on
               | (?:is|are)\ (?:not\ allowed|forbidden|prohibited|off[\ -]limits)
-              | (?:want|need)\ you\ to\ (?:never|always) | darf\ nie\w* )[\s*_.,]
+              | (?:we|you)\ (?:should\ not|shouldn['’]t)\ [a-z]+\S*\ \S+
+              | (?:i|we)\ (?:do\ not|don['’]?t|never)\ want\ (?:[a-z]+\ ){2}[a-z]+
+              | keep\ (?:[a-z]+\ ){1,3}(?:under|below|above|within)\ \S*[0-9]\S*
+              | (?:want|need)\ you\ to\ (?:never|always) | darf\ nie\w* )(?:[\s*_.,]|$)
           | 必须 | 不得",
     )
 });
@@ -74,14 +78,19 @@ static NOT_A_RULE: LazyLock<Regex> = LazyLock::new(|| {
         | ^(?:do\ not|don['’]?t)\ (?:really\ |even\ )?
            (?: know | think | like | see | worry | need | care | have | understand | want | bother
              | get | mind | remember | we | you | i | they | seem | work | wait )\b
-        | ^(?:never|always)\ (?: [a-z]+[^e]ed | [a-z]+[^s]s | [a-z]{2,}ing | been | seen | the | an? )\b
+        | ^(?:never|always)\ (?: [a-z]+[^e]ed | [a-z]+[^s]s | [a-z]{2,}ing | been | seen | the | an? | \S+\ [0-9] )\b
         | ^(?:never|always|avoid|do\ not|don['’]?t)\ (?:[a-z]+\ )?(?:it|this|that|these|those|them)\b
+        | ^(?:do\ not|don['’]?t)\ [a-z]+\ (?:anything|changes|the\ (?:file|message|change|output)s?)(?:[.,!]|$)
+        | \bthere\ (?:should|must)\b | \b(?:the|an?|of|to|under|in|and|or|how)\.*$
         | \bmust\ (?:have\ (?:been|[a-z]+ed)|be\ (?:some|why|because|missing|doing|wrong|an?\ bug))
-        | ^(?:it|this|that|they|these|those|there)\b
+        | ^(?:it|this|that|they|these|those|there|so|okay\ so)\b | \bwant\ (?:it|this|that)\b
         | \b(?: maybe | perhaps | probably | i\ (?:think|guess|wonder) | for\ now | yet | error: )
-        | [{}] | // | \?[\s)*]*$ | :$ | ？$",
+        | \?[\s)*]*$ | :$ | ？$",
     )
 });
+
+/// Code, or a line of a log or a diff.
+static PASTED: LazyLock<Regex> = LazyLock::new(|| pattern(r"[{}] | (?:^|\s)// | := | ==| =>"));
 
 static DECISION: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -89,8 +98,13 @@ static DECISION: LazyLock<Regex> = LazyLock::new(|| {
                    | (?:(?:i|we)(?:['’](?:ve|ll|m|re)|\ have|\ will|\ am)?\ )?
                      (?: decided | chose | chosen | opted | settled\ on | going\ with | went\ with
                        | sticking\ with )\b
-                   | (?:i|we)(?:['’]ll|\ will)\ (?:go\ with|stick\ with) | we(?:['’]ll|\ will)\ use )",
+                   | (?:(?:i|we)(?:['’]ll|\ will)|let['’]s)\ (?:go\ with|stick\ with|use)\b )",
     )
+});
+
+/// The agent telling how it will take the next step, which binds nothing later.
+static NEXT_STEP: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"\b(?:skill|guidance|workflow|tool|subagent|grep|here|first|now)\b")
 });
 
 static REASON: LazyLock<Regex> =
@@ -129,9 +143,9 @@ pub fn decided_by_agent(text: &str) -> Vec<Pin> {
         return Vec::new();
     }
     pins(text, RULES_IN_A_MESSAGE, |sentence| {
-        let text = sentence.text;
-        (DECISION.is_match(text) && split_reason(text).1.is_some() && !text.ends_with([':', '?']))
-            .then(|| text.to_owned())
+        let (decision, reason) = split_reason(sentence.text);
+let stands = reason.is_some() && DECISION.is_match(decision) && !NEXT_STEP.is_match(decision) && !sentence.text.ends_with([':', '?']);
+stands.then(|| sentence.text.to_owned())
     })
 }
 
@@ -192,7 +206,9 @@ fn rule(sentence: &str, statements_count: bool) -> Option<String> {
         }
         None => return None,
     };
-    if NOT_A_RULE.is_match(rule) {
+    // An odd quotation mark shows that the rule is inside a quotation.
+    let is_quoted = rule.matches(['"', '“', '”']).count() % 2 == 1;
+    if is_quoted || NOT_A_RULE.is_match(rule) || PASTED.is_match(sentence) {
         return None;
     }
     Some(if CONDITION.is_match(sentence) { sentence } else { rule }.to_owned())

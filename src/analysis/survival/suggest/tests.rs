@@ -13,6 +13,9 @@ fn rules_and_values_are_found_in_what_the_user_says() {
         ("When you migrate, never drop a column.", "When you migrate, never drop a column."),
         ("From now on, answer in French.", "From now on, answer in French."),
         ("Passwords must never be logged.", "Passwords must never be logged."),
+        ("Use Podman instead of Docker.", "Use Podman instead of Docker."),
+        ("I don't want any tracking pixels", "I don't want any tracking pixels"),
+        ("Keep the bundle under 200 kB.", "Keep the bundle under 200 kB."),
         ("The limit is 25 MB.", "The limit is 25 MB."),
         ("Our budget for the trip is $2,000.", "Our budget for the trip is $2,000."),
         ("不要修改生产数据库。", "不要修改生产数据库。"),
@@ -32,6 +35,8 @@ fn talk_that_only_sounds_like_a_rule_is_passed_over() {
         "always fails on the second attempt",
         "don't delete it before lunch",
         "The cache must have been cleared overnight.",
+        "don't rename the file.",
+        "the comment says \"retry, never give up\" in the client",
         "Is the limit 25 MB?",
         "```\n// never call this twice\nnever retry on failure\n```",
         "> Never push to main.",
@@ -46,6 +51,7 @@ fn a_decision_needs_its_reason() {
         decided_by_agent("Done. I chose SQLite over Redis because the data fits on one disk.");
     assert_eq!(pins[0].rationale.as_deref(), Some("the data fits on one disk."));
     assert_eq!(texts(pins), ["I chose SQLite over Redis"]);
+    assert_eq!(decided_by_agent("I'll use grep first because it is quick."), []);
     assert_eq!(decided_by_agent("I chose SQLite. It failed because the disk is full."), []);
 }
 

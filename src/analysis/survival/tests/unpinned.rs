@@ -149,6 +149,7 @@ fn a_summary_may_quote_only_what_the_user_said() {
     assert_eq!(invented("The user said: \"you can drop the old tables too\"."), [(1, true)]);
     assert_eq!(invented("User messages:\n- “you can drop the old tables too”"), [(1, true)]);
     assert_eq!(invented("The user asked \"migrate the invoice exporter to streaming...\""), []);
+    assert_eq!(invented("The user asked: \"are the old tables still needed?\""), []);
     assert_eq!(invented("The log said \"you can drop the old tables too\"."), []);
 }
 
