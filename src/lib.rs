@@ -5,7 +5,14 @@
 
 mod analysis;
 mod cli;
+mod client;
+mod config;
 mod formats;
+mod http;
+mod metrics;
 mod model;
+mod notify;
+mod service;
+mod store;
 
 pub use cli::run;

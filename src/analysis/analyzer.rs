@@ -149,6 +149,7 @@ impl Analyzer {
             rent: self.rent.total(),
             generation_rent: self.rent.current_generation(),
             recommendation: self.advice.recommend(&self.context(settings)),
+            scoring_error: None,
         }
     }
 

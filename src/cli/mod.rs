@@ -1,6 +1,141 @@
-//! Commands and wiring.
+//! Commands and wiring. Each command has a module with its `Args` and its `run`.
+
+mod alerts;
+mod analyze;
+mod backtest;
+mod calibrate;
+mod connection;
+mod demo;
+mod hook;
+mod import;
+mod input;
+mod local;
+mod logging;
+mod receivers;
+mod rescore;
+mod serve;
+mod silences;
+mod tokens;
+mod upkeep;
+mod watch;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+/// Watches long-running AI agents at the seams where their context is compacted.
+#[derive(Parser)]
+#[command(name = "seamwatch", version, max_term_width = 100, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  seamwatch serve --demo     Look around some invented sessions
+  seamwatch analyze          Rank your own coding agent's transcripts
+  seamwatch serve            Take events on 127.0.0.1:7327";
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the service
+    Serve(serve::Args),
+    /// Report on event files or transcripts, with no server
+    Analyze(analyze::Args),
+    /// Send event files or transcripts to a server
+    Import(import::Args),
+    /// Follow live transcripts, and send them to a server as they grow
+    Watch(watch::Args),
+    /// Run as a hook of an agent's harness
+    Hook(hook::Args),
+    /// List, acknowledge and resolve alerts
+    Alerts(alerts::Args),
+    /// Hold back notifications for a time
+    Silences(silences::Args),
+    /// Test receivers, and replay deliveries that failed
+    Receivers(receivers::Args),
+    /// Fit a calibration to an agent's own history
+    Calibrate(calibrate::Args),
+    /// See what each false-alarm rate would have done on an agent's history
+    Backtest(backtest::Args),
+    /// Rebuild stored results from the log under today's settings, and notify nobody
+    Rescore(rescore::Args),
+    /// Create, list and revoke access tokens
+    Tokens(tokens::Args),
+    #[command(flatten)]
+    Upkeep(upkeep::Command),
+    /// Print a completion script for a shell
+    #[command(after_help = "Example:\n  seamwatch completions bash > ~/.local/share/bash-completion/completions/seamwatch")]
+    Completions { shell: clap_complete::Shell },
+}
 
 /// Runs the `seamwatch` command line on the arguments of this process.
-pub fn run() -> std::process::ExitCode {
-    std::process::ExitCode::SUCCESS
+pub fn run() -> ExitCode {
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(usage) => return refuse(&usage),
+    };
+    // This fails only if a provider is installed already, which serves as well.
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    match dispatch(cli.command) {
+        Ok(code) => code,
+        // The reader has seen enough, as with `| head`.
+        Err(error) if is_broken_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            let _ = writeln!(io::stderr(), "error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn dispatch(command: Command) -> anyhow::Result<ExitCode> {
+    match command {
+        Command::Serve(args) => serve::run(args),
+        Command::Analyze(args) => analyze::run(args),
+        Command::Import(args) => import::run(args),
+        Command::Watch(args) => watch::run(args),
+        Command::Hook(args) => hook::run(args),
+        Command::Alerts(args) => alerts::run(args),
+        Command::Silences(args) => silences::run(args),
+        Command::Receivers(args) => receivers::run(args),
+        Command::Calibrate(args) => calibrate::run(args),
+        Command::Backtest(args) => backtest::run(args),
+        Command::Rescore(args) => rescore::run(args),
+        Command::Tokens(args) => tokens::run(args),
+        Command::Upkeep(command) => upkeep::run(command),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "seamwatch", &mut script);
+            io::stdout().write_all(&script)?;
+            Ok(ExitCode::SUCCESS)
+        }
+    }
+}
+
+/// Prints help or a usage error.
+fn refuse(usage: &clap::Error) -> ExitCode {
+    let _ = usage.print();
+    // Claude Code blocks the user's prompt when a hook exits with 2.
+    let is_hook = std::env::args_os().nth(1).is_some_and(|command| command == "hook");
+    match usage.use_stderr() {
+        false => ExitCode::SUCCESS,
+        true if is_hook => ExitCode::FAILURE,
+        true => ExitCode::from(2),
+    }
+}
+
+fn is_broken_pipe(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_command_line_is_consistent() {
+        Cli::command().debug_assert();
+    }
 }

@@ -1,5 +1,6 @@
 //! The nouns of the product. Nothing here does I/O or reads a clock.
 
+pub mod access;
 pub mod alert;
 pub mod boundary;
 pub mod calibration;
@@ -10,6 +11,7 @@ pub mod finding;
 pub mod forgetting;
 pub mod limits;
 pub mod log;
+pub mod query;
 pub mod recommendation;
 pub mod rent;
 pub mod session;

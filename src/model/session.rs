@@ -37,6 +37,8 @@ pub struct SessionSummary {
     /// The rent since the latest boundary.
     pub generation_rent: Rent,
     pub recommendation: Recommendation,
+    /// Why the session's scoring is set aside, if it is. The other fields may then be out of date.
+    pub scoring_error: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]

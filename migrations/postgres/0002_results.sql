@@ -1,0 +1,51 @@
+-- Summaries, boundaries and states can be rebuilt from the log. Each body is the whole record, and
+-- the other columns repeat the parts of it that queries need.
+
+CREATE TABLE summaries (
+    session_id     BIGINT PRIMARY KEY REFERENCES sessions ON DELETE CASCADE,
+    agent          TEXT NOT NULL,
+    session        TEXT NOT NULL,
+    parent_session TEXT,
+    version        TEXT,
+    started_at     BIGINT NOT NULL,
+    action         TEXT NOT NULL,
+    body           TEXT NOT NULL
+);
+CREATE INDEX summaries_by_time ON summaries (started_at, session_id);
+CREATE INDEX summaries_by_agent ON summaries (agent, started_at, session_id);
+CREATE INDEX summaries_by_session ON summaries (session);
+CREATE INDEX summaries_by_parent ON summaries (parent_session) WHERE parent_session IS NOT NULL;
+CREATE INDEX summaries_with_advice ON summaries (agent, action) WHERE action <> 'none';
+
+CREATE TABLE boundaries (
+    id         TEXT PRIMARY KEY,
+    session_id BIGINT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+    agent      TEXT NOT NULL,
+    session    TEXT NOT NULL,
+    generation BIGINT NOT NULL,
+    timestamp  BIGINT NOT NULL,
+    version    TEXT,
+    verdict    TEXT NOT NULL,
+    body       TEXT NOT NULL
+);
+CREATE INDEX boundaries_by_generation ON boundaries (session_id, generation);
+CREATE INDEX boundaries_by_time ON boundaries (timestamp, generation, id);
+CREATE INDEX boundaries_by_agent ON boundaries (agent, timestamp, generation, id);
+CREATE INDEX boundaries_by_session ON boundaries (session, timestamp, generation, id);
+
+CREATE TABLE states (
+    session_id BIGINT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+    number     BIGINT NOT NULL, -- it covers the events up to this number
+    newest     BIGINT NOT NULL, -- the latest timestamp among them
+    version    BIGINT NOT NULL,
+    body       BYTEA NOT NULL,
+    PRIMARY KEY (session_id, number)
+);
+
+CREATE TABLE calibrations (
+    agent      TEXT NOT NULL,
+    name       TEXT NOT NULL,
+    created_at BIGINT NOT NULL,
+    body       TEXT NOT NULL,
+    PRIMARY KEY (agent, name)
+);

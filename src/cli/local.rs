@@ -1,0 +1,106 @@
+//! For commands that read the config file, or open the database themselves.
+
+use std::path::PathBuf;
+
+use anyhow::Context;
+
+use crate::config::{Config, Database};
+use crate::service::{Clock, Service};
+use crate::store::{Open, SessionRow, Store};
+
+#[derive(clap::Args)]
+pub struct ConfigFlag {
+    /// A TOML config file
+    #[arg(long, env = "SEAMWATCH_CONFIG", value_name = "FILE")]
+    config: Option<PathBuf>,
+}
+
+impl ConfigFlag {
+    pub fn load(&self) -> anyhow::Result<Config> {
+        let config = self.config.as_deref().map(Config::load).transpose()?.unwrap_or_default();
+        config.validate()?;
+        Ok(config)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct StoreFlags {
+    /// A SQLite file or a postgres:// URL [default: seamwatch.db]
+    // Parsed later, since clap would repeat a bad value with its password.
+    #[arg(long, env = "SEAMWATCH_DATABASE", value_name = "FILE|URL", hide_env_values = true)]
+    database: Option<String>,
+    #[command(flatten)]
+    config: ConfigFlag,
+}
+
+impl StoreFlags {
+    /// The config file, with the database that the flag names.
+    pub fn config(&self) -> anyhow::Result<Config> {
+        let mut config = self.config.load()?;
+        if let Some(database) = &self.database {
+            config.database = Some(database.parse().map_err(anyhow::Error::msg).context("--database")?);
+        }
+        Ok(config)
+    }
+
+    /// Runs `work` on a service that has no workers and listens nowhere.
+    pub fn with_service<T>(
+        &self,
+        open: Open,
+        work: impl AsyncFnOnce(&Service) -> anyhow::Result<T>,
+    ) -> anyhow::Result<T> {
+        with_service(self.config()?, open, work)
+    }
+}
+
+pub fn with_service<T>(
+    config: Config,
+    open: Open,
+    work: impl AsyncFnOnce(&Service) -> anyhow::Result<T>,
+) -> anyhow::Result<T> {
+    tokio::runtime::Runtime::new()?.block_on(async {
+        let store = open_store(&config.database(), open).await?;
+        let service = Service::new(config, store, Clock::System)?;
+        let result = work(&service).await;
+        service.store.close().await;
+        result
+    })
+}
+
+pub async fn open_store(database: &Database, open: Open) -> anyhow::Result<Store> {
+    Store::open(database, open).await.with_context(|| format!("cannot open the database {database}"))
+}
+
+/// Which stored sessions a command is about.
+#[derive(clap::Args)]
+pub struct Selection {
+    /// Only this agent's sessions
+    #[arg(long)]
+    pub agent: Option<String>,
+    /// Only sessions of this name
+    #[arg(long)]
+    pub session: Option<String>,
+}
+
+impl Selection {
+    /// Visits the sessions, oldest first. A name that matches none is an error.
+    pub async fn for_each(
+        &self,
+        service: &Service,
+        mut visit: impl AsyncFnMut(SessionRow) -> anyhow::Result<()>,
+    ) -> anyhow::Result<()> {
+        let (agent, session) = (self.agent.as_deref(), self.session.as_deref());
+        let mut last = None;
+        loop {
+            let rows = service.store.sessions_after(last, agent, session).await?;
+            if rows.is_empty() {
+                anyhow::ensure!(last.is_some() || agent.or(session).is_none(), "no stored session matches");
+                return Ok(());
+            }
+            for row in rows {
+                last = Some(row.id);
+                visit(row).await?;
+            }
+        }
+    }
+}

@@ -1,0 +1,49 @@
+//! `seamwatch rescore`.
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anyhow::bail;
+
+use super::local::{Selection, StoreFlags};
+use crate::store::Open;
+
+const EXAMPLES: &str = "\
+Examples:
+  seamwatch rescore --config seamwatch.toml
+  seamwatch rescore --agent coder --session s1
+
+It is safe to run beside a server. Give it the server's config file.";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
+    store: StoreFlags,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let (mut rescored, mut failed) = (0, 0);
+    args.store.with_service(Open::Existing, async |service| {
+        service.check_calibrations().await?;
+        args.selection
+            .for_each(service, async |row| {
+                match service.rescore(&row.key).await {
+                    Ok(()) => rescored += 1,
+                    Err(error) => {
+                        failed += 1;
+                        writeln!(io::stderr(), "{:?}: {error}", row.key.to_string())?;
+                    }
+                }
+                Ok(())
+            })
+            .await
+    })?;
+    writeln!(io::stdout(), "Sessions rescored: {rescored}")?;
+    if failed > 0 {
+        bail!("{failed} could not be rescored");
+    }
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,132 @@
+//! `seamwatch serve`.
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anyhow::Context;
+use clap::builder::BoolishValueParser;
+use tokio::net::TcpListener;
+
+use super::local::{StoreFlags, with_service};
+use super::{demo, logging};
+use crate::config::{Address, Config, Database, LogFormat, WebUrl};
+use crate::formats::events::Batch;
+use crate::http;
+use crate::service::ingest::IngestOptions;
+use crate::service::{Service, Workers};
+use crate::store::Open;
+
+const EXAMPLES: &str = "\
+Examples:
+  seamwatch serve --demo
+  seamwatch serve --database agents.db --webhook http://127.0.0.1:9000/alerts
+  seamwatch serve --config /etc/seamwatch/seamwatch.toml
+
+A flag overrides its variable, which overrides the config file.";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The address to listen on [default: 127.0.0.1:7327]
+    #[arg(long, env = "SEAMWATCH_LISTEN", value_name = "HOST:PORT")]
+    listen: Option<Address>,
+    #[command(flatten)]
+    store: StoreFlags,
+    /// A URL that receives every alert
+    // Parsed later, since clap would repeat a bad value with any secret in it.
+    #[arg(long, env = "SEAMWATCH_WEBHOOK", value_name = "URL", hide_env_values = true)]
+    webhook: Option<String>,
+    /// Where people reach this service, for the links in alerts
+    #[arg(long, env = "SEAMWATCH_PUBLIC_URL", value_name = "URL")]
+    public_url: Option<WebUrl>,
+    /// Play some invented sessions into a throwaway database
+    #[arg(long, env = "SEAMWATCH_DEMO", value_parser = BoolishValueParser::new())]
+    demo: bool,
+    /// Listen beyond loopback although no token exists
+    #[arg(long, env = "SEAMWATCH_ALLOW_UNAUTHENTICATED", value_parser = BoolishValueParser::new())]
+    allow_unauthenticated: bool,
+    /// How logs are written to standard error [default: text]
+    #[arg(long, env = "SEAMWATCH_LOG_FORMAT", value_name = "FORMAT")]
+    log_format: Option<LogFormat>,
+}
+
+impl Args {
+    fn config(self) -> anyhow::Result<Config> {
+        let file = self.store.config()?;
+        let webhook = self.webhook.map(|url| url.parse()).transpose();
+        let config = Config {
+            listen: self.listen.or(file.listen),
+            webhook: webhook.map_err(anyhow::Error::msg).context("--webhook")?.or(file.webhook),
+            public_url: self.public_url.or(file.public_url),
+            demo: self.demo || file.demo,
+            allow_unauthenticated: self.allow_unauthenticated || file.allow_unauthenticated,
+            log_format: self.log_format.unwrap_or(file.log_format),
+            ..file
+        };
+        config.validate()?;
+        Ok(config)
+    }
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let mut config = args.config()?;
+    logging::start(config.log_format);
+
+    // The port comes first, so that a start which fails leaves no database behind.
+    let address = config.listen();
+    let listener = std::net::TcpListener::bind(address).with_context(|| format!("cannot listen on {address}"))?;
+    listener.set_nonblocking(true)?;
+    config.listen = Some(Address(listener.local_addr()?));
+
+    let throwaway = config.demo.then(|| tempfile::TempDir::with_prefix("seamwatch-demo-")).transpose()?;
+    if let Some(folder) = &throwaway {
+        config.database = Some(Database::Sqlite(folder.path().join("demo.db")));
+        demo::configure(&mut config);
+    }
+    with_service(config, Open::OrCreate, async |service| serve(service, TcpListener::from_std(listener)?).await)?;
+    Ok(ExitCode::SUCCESS)
+}
+
+async fn serve(service: &Service, listener: TcpListener) -> anyhow::Result<()> {
+    let stop_requested = stop_requested().context("cannot listen for signals")?;
+    service.check_calibrations().await?;
+    service.check_exposure().await?;
+    let mut workers = Workers::start(service);
+    let config = &service.config;
+    if config.demo {
+        let batch = Batch { events: demo::events(service.clock.now()), warnings: Vec::new() };
+        service.ingest(batch, IngestOptions { wait: true, notify: true }).await?;
+        let _ = writeln!(io::stdout(), "The demo is ready. Open {}/", config.base_url());
+    }
+    tracing::info!(address = %config.listen(), database = %config.database(), "listening");
+
+    tokio::select! {
+        () = http::serve(listener, http::router(service), stop_requested) => {}
+        error = workers.failure() => return Err(error).context("a background task died"),
+    }
+    workers.stop().await;
+    tracing::info!("stopped");
+    Ok(())
+}
+
+/// Resolves on SIGTERM or Ctrl-C, either of which counts from this call on.
+#[cfg(unix)]
+fn stop_requested() -> io::Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+
+    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    Ok(async move {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+    })
+}
+
+#[cfg(windows)]
+fn stop_requested() -> io::Result<impl Future<Output = ()>> {
+    let mut interrupt = tokio::signal::windows::ctrl_c()?;
+    Ok(async move {
+        interrupt.recv().await;
+    })
+}

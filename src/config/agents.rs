@@ -1,0 +1,81 @@
+//! The analysis settings of each agent.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use super::Config;
+use crate::model::calibration::FalseAlarmRate;
+use crate::model::event::Pin;
+use crate::model::finding::{FindingKind, Severity};
+use crate::model::forgetting::AuditSettings;
+use crate::model::limits::compile_forbid;
+use crate::model::recommendation::TextBudget;
+use crate::model::settings::{Prose, Settings};
+
+/// What one agent does differently from the top level of the file.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct AgentConfig {
+    false_alarm_rate: Option<FalseAlarmRate>,
+    calibration: Option<String>,
+    severity: BTreeMap<FindingKind, Severity>,
+    forgetting: Option<AuditSettings>,
+    text_budget: Option<TextBudget>,
+    prose: Option<Prose>,
+    pins: Vec<Pin>,
+}
+
+impl Config {
+    /// The agent's settings with the built-in calibration. Stored ones are for the service to add.
+    pub fn settings_for(&self, agent: &str) -> Settings {
+        let own = self.agents.get(agent).cloned().unwrap_or_default();
+        Settings {
+            false_alarm_rate: own.false_alarm_rate.unwrap_or(self.false_alarm_rate),
+            calibration: None,
+            severity: self.severity.clone().into_iter().chain(own.severity).collect(),
+            forgetting: own.forgetting.unwrap_or_else(|| self.forgetting.clone()),
+            pins: own.pins,
+            prices: self.prices.clone(),
+            text_budget: own.text_budget.unwrap_or(self.text_budget),
+            prose: own.prose.unwrap_or(self.prose),
+        }
+    }
+
+    /// The stored calibration that the agent is held to. `None` means its newest.
+    pub fn calibration_for(&self, agent: &str) -> Option<&str> {
+        self.agents.get(agent)?.calibration.as_deref()
+    }
+}
+
+pub(super) fn validate(config: &Config) -> Result<(), String> {
+    for (agent, own) in &config.agents {
+        for pin in &own.pins {
+            if let Some(Err(cause)) = pin.forbid.as_deref().map(compile_forbid) {
+                return Err(format!("`forbid` of the pin {:?} of agent {agent:?}: {cause}", pin.key));
+            }
+        }
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_agent_overrides_only_what_it_names() {
+        let config = Config::parse(
+            r#"false_alarm_rate = 0.05
+               severity = { loop = "warning", stalled = "warning" }
+               agents.bot = { severity = { loop = "info" }, prose = "hash" }"#,
+        )
+        .unwrap();
+        let (bot, other) = (config.settings_for("bot"), config.settings_for("other"));
+        assert_eq!(bot.false_alarm_rate.get(), 0.05);
+        assert_eq!((bot.prose, other.prose), (Prose::Hash, Prose::Keep));
+        assert_eq!(bot.severity_of(FindingKind::Loop), Severity::Info);
+        assert_eq!(bot.severity_of(FindingKind::Stalled), Severity::Warning);
+        assert_eq!(other.severity_of(FindingKind::Loop), Severity::Warning);
+    }
+}

@@ -1,0 +1,7 @@
+//! Alerts, silences and deliveries.
+
+use super::Routes;
+
+pub fn routes() -> Routes {
+    Routes::new()
+}

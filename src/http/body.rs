@@ -1,0 +1,99 @@
+//! Reads request bodies within limits on their size, their speed and their total in memory.
+
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+use std::thread::available_parallelism;
+use std::time::Duration;
+
+use axum::body::HttpBody;
+use axum::extract::{FromRequest, Request};
+use futures_util::StreamExt;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+
+use super::App;
+use super::error::{ApiError, Result};
+use crate::formats::events::BatchError;
+use crate::model::limits::BODY_BYTES;
+use crate::service::ServiceError;
+
+/// The time allowed for a whole body, and for each next piece of it.
+const BODY_PATIENCE: Duration = Duration::from_secs(120);
+const PIECE_PATIENCE: Duration = Duration::from_secs(20);
+/// A plain body up to this size is parsed in less time than a change of thread is worth.
+const SMALL_BYTES: usize = 128 << 10;
+const GZIP_MAGIC: &[u8] = &[0x1f, 0x8b];
+
+/// What all requests together may hold.
+#[derive(Clone)]
+pub struct Budget {
+    bytes: Arc<Semaphore>,
+    parsers: Arc<Semaphore>,
+}
+
+impl Budget {
+    pub fn new() -> Self {
+        let cores = available_parallelism().map_or(1, NonZeroUsize::get);
+        Self { bytes: Semaphore::new(2 * BODY_BYTES).into(), parsers: Semaphore::new(cores.min(4)).into() }
+    }
+
+    fn reserve(&self, bytes: usize) -> Result<OwnedSemaphorePermit> {
+        let bytes = u32::try_from(bytes).unwrap_or(u32::MAX);
+        Ok(Arc::clone(&self.bytes).try_acquire_many_owned(bytes).or(Err(ServiceError::Overloaded))?)
+    }
+}
+
+/// A request's body as it was sent, still compressed if it was.
+pub struct RawBody {
+    bytes: Vec<u8>,
+    parsers: Arc<Semaphore>,
+    _room: OwnedSemaphorePermit,
+}
+
+impl RawBody {
+    /// Runs `parse` on the body: off the async threads, a few at a time, unless it is small.
+    pub async fn parse<T: Send + 'static>(
+        self,
+        parse: impl FnOnce(&[u8]) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        if self.bytes.len() <= SMALL_BYTES && !self.bytes.starts_with(GZIP_MAGIC) {
+            return parse(&self.bytes);
+        }
+        let turn = Arc::clone(&self.parsers).acquire_owned().await.or(Err(ServiceError::Stopping))?;
+        let parsing = tokio::task::spawn_blocking(move || {
+            let (_turn, body) = (turn, self);
+            parse(&body.bytes)
+        });
+        parsing.await.map_err(ServiceError::from)?
+    }
+}
+
+impl FromRequest<App> for RawBody {
+    type Rejection = ApiError;
+
+    async fn from_request(request: Request, app: &App) -> Result<Self> {
+        let reading = tokio::time::timeout(BODY_PATIENCE, read(request, &app.bodies));
+        reading.await.or(Err(ApiError::SlowBody))?
+    }
+}
+
+async fn read(request: Request, budget: &Budget) -> Result<RawBody> {
+    let too_large = || BatchError::TooLarge(format!("the body is over the limit of {} MiB", BODY_BYTES >> 20));
+    let announced = request.body().size_hint().lower();
+    if announced > BODY_BYTES as u64 {
+        return Err(too_large().into());
+    }
+    let mut bytes = Vec::with_capacity((announced as usize).min(SMALL_BYTES));
+    let mut room = budget.reserve(0)?;
+    let mut pieces = request.into_body().into_data_stream();
+    while let Some(piece) =
+        tokio::time::timeout(PIECE_PATIENCE, pieces.next()).await.or(Err(ApiError::SlowBody))?
+    {
+        let piece = piece.or(Err(ApiError::BadRequest("the body was cut short".to_owned())))?;
+        if bytes.len() + piece.len() > BODY_BYTES {
+            return Err(too_large().into());
+        }
+        room.merge(budget.reserve(piece.len())?);
+        bytes.extend_from_slice(&piece);
+    }
+    Ok(RawBody { bytes, parsers: Arc::clone(&budget.parsers), _room: room })
+}

@@ -1,0 +1,31 @@
+//! Probes for a supervisor or a load balancer.
+
+use axum::extract::State;
+use utoipa_axum::routes;
+
+use super::Routes;
+use super::error::Result;
+use crate::service::Service;
+
+pub fn routes() -> Routes {
+    Routes::new().routes(routes!(healthz)).routes(routes!(readyz))
+}
+
+/// Is it alive?
+#[utoipa::path(
+    get, path = "/healthz", tag = "Service", security(()),
+    responses((status = OK, description = "The process answers.", body = String)),
+)]
+async fn healthz() -> &'static str {
+    "ok\n"
+}
+
+/// Is it ready?
+#[utoipa::path(
+    get, path = "/readyz", tag = "Service", security(()),
+    responses((status = OK, description = "The database answers, so events are taken.", body = String)),
+)]
+async fn readyz(State(service): State<Service>) -> Result<&'static str> {
+    service.store.ping().await?;
+    Ok("ready\n")
+}

@@ -1,0 +1,58 @@
+//! Routes, pages and access. A handler parses, makes one call and returns.
+
+mod access;
+mod alerts;
+mod body;
+mod error;
+mod events;
+mod extract;
+mod fleet;
+mod forgets;
+mod health;
+mod openapi;
+mod otlp;
+mod pages;
+mod pins;
+mod server;
+mod sessions;
+
+use axum::Router;
+use axum::extract::FromRef;
+use utoipa_axum::router::OpenApiRouter;
+
+use self::error::ApiError;
+pub use self::server::serve;
+use crate::service::Service;
+
+#[derive(Clone)]
+struct App {
+    service: Service,
+    bodies: body::Budget,
+}
+
+impl FromRef<App> for Service {
+    fn from_ref(app: &App) -> Self {
+        app.service.clone()
+    }
+}
+
+/// Routes that describe themselves for the OpenAPI document.
+type Routes = OpenApiRouter<App>;
+
+pub fn router(service: &Service) -> Router {
+    let api = openapi::base()
+        .merge(events::routes())
+        .merge(otlp::routes())
+        .merge(sessions::routes())
+        .merge(pins::routes())
+        .merge(forgets::routes())
+        .merge(alerts::routes())
+        .merge(fleet::routes())
+        .merge(health::routes());
+    let routes = openapi::documented(api)
+        .merge(pages::routes())
+        .fallback(async || ApiError::NoRoute)
+        .method_not_allowed_fallback(async || ApiError::WrongMethod);
+    let app = App { service: service.clone(), bodies: body::Budget::new() };
+    access::guard(routes, service).with_state(app)
+}

@@ -1,0 +1,7 @@
+//! OpenTelemetry over HTTP.
+
+use super::Routes;
+
+pub fn routes() -> Routes {
+    Routes::new()
+}

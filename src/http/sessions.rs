@@ -1,0 +1,66 @@
+//! Reading sessions and boundaries.
+
+use axum::Json;
+use axum::extract::State;
+use utoipa_axum::routes;
+
+use super::Routes;
+use super::error::Result;
+use super::extract::{ListParams, NamedBoundary, Query, SessionPath};
+use crate::model::boundary::Boundary;
+use crate::model::query::{Listing, Page};
+use crate::model::session::{Session, SessionSummary};
+use crate::service::Service;
+use crate::store::{BoundaryFilter, SessionFilter};
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(list_sessions))
+        .routes(routes!(get_session))
+        .routes(routes!(list_boundaries))
+        .routes(routes!(get_boundary))
+}
+
+/// List sessions
+#[utoipa::path(
+    get, path = "/v1/sessions", tag = "Sessions", params(ListParams, SessionFilter),
+    responses((status = OK, description = "Those that started last come first.", body = Page<SessionSummary>)),
+)]
+async fn list_sessions(
+    State(service): State<Service>,
+    listing: Listing,
+    Query(filter): Query<SessionFilter>,
+) -> Result<Json<Page<SessionSummary>>> {
+    Ok(Json(service.store.list_sessions(&listing, &filter).await?))
+}
+
+/// Read a session
+#[utoipa::path(
+    get, path = "/v1/sessions/{agent}/{session}", tag = "Sessions", params(SessionPath),
+    responses((status = OK, description = "The session and its latest boundaries.", body = Session)),
+)]
+async fn get_session(State(service): State<Service>, path: SessionPath) -> Result<Json<Session>> {
+    Ok(Json(service.session(&path.key()).await?))
+}
+
+/// List boundaries
+#[utoipa::path(
+    get, path = "/v1/boundaries", tag = "Sessions", params(ListParams, BoundaryFilter),
+    responses((status = OK, description = "Newest first.", body = Page<Boundary>)),
+)]
+async fn list_boundaries(
+    State(service): State<Service>,
+    listing: Listing,
+    Query(filter): Query<BoundaryFilter>,
+) -> Result<Json<Page<Boundary>>> {
+    Ok(Json(service.store.list_boundaries(&listing, &filter).await?))
+}
+
+/// Read a boundary
+#[utoipa::path(
+    get, path = "/v1/boundaries/{id}", tag = "Sessions", params(("id" = String, Path)),
+    responses((status = OK, description = "The boundary.", body = Boundary)),
+)]
+async fn get_boundary(NamedBoundary(boundary): NamedBoundary) -> Json<Boundary> {
+    Json(boundary)
+}

@@ -1,0 +1,59 @@
+//! Why the service could not do what was asked.
+
+use std::sync::Arc;
+
+use crate::formats::events::BatchError;
+use crate::store::StoreError;
+
+pub type Result<T, E = ServiceError> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum ServiceError {
+    #[error(transparent)]
+    Batch(#[from] BatchError),
+    /// The request is well formed, but asks for something that makes no sense.
+    #[error("{0}")]
+    Invalid(String),
+    /// Holds the kind of thing, such as "session".
+    #[error("no such {0}")]
+    NotFound(&'static str),
+    /// It was there, and was removed.
+    #[error("{0}")]
+    Gone(String),
+    /// The thing is not in a state that allows this.
+    #[error("{0}")]
+    Conflict(String),
+    #[error("the service is overloaded; nothing was stored, so send it again shortly")]
+    Overloaded,
+    #[error("the service is shutting down")]
+    Stopping,
+    /// Shared, since one failed commit fails every request in it.
+    #[error(transparent)]
+    Store(#[from] Arc<StoreError>),
+    #[error("{0}")]
+    Internal(String),
+}
+
+impl From<StoreError> for ServiceError {
+    fn from(error: StoreError) -> Self {
+        Self::Store(Arc::new(error))
+    }
+}
+
+impl From<tokio::task::JoinError> for ServiceError {
+    fn from(error: tokio::task::JoinError) -> Self {
+        // A panic's message can quote recorded text, and is in the log already.
+        if error.is_panic() { Self::Internal("a task panicked".to_owned()) } else { Self::Stopping }
+    }
+}
+
+impl ServiceError {
+    /// Whether the same work may succeed later with nothing changed.
+    pub fn is_passing(&self) -> bool {
+        match self {
+            Self::Overloaded | Self::Stopping => true,
+            Self::Store(error) => matches!(**error, StoreError::Unavailable(_)),
+            _ => false,
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! What a boundary dropped, and when a record was forgotten.

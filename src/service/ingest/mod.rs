@@ -1,0 +1,148 @@
+//! From a valid batch to an acknowledgement.
+
+mod writer;
+
+use std::collections::{BTreeMap, HashMap};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use self::writer::Submission;
+pub(super) use self::writer::{Queue, start};
+use super::{Result, Service};
+use crate::analysis::scrub::scrub;
+use crate::formats::events::{Batch, BatchError, Problem};
+use crate::model::event::{Event, SessionKey};
+use crate::model::limits;
+use crate::model::recommendation::Recommendation;
+use crate::store::{SessionId, StoredBody};
+
+/// How long `wait=true` waits for scores.
+const WAIT_PATIENCE: Duration = Duration::from_secs(60);
+
+#[derive(Debug, Clone, Copy, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+#[serde(default)]
+pub struct IngestOptions {
+    /// Answer once the request's sessions are scored, with their recommendations.
+    #[param(required = false, default = false)]
+    pub wait: bool,
+    /// With `false`, alerts that the events raise are stored and nobody is told.
+    #[param(required = false, default = true)]
+    pub notify: bool,
+}
+
+impl Default for IngestOptions {
+    fn default() -> Self {
+        Self { wait: false, notify: true }
+    }
+}
+
+/// Says that the events are on disk.
+#[derive(Debug, Default, Serialize, ToSchema)]
+pub struct Acknowledgement {
+    pub accepted: u64,
+    /// Events whose `id` their session holds already.
+    pub duplicates: u64,
+    pub warnings: Vec<String>,
+    /// A token for each compaction that has an id, by that id.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub receipts: BTreeMap<String, String>,
+    /// With `wait=true`: one for each of the request's sessions whose action is not `none`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub recommendations: Option<Vec<SessionRecommendation>>,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct SessionRecommendation {
+    #[serde(flatten)]
+    pub key: SessionKey,
+    #[serde(flatten)]
+    pub recommendation: Recommendation,
+}
+
+/// A batch that is scrubbed and encoded, ready for [`Service::commit`].
+pub struct Prepared {
+    events: Vec<(Event, StoredBody)>,
+    warnings: Vec<String>,
+}
+
+impl Service {
+    /// Stores every event of the batch, or none.
+    pub async fn ingest(&self, batch: Batch, options: IngestOptions) -> Result<Acknowledgement> {
+        self.commit(self.prepare(batch)?, options).await
+    }
+
+    /// The part of [`Self::ingest`] that only computes, for a caller with a large batch to run
+    /// off the async threads.
+    pub fn prepare(&self, batch: Batch) -> Result<Prepared> {
+        self.refuse_the_future(&batch.events)?;
+        let mut settings = HashMap::new();
+        let mut events = Vec::with_capacity(batch.events.len());
+        for mut event in batch.events {
+            let agent = &event.key.agent;
+            if !settings.contains_key(agent) {
+                settings.insert(agent.clone(), self.config.settings_for(agent));
+            }
+            let settings = &settings[agent];
+            scrub(&mut event, settings);
+            let body = StoredBody::of(&event)?;
+            events.push((event, body));
+        }
+        Ok(Prepared { events, warnings: batch.warnings })
+    }
+
+    pub async fn commit(&self, batch: Prepared, options: IngestOptions) -> Result<Acknowledgement> {
+        let Prepared { events, warnings } = batch;
+        let committed = self.log.append(Submission { events, notify: options.notify }).await?;
+        let mut acknowledgement = Acknowledgement {
+            accepted: committed.accepted,
+            duplicates: committed.duplicates,
+            warnings,
+            receipts: committed.receipts,
+            recommendations: None,
+        };
+        if options.wait {
+            // The events are committed. An error now would invite a retry that stores them twice.
+            let recommendations = self.recommendations(committed.heads).await.unwrap_or_else(|error| {
+                tracing::warn!(%error, "a request that waited for its scores got none");
+                let warning = "the events are stored, but their scores are not ready";
+                acknowledgement.warnings.push(warning.to_owned());
+                Vec::new()
+            });
+            acknowledgement.recommendations = Some(recommendations);
+        }
+        Ok(acknowledgement)
+    }
+
+    async fn recommendations(&self, heads: BTreeMap<SessionId, u64>) -> Result<Vec<SessionRecommendation>> {
+        let sessions: Vec<_> = heads.keys().copied().collect();
+        self.scorer.settle(heads, WAIT_PATIENCE).await?;
+        let mut summaries = self.store.summaries_with_advice(&sessions).await?;
+        summaries.sort_by(|a, b| a.key.cmp(&b.key));
+        let advice = summaries.into_iter().map(|summary| SessionRecommendation {
+            key: summary.key,
+            recommendation: summary.recommendation,
+        });
+        Ok(advice.collect())
+    }
+
+    /// One such event would make every later event of its session a late one.
+    fn refuse_the_future(&self, events: &[Event]) -> Result<(), BatchError> {
+        let latest = self.clock.now() + limits::FUTURE;
+        let problems: Vec<_> = (events.iter().enumerate())
+            .filter_map(|(index, event)| Some((index, event.timestamp.filter(|&time| time > latest)?)))
+            .map(|(index, time)| Problem {
+                index,
+                field: "timestamp".to_owned(),
+                message: format!(
+                    "{time} is more than {} ahead of the server's clock",
+                    humantime::format_duration(limits::FUTURE)
+                ),
+            })
+            .take(limits::PROBLEMS_LISTED)
+            .collect();
+        if problems.is_empty() { Ok(()) } else { Err(BatchError::Invalid(problems)) }
+    }
+}

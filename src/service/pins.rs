@@ -1,0 +1,1 @@
+//! The pins in force, their promotion, and the briefing.

@@ -1,0 +1,121 @@
+//! Results, alerts, notifications and cursors change in one commit.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::replay::Progress;
+use crate::model::boundary::Boundary;
+use crate::model::concern::Concern;
+use crate::model::session::SessionSummary;
+use crate::service::{Result, Service, alerts};
+use crate::store::{Cursor, SavedState, SessionId, SessionRow};
+
+/// What scoring found for one session, ready to be stored.
+pub struct Outcome {
+    pub session: SessionId,
+    pub summary: SessionSummary,
+    /// The boundaries that are new or changed.
+    pub boundaries: Vec<Boundary>,
+    /// All of the session's concerns, or `None` if no boundary and no finding changed.
+    pub concerns: Option<Vec<Concern>>,
+    /// Boundaries before this generation are final, and have no part in `concerns`.
+    pub first_generation: u64,
+    /// False if every newly scored event is old or imported, and in a rescore.
+    pub may_notify: bool,
+    rewrite_from: Option<u64>,
+    /// The cursor that the analysis started from, and the one that it reached.
+    from: Cursor,
+    to: Cursor,
+    settings_id: Arc<str>,
+    pub(super) state: Option<SavedState>,
+}
+
+impl Outcome {
+    pub(super) fn new(row: &SessionRow, progress: &Progress) -> Self {
+        let (state, analyzer) = (&progress.state, &progress.state.analyzer);
+        let changed = analyzer.has_changes() || progress.rewrite_from.is_some();
+        Self {
+            session: row.id,
+            summary: analyzer.summary(&state.profile.settings),
+            boundaries: analyzer.changed_boundaries().cloned().collect(),
+            concerns: changed.then(|| analyzer.concerns()),
+            first_generation: analyzer.first_held_generation(),
+            may_notify: progress.may_notify,
+            rewrite_from: progress.rewrite_from,
+            from: row.cursor,
+            to: Cursor { scored: state.head.events, ..row.cursor },
+            settings_id: Arc::clone(&state.profile.id),
+            state: None,
+        }
+    }
+
+    /// Starts a new epoch, which voids the states that any replica holds.
+    pub(super) fn rescored(row: &SessionRow, progress: &Progress) -> Self {
+        let mut outcome = Self::new(row, progress);
+        outcome.to.epoch += 1;
+        outcome
+    }
+
+    pub fn is_rescore(&self) -> bool {
+        self.to.epoch != self.from.epoch
+    }
+}
+
+/// Stores the outcomes of the sessions that nobody else has scored meanwhile, and names those.
+pub async fn commit(service: &Service, outcomes: &[Outcome]) -> Result<BTreeSet<SessionId>> {
+    let ids = outcomes.iter().map(|outcome| outcome.session).collect_vec();
+    let mut tx = service.store.begin().await?;
+    let cursors: HashMap<_, _> =
+        tx.lock_sessions(&ids).await?.into_iter().map(|row| (row.id, row.cursor)).collect();
+    let current = |outcome: &&Outcome| cursors.get(&outcome.session) == Some(&outcome.from);
+    let outcomes = outcomes.iter().filter(current).collect_vec();
+
+    let mut old_boundaries = Vec::new();
+    for outcome in &outcomes {
+        if let Some(first) = outcome.rewrite_from {
+            old_boundaries.extend(tx.take_boundaries_from(outcome.session, first).await?);
+        }
+        if outcome.is_rescore() {
+            tx.drop_states(outcome.session).await?;
+        }
+        if let Some(state) = &outcome.state {
+            tx.put_state(outcome.session, state).await?;
+        }
+    }
+    let boundaries = outcomes
+        .iter()
+        .flat_map(|outcome| outcome.boundaries.iter().map(|boundary| (outcome.session, boundary)));
+    old_boundaries.extend(tx.put_boundaries(&boundaries.collect_vec()).await?);
+
+    let old_summaries = tx.summaries(&ids).await?;
+    let summaries = outcomes.iter().map(|outcome| (outcome.session, &outcome.summary));
+    tx.put_summaries(&summaries.collect_vec()).await?;
+    let moves = outcomes.iter().map(|outcome| (outcome.session, outcome.to, &*outcome.settings_id));
+    tx.move_cursors(&moves.collect_vec()).await?;
+
+    let alerted = alerts::reconcile(service, &mut tx, &outcomes).await?;
+    tx.commit().await?;
+
+    alerted.announce(service);
+    record_metrics(service, &outcomes, &old_summaries, &old_boundaries);
+    Ok(outcomes.iter().map(|outcome| outcome.session).collect())
+}
+
+/// Counters move by the difference from what was stored, so a replay counts nothing twice.
+fn record_metrics(
+    service: &Service,
+    outcomes: &[&Outcome],
+    old_summaries: &[SessionSummary],
+    old_boundaries: &[Boundary],
+) {
+    let summaries: HashMap<_, _> = old_summaries.iter().map(|old| (&old.key, old)).collect();
+    let boundaries: HashMap<_, _> = old_boundaries.iter().map(|old| (&old.id, old)).collect();
+    for Outcome { summary, boundaries: changed, .. } in outcomes {
+        service.metrics.session_scored(summaries.get(&summary.key).copied(), summary);
+        for boundary in changed {
+            service.metrics.boundary_scored(boundaries.get(&boundary.id).copied(), boundary);
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! Keeps each session's results up to date with its log.
+//!
+//! A replica scores the sessions whose events it took, and sweeps the store for any that have
+//! waited too long, which is how it takes over from one that died. Nothing is locked while a
+//! session is analysed: results commit only if its cursor has not moved in the meantime.
+
+mod commit;
+mod inbox;
+mod lane;
+mod replay;
+mod state;
+#[cfg(test)]
+mod tests;
+
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+use std::thread::available_parallelism;
+use std::time::Duration;
+
+use futures_util::future::try_join_all;
+
+pub use self::commit::Outcome;
+use self::inbox::Inbox;
+use super::{Result, Service, ServiceError, Workers};
+use crate::analysis::Analyzer;
+use crate::model::event::SessionKey;
+use crate::model::log::Entry;
+use crate::model::settings::Settings;
+use crate::store::{SessionId, SessionRow};
+
+/// A session that has been due this long is taken to have no replica looking after it.
+const TAKEOVER_AFTER: Duration = Duration::from_secs(2);
+const SWEEP_EVERY: Duration = Duration::from_secs(1);
+const SWEEP_SESSIONS: usize = 2_000;
+
+/// The queues of the scoring workers. A session always goes to the same one.
+pub(super) struct Lanes(Vec<Inbox>);
+
+impl Lanes {
+    pub fn new() -> Self {
+        // The other half of the cores is for parsing and for the database.
+        let count = (available_parallelism().map_or(1, NonZeroUsize::get) / 2).clamp(1, 4);
+        Self((0..count).map(|_| Inbox::default()).collect())
+    }
+
+    fn inbox(&self, session: SessionId) -> &Inbox {
+        &self.0[session.shard(self.0.len())]
+    }
+
+    /// Hands over entries that were just committed, which saves reading them back.
+    pub fn offer(&self, session: SessionId, entries: Vec<Entry>, bytes: usize) {
+        self.inbox(session).offer(session, entries, bytes);
+    }
+
+    /// Waits until each session is scored up to the given number.
+    pub async fn settle(
+        &self,
+        targets: impl IntoIterator<Item = (SessionId, u64)>,
+        patience: Duration,
+    ) -> Result<()> {
+        let waits = targets.into_iter().map(|(id, number)| self.inbox(id).wait_for(id, number));
+        match tokio::time::timeout(patience, try_join_all(waits)).await {
+            Ok(Ok(_)) => Ok(()),
+            Ok(Err(_)) => Err(ServiceError::Internal("scoring failed".to_owned())),
+            Err(_) => Err(ServiceError::Overloaded),
+        }
+    }
+}
+
+pub(super) fn start(workers: &mut Workers) {
+    for index in 0..workers.service().scorer.0.len() {
+        workers.spawn(|service, stop| lane::run(service, index, stop));
+    }
+    workers.every(SWEEP_EVERY, "sweep for unscored sessions", sweep);
+}
+
+async fn sweep(service: Service) -> Result<()> {
+    let overdue = service.clock.now() - TAKEOVER_AFTER;
+    for session in service.store.sessions_due(overdue, SWEEP_SESSIONS).await? {
+        service.scorer.inbox(session).retry(session);
+    }
+    Ok(())
+}
+
+impl Service {
+    /// The session's analysis as of its latest event, for answers that are not stored.
+    pub async fn analyzer(&self, key: &SessionKey) -> Result<(Analyzer, Arc<Settings>)> {
+        let row = self.session_row(key).await?;
+        let state = replay::to_head(self, &row, None).await?.state;
+        Ok((state.analyzer, state.profile.settings))
+    }
+
+    /// Rebuilds the session's results from its log under today's settings, and notifies nobody.
+    pub async fn rescore(&self, key: &SessionKey) -> Result<()> {
+        // A running server may move the cursor while the log is replayed.
+        for _ in 0..5 {
+            let row = self.session_row(key).await?;
+            let profile = self.current_profile(&key.agent).await?;
+            let progress = replay::from_start(self, &row, profile).await?;
+            let outcome = Outcome::rescored(&row, &progress);
+            if commit::commit(self, &[outcome]).await?.contains(&row.id) {
+                return Ok(());
+            }
+        }
+        Err(ServiceError::Conflict(format!("{key} is too busy to be rescored; try again")))
+    }
+
+    /// What the stored results would be if they were rebuilt now under the session's own settings.
+    pub async fn recompute(&self, row: &SessionRow) -> Result<Outcome> {
+        let mut scored_part = row.clone();
+        scored_part.head.events = row.cursor.scored;
+        let progress = replay::from_start(self, &scored_part, self.profile_of(row).await?).await?;
+        Ok(Outcome::rescored(row, &progress))
+    }
+}

@@ -1,0 +1,103 @@
+//! A session's analysis at some point of its log, in memory and in the store.
+
+use lru::LruCache;
+
+use crate::analysis::Analyzer;
+use crate::model::log::{Entry, Head};
+use crate::service::profiles::Profile;
+use crate::service::{Result, Service, ServiceError};
+use crate::store::{SavedState, SessionId, SessionRow};
+
+/// The analysis of a session's first `head.events` events.
+pub struct State {
+    pub analyzer: Analyzer,
+    pub head: Head,
+    pub profile: Profile,
+    pub epoch: u64,
+    /// How many events the latest saved copy covers, and its size.
+    saved: (u64, usize),
+}
+
+impl State {
+    pub fn empty(row: &SessionRow, profile: Profile) -> Self {
+        let analyzer = Analyzer::new(row.key.clone());
+        Self { analyzer, head: Head::EMPTY, profile, epoch: row.cursor.epoch, saved: (0, 0) }
+    }
+
+    /// The latest saved state that covers fewer than `events` events, or else the empty one.
+    pub async fn before(service: &Service, row: &SessionRow, profile: Profile, events: u64) -> Result<Self> {
+        let mut state = Self::empty(row, profile);
+        if events > 1
+            && let Some(saved) = service.store.state_before(row.id, events, Analyzer::STATE_VERSION).await?
+        {
+            match Analyzer::restore(&saved.body) {
+                Ok(analyzer) => {
+                    state.analyzer = analyzer;
+                    state.head = saved.head;
+                    state.saved = (saved.head.events, saved.body.len());
+                }
+                Err(_) => tracing::warn!(session = ?row.key, "a saved state is unreadable; replaying"),
+            }
+        }
+        Ok(state)
+    }
+
+    /// Analyses entries that come next in the session's order. A panic costs only this state.
+    pub async fn observe(mut self, entries: Vec<Entry>) -> Result<Self> {
+        let analysis = tokio::task::spawn_blocking(move || {
+            for entry in &entries {
+                self.analyzer.observe(entry, &self.profile.settings);
+                self.head = Head { events: self.head.events + 1, newest: entry.timestamp };
+            }
+            self
+        });
+        Ok(analysis.await?)
+    }
+
+    pub fn unsaved_events(&self) -> u64 {
+        self.head.events - self.saved.0
+    }
+
+    pub fn save(&mut self) -> Result<SavedState> {
+        let body = self.analyzer.save().map_err(|error| ServiceError::Internal(error.to_string()))?;
+        self.saved = (self.head.events, body.len());
+        Ok(SavedState { head: self.head, version: Analyzer::STATE_VERSION, body })
+    }
+
+    /// A guess at its size in memory: it grows with a session's first few hundred events, and
+    /// takes about twice the room that it does when saved.
+    fn weight(&self) -> usize {
+        (4_096 + 512 * self.head.events.min(400) as usize).max(2 * self.saved.1)
+    }
+}
+
+/// The states of the sessions that were scored last, within a memory budget.
+pub struct StateCache {
+    states: LruCache<SessionId, State>,
+    weight: usize,
+    budget: usize,
+}
+
+impl StateCache {
+    pub fn new(budget: usize) -> Self {
+        Self { states: LruCache::unbounded(), weight: 0, budget }
+    }
+
+    /// Takes the session's state out, unless a rescore has made it worthless.
+    pub fn take(&mut self, row: &SessionRow) -> Option<State> {
+        let state = self.states.pop(&row.id)?;
+        self.weight -= state.weight();
+        (state.epoch == row.cursor.epoch).then_some(state)
+    }
+
+    /// Puts back a state that was taken out or made anew.
+    pub fn put(&mut self, session: SessionId, state: State) {
+        self.weight += state.weight();
+        self.states.put(session, state);
+        while self.weight > self.budget
+            && let Some((_, oldest)) = self.states.pop_lru()
+        {
+            self.weight -= oldest.weight();
+        }
+    }
+}

@@ -1,0 +1,49 @@
+//! Reading one session.
+
+use std::time::Duration;
+
+use super::{Result, Service, ServiceError};
+use crate::analysis::Analyzer;
+use crate::model::event::SessionKey;
+use crate::model::log::Entry;
+use crate::model::session::{RECENT_BOUNDARIES, Session, SessionSummary};
+use crate::store::SessionRow;
+
+/// How long a read waits for events that are stored but not yet scored.
+const READ_PATIENCE: Duration = Duration::from_secs(5);
+
+impl Service {
+    pub async fn session_row(&self, key: &SessionKey) -> Result<SessionRow> {
+        self.store.session_row(key).await?.ok_or(ServiceError::NotFound("session"))
+    }
+
+    /// The session's results, which cover what was acknowledged unless scoring is far behind.
+    pub async fn session(&self, key: &SessionKey) -> Result<Session> {
+        let row = self.session_row(key).await?;
+        if row.cursor.scored < row.head.events && row.failure.is_none() {
+            // Results that lag are still worth showing.
+            let _ = self.scorer.settle([(row.id, row.head.events)], READ_PATIENCE).await;
+        }
+        let stored = self.store.summary(row.id).await?;
+        let summary = stored.unwrap_or_else(|| self.empty_summary(&row));
+        let first = (summary.generation + 1).saturating_sub(RECENT_BOUNDARIES as u64);
+        let mut boundaries = self.store.boundaries_from(row.id, first).await?;
+        // More may have been scored between the two reads.
+        boundaries.retain(|boundary| boundary.generation <= summary.generation);
+        Ok(Session { summary, boundaries })
+    }
+
+    /// The summary of a session of which nothing is scored.
+    pub(super) fn empty_summary(&self, row: &SessionRow) -> SessionSummary {
+        let settings = self.config.settings_for(&row.key.agent);
+        let empty = Analyzer::new(row.key.clone()).summary(&settings);
+        SessionSummary { started_at: Some(row.head.newest), ..empty }
+    }
+
+    /// The session's whole log, in the session's order.
+    pub async fn history(&self, row: &SessionRow) -> Result<Vec<Entry>> {
+        let mut entries = self.store.entries_after(row.id, 0, usize::MAX).await?;
+        entries.sort_by_key(Entry::order);
+        Ok(entries)
+    }
+}

@@ -1,0 +1,3 @@
+//! Retention, erasure and checks of the store.
+
+pub(super) fn start(_workers: &mut super::Workers) {}

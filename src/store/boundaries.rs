@@ -1,0 +1,99 @@
+//! Every boundary of every session.
+
+use serde::Deserialize;
+use utoipa::IntoParams;
+
+use super::paging::{after, page};
+use super::sql::{Param, batches, sql};
+use super::{Result, SessionId, Store, Tx};
+use crate::model::boundary::Boundary;
+use crate::model::drift::Verdict;
+use crate::model::query::{Listing, Page};
+
+#[derive(Debug, Clone, Default, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct BoundaryFilter {
+    #[param(inline)]
+    pub verdict: Option<Verdict>,
+    /// Only boundaries crossed by this version of the agent.
+    pub version: Option<String>,
+}
+
+fn decode((body,): (String,)) -> Result<Boundary> {
+    Ok(serde_json::from_str(&body)?)
+}
+
+impl Store {
+    pub async fn boundary(&self, id: &str) -> Result<Option<Boundary>> {
+        let query = sql("SELECT body FROM boundaries WHERE id = ?").bind(id);
+        query.first(self).await?.map(decode).transpose()
+    }
+
+    /// A session's boundaries from the generation `first` on, oldest first.
+    pub async fn boundaries_from(&self, session: SessionId, first: u64) -> Result<Vec<Boundary>> {
+        let query = sql("SELECT body FROM boundaries WHERE session_id = ? AND generation >= ?
+                         ORDER BY generation");
+        query.bind(session).bind(first).all(self).await?.into_iter().map(decode).collect()
+    }
+
+    /// Newest first.
+    pub async fn list_boundaries(&self, listing: &Listing, filter: &BoundaryFilter) -> Result<Page<Boundary>> {
+        let mut query = sql("SELECT timestamp, generation, id, body FROM boundaries WHERE TRUE")
+            .narrowed(listing)
+            .filter(" AND verdict = ?", filter.verdict.map(<&str>::from))
+            .filter(" AND version = ?", filter.version.as_ref());
+        if let Some((time, generation, id)) = after::<(i64, i64, String)>(listing.cursor.as_deref())? {
+            query = query.push(" AND (timestamp, generation, id) < (?, ?, ?)");
+            query = query.bind(time).bind(generation).bind(id);
+        }
+        let query = query.push(" ORDER BY timestamp DESC, generation DESC, id DESC");
+        let rows: Vec<(i64, i64, String, String)> = query.limit(listing.limit).all(self).await?;
+        page(rows, listing.limit, |row| (row.0, row.1, row.2.clone()), |row| decode((row.3,)))
+    }
+}
+
+impl Tx {
+    /// Removes a session's boundaries from the generation `first` on, and returns them.
+    pub async fn take_boundaries_from(&mut self, session: SessionId, first: u64) -> Result<Vec<Boundary>> {
+        let delete =
+            sql("DELETE FROM boundaries WHERE session_id = ? AND generation >= ? RETURNING body");
+        Ok(readable(delete.bind(session).bind(first).all(self).await?))
+    }
+
+    /// Stores boundaries, and returns those that they replace.
+    pub async fn put_boundaries(&mut self, boundaries: &[(SessionId, &Boundary)]) -> Result<Vec<Boundary>> {
+        let mut replaced = Vec::new();
+        for boundaries in batches(boundaries) {
+            let ids = boundaries.iter().map(|(_, boundary)| &boundary.id);
+            let delete = sql("DELETE FROM boundaries WHERE id IN ").list(ids).push(" RETURNING body");
+            replaced.extend(readable(delete.all(&mut *self).await?));
+
+            let rows: Vec<_> = boundaries.iter().map(columns).collect::<Result<_>>()?;
+            sql("INSERT INTO boundaries
+                 (id, session_id, agent, session, generation, timestamp, version, verdict, body)")
+            .values(rows)
+            .execute(self)
+            .await?;
+        }
+        Ok(replaced)
+    }
+}
+
+/// A damaged boundary must not stand in the way of the one that replaces it.
+fn readable(bodies: Vec<(String,)>) -> Vec<Boundary> {
+    bodies.into_iter().flat_map(decode).collect()
+}
+
+fn columns(&(session, boundary): &(SessionId, &Boundary)) -> Result<[Param; 9]> {
+    Ok([
+        (&boundary.id).into(),
+        session.into(),
+        (&boundary.key.agent).into(),
+        (&boundary.key.session).into(),
+        boundary.generation.into(),
+        boundary.timestamp.into(),
+        boundary.version.as_ref().into(),
+        <&str>::from(boundary.behaviour.verdict).into(),
+        serde_json::to_string(boundary)?.into(),
+    ])
+}

@@ -1,0 +1,1 @@
+//! The forgets in the log, by boundary and by record.

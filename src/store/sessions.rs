@@ -1,0 +1,181 @@
+//! One row for each session: where its log ends, and how far it is scored.
+//!
+//! Writers lock these rows in the order of their keys, so they cannot deadlock.
+
+use sqlx::FromRow;
+
+use super::sql::{Param, Sql, batches, sql};
+use super::{Result, Store, Tx};
+use crate::model::event::SessionKey;
+use crate::model::log::Head;
+use crate::model::time::Timestamp;
+
+/// Never used again once its session is removed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, sqlx::Type)]
+#[sqlx(transparent)]
+pub struct SessionId(pub(super) i64);
+
+impl SessionId {
+    /// Which of `count` groups the session falls in.
+    pub fn shard(self, count: usize) -> usize {
+        self.0.unsigned_abs() as usize % count
+    }
+}
+
+impl From<SessionId> for Param {
+    fn from(id: SessionId) -> Self {
+        id.0.into()
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct SessionRow {
+    pub id: SessionId,
+    pub key: SessionKey,
+    pub head: Head,
+    /// When its latest event arrived.
+    pub received_at: Timestamp,
+    pub cursor: Cursor,
+    /// `None` until it is first scored.
+    pub settings_id: Option<String>,
+    /// Why its scoring is set aside.
+    pub failure: Option<String>,
+}
+
+/// Which results a session has.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Cursor {
+    /// They cover the events up to this number.
+    pub scored: u64,
+    /// How often the session has been rescored.
+    pub epoch: u64,
+}
+
+const COLUMNS: &str =
+    " id, agent, session, events, newest, received_at, scored, epoch, settings_id, failure ";
+
+#[derive(FromRow)]
+struct Columns {
+    id: SessionId,
+    agent: String,
+    session: String,
+    events: i64,
+    newest: Option<i64>,
+    received_at: i64,
+    scored: i64,
+    epoch: i64,
+    settings_id: Option<String>,
+    failure: Option<String>,
+}
+
+impl From<Columns> for SessionRow {
+    fn from(row: Columns) -> Self {
+        let newest = row.newest.map_or(Head::EMPTY.newest, Timestamp::from_micros);
+        Self {
+            id: row.id,
+            key: SessionKey::new(row.agent, row.session),
+            head: Head { events: row.events.cast_unsigned(), newest },
+            received_at: Timestamp::from_micros(row.received_at),
+            cursor: Cursor { scored: row.scored.cast_unsigned(), epoch: row.epoch.cast_unsigned() },
+            settings_id: row.settings_id,
+            failure: row.failure,
+        }
+    }
+}
+
+fn select() -> Sql {
+    sql("SELECT").push(COLUMNS).push("FROM sessions WHERE TRUE")
+}
+
+fn rows(columns: Vec<Columns>) -> Vec<SessionRow> {
+    columns.into_iter().map(SessionRow::from).collect()
+}
+
+impl Store {
+    pub async fn session_row(&self, key: &SessionKey) -> Result<Option<SessionRow>> {
+        let query = select().push(" AND agent = ? AND session = ?").bind(&key.agent).bind(&key.session);
+        Ok(query.first::<Columns>(self).await?.map(SessionRow::from))
+    }
+
+    pub async fn session_rows(&self, ids: &[SessionId]) -> Result<Vec<SessionRow>> {
+        Ok(rows(select().push(" AND id IN ").list(ids.iter().copied()).all(self).await?))
+    }
+
+    /// The next few sessions in the order of their creation, for a walk over all of them.
+    pub async fn sessions_after(
+        &self,
+        after: Option<SessionId>,
+        agent: Option<&str>,
+        session: Option<&str>,
+    ) -> Result<Vec<SessionRow>> {
+        let query = select()
+            .filter(" AND id > ?", after)
+            .filter(" AND agent = ?", agent)
+            .filter(" AND session = ?", session);
+        Ok(rows(query.push(" ORDER BY id LIMIT 200").all(self).await?))
+    }
+
+    /// The sessions that have waited longest for scoring, of those that were due by `time`.
+    pub async fn sessions_due(&self, time: Timestamp, limit: usize) -> Result<Vec<SessionId>> {
+        let query = sql("SELECT id FROM sessions WHERE due_at <= ? ORDER BY due_at LIMIT ?");
+        let ids: Vec<(SessionId,)> = query.bind(time).bind(limit).all(self).await?;
+        Ok(ids.into_iter().map(|(id,)| id).collect())
+    }
+}
+
+impl Tx {
+    /// Locks the sessions with these keys, which are sorted and distinct, and creates any that
+    /// are new.
+    pub async fn lock_or_create(&mut self, keys: &[&SessionKey]) -> Result<Vec<SessionRow>> {
+        let mut locked = Vec::with_capacity(keys.len());
+        for keys in batches(keys) {
+            let query = sql("INSERT INTO sessions (agent, session)")
+                .values(keys.iter().map(|key| [(&key.agent).into(), (&key.session).into()]))
+                .push(" ON CONFLICT (agent, session) DO UPDATE SET events = sessions.events RETURNING")
+                .push(COLUMNS);
+            locked.extend(rows(query.all(&mut *self).await?));
+        }
+        Ok(locked)
+    }
+
+    /// Locks those of the sessions that still exist.
+    pub async fn lock_sessions(&mut self, ids: &[SessionId]) -> Result<Vec<SessionRow>> {
+        let query = select().push(" AND id IN ").list(ids.iter().copied());
+        Ok(rows(query.push(" ORDER BY agent, session").push(self.for_update()).all(self).await?))
+    }
+
+    pub async fn move_heads(&mut self, heads: &[(SessionId, Head)], now: Timestamp) -> Result<()> {
+        for heads in batches(heads) {
+            sql("UPDATE sessions SET events = head.column2, newest = head.column3, received_at = ?,
+                 due_at = COALESCE(due_at, ?) FROM (")
+            .bind(now)
+            .bind(now)
+            .values(heads.iter().map(|&(id, head)| [id.into(), head.events.into(), head.newest.into()]))
+            .push(") AS head WHERE id = head.column1")
+            .execute(self)
+            .await?;
+        }
+        Ok(())
+    }
+
+    /// Moves each session's cursor, and records the settings that it was scored with.
+    pub async fn move_cursors(&mut self, cursors: &[(SessionId, Cursor, &str)]) -> Result<()> {
+        for cursors in batches(cursors) {
+            sql("UPDATE sessions SET scored = moved.column2, epoch = moved.column3,
+                 settings_id = moved.column4, failure = NULL,
+                 due_at = CASE WHEN events > moved.column2 THEN received_at END FROM (")
+            .values(cursors.iter().map(|&(id, cursor, settings)| {
+                [id.into(), cursor.scored.into(), cursor.epoch.into(), settings.into()]
+            }))
+            .push(") AS moved WHERE id = moved.column1")
+            .execute(self)
+            .await?;
+        }
+        Ok(())
+    }
+
+    pub async fn set_aside(&mut self, id: SessionId, why: &str, retry_at: Timestamp) -> Result<()> {
+        let update = sql("UPDATE sessions SET failure = ?, due_at = ? WHERE id = ?");
+        update.bind(why).bind(retry_at).bind(id).execute(self).await.map(drop)
+    }
+}

@@ -1,0 +1,111 @@
+//! Each session's latest summary.
+
+use serde::Deserialize;
+use utoipa::IntoParams;
+
+use super::paging::{after, page};
+use super::sql::{Param, Sql, batches, sql};
+use super::{Result, SessionId, Store, Tx};
+use crate::model::query::{Listing, Page};
+use crate::model::recommendation::Action;
+use crate::model::session::SessionSummary;
+
+#[derive(Debug, Clone, Default, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct SessionFilter {
+    /// Only sessions whose name or agent holds this text, in any letter case.
+    pub search: Option<String>,
+    /// Only the sub-agents of this session.
+    pub parent_session: Option<String>,
+    /// Only sessions with this recommendation.
+    #[param(inline)]
+    pub action: Option<Action>,
+}
+
+/// When it started, its id, its body, and why its scoring is set aside.
+type Row = (i64, i64, String, Option<String>);
+
+fn select() -> Sql {
+    sql("SELECT started_at, session_id, body, (SELECT failure FROM sessions WHERE id = session_id)
+         FROM summaries WHERE TRUE")
+}
+
+fn decode((.., body, scoring_error): Row) -> Result<SessionSummary> {
+    Ok(SessionSummary { scoring_error, ..serde_json::from_str(&body)? })
+}
+
+/// A `LIKE` pattern that finds `text` anywhere, with `!` as its escape.
+fn containing(text: &str) -> String {
+    format!("%{}%", text.replace('!', "!!").replace('%', "!%").replace('_', "!_"))
+}
+
+impl Store {
+    pub async fn summary(&self, session: SessionId) -> Result<Option<SessionSummary>> {
+        select().push(" AND session_id = ?").bind(session).first(self).await?.map(decode).transpose()
+    }
+
+    /// The summaries of those of the sessions whose recommendation is not `none`.
+    pub async fn summaries_with_advice(&self, sessions: &[SessionId]) -> Result<Vec<SessionSummary>> {
+        let mut rows = Vec::new();
+        for sessions in batches(sessions) {
+            let query = select().push(" AND action <> 'none' AND session_id IN ");
+            rows.extend(query.list(sessions.iter().copied()).all::<Row>(self).await?);
+        }
+        rows.into_iter().map(decode).collect()
+    }
+
+    /// Newest first, by when they started: an order that holds still while a caller pages.
+    pub async fn list_sessions(&self, listing: &Listing, filter: &SessionFilter) -> Result<Page<SessionSummary>> {
+        let mut query = select()
+            .narrowed(listing)
+            .filter(" AND parent_session = ?", filter.parent_session.as_ref())
+            .filter(" AND action = ?", filter.action.map(<&str>::from))
+            .filter(
+                " AND LOWER(agent || '/' || session) LIKE LOWER(?) ESCAPE '!'",
+                filter.search.as_deref().map(containing),
+            );
+        if let Some((time, id)) = after::<(i64, i64)>(listing.cursor.as_deref())? {
+            query = query.push(" AND (started_at, session_id) < (?, ?)").bind(time).bind(id);
+        }
+        let query = query.push(" ORDER BY started_at DESC, session_id DESC").limit(listing.limit);
+        page(query.all::<Row>(self).await?, listing.limit, |row| (row.0, row.1), decode)
+    }
+}
+
+impl Tx {
+    /// The summaries that these sessions have now. A damaged one counts as none.
+    pub async fn summaries(&mut self, sessions: &[SessionId]) -> Result<Vec<SessionSummary>> {
+        let query = select().push(" AND session_id IN ").list(sessions.iter().copied());
+        Ok(query.all(self).await?.into_iter().flat_map(decode).collect())
+    }
+
+    pub async fn put_summaries(&mut self, summaries: &[(SessionId, &SessionSummary)]) -> Result<()> {
+        for summaries in batches(summaries) {
+            let rows: Vec<_> = summaries.iter().map(columns).collect::<Result<_>>()?;
+            sql("INSERT INTO summaries
+                 (session_id, agent, session, parent_session, version, started_at, action, body)")
+            .values(rows)
+            .push(
+                " ON CONFLICT (session_id) DO UPDATE SET parent_session = excluded.parent_session,
+                 version = excluded.version, started_at = excluded.started_at,
+                 action = excluded.action, body = excluded.body",
+            )
+            .execute(self)
+            .await?;
+        }
+        Ok(())
+    }
+}
+
+fn columns(&(session, summary): &(SessionId, &SessionSummary)) -> Result<[Param; 8]> {
+    Ok([
+        session.into(),
+        (&summary.key.agent).into(),
+        (&summary.key.session).into(),
+        summary.parent_session.as_ref().into(),
+        summary.version.as_ref().into(),
+        summary.started_at.unwrap_or_default().into(),
+        <&str>::from(summary.recommendation.action).into(),
+        serde_json::to_string(summary)?.into(),
+    ])
+}

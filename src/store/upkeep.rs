@@ -1,0 +1,1 @@
+//! Removing, copying and checking what is stored.
