@@ -164,6 +164,11 @@ impl Analyzer {
         self.advice.brief(&self.context(settings))
     }
 
+    /// A briefing that lists every pin in force, for a summary that has not been seen yet.
+    pub fn full_briefing(&self, settings: &Settings) -> Briefing {
+        self.advice.brief_in_full(&self.context(settings))
+    }
+
     /// The pins in force, suggested ones last.
     pub fn pins(&self) -> Vec<StandingPin> {
         self.survival.pins()

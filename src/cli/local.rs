@@ -38,7 +38,8 @@ impl StoreFlags {
     pub fn config(&self) -> anyhow::Result<Config> {
         let mut config = self.config.load()?;
         if let Some(database) = &self.database {
-            config.database = Some(database.parse().map_err(anyhow::Error::msg).context("--database")?);
+            config.database =
+                Some(database.parse().map_err(anyhow::Error::msg).context("--database")?);
         }
         Ok(config)
     }
@@ -68,7 +69,9 @@ pub fn with_service<T>(
 }
 
 pub async fn open_store(database: &Database, open: Open) -> anyhow::Result<Store> {
-    Store::open(database, open).await.with_context(|| format!("cannot open the database {database}"))
+    Store::open(database, open)
+        .await
+        .with_context(|| format!("cannot open the database {database}"))
 }
 
 /// Which stored sessions a command is about.
@@ -94,7 +97,10 @@ impl Selection {
         loop {
             let rows = service.store.sessions_after(last, agent, session).await?;
             if rows.is_empty() {
-                anyhow::ensure!(last.is_some() || agent.or(session).is_none(), "no stored session matches");
+                anyhow::ensure!(
+                    last.is_some() || agent.or(session).is_none(),
+                    "no stored session matches"
+                );
                 return Ok(());
             }
             for row in rows {

@@ -67,7 +67,9 @@ enum Command {
     #[command(flatten)]
     Upkeep(upkeep::Command),
     /// Print a completion script for a shell
-    #[command(after_help = "Example:\n  seamwatch completions bash > ~/.local/share/bash-completion/completions/seamwatch")]
+    #[command(
+        after_help = "Example:\n  seamwatch completions bash > ~/.local/share/bash-completion/completions/seamwatch"
+    )]
     Completions { shell: clap_complete::Shell },
 }
 

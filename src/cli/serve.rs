@@ -74,16 +74,20 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 
     // The port comes first, so that a start which fails leaves no database behind.
     let address = config.listen();
-    let listener = std::net::TcpListener::bind(address).with_context(|| format!("cannot listen on {address}"))?;
+    let listener = std::net::TcpListener::bind(address)
+        .with_context(|| format!("cannot listen on {address}"))?;
     listener.set_nonblocking(true)?;
     config.listen = Some(Address(listener.local_addr()?));
 
-    let throwaway = config.demo.then(|| tempfile::TempDir::with_prefix("seamwatch-demo-")).transpose()?;
+    let throwaway =
+        config.demo.then(|| tempfile::TempDir::with_prefix("seamwatch-demo-")).transpose()?;
     if let Some(folder) = &throwaway {
         config.database = Some(Database::Sqlite(folder.path().join("demo.db")));
         demo::configure(&mut config);
     }
-    with_service(config, Open::OrCreate, async |service| serve(service, TcpListener::from_std(listener)?).await)?;
+    with_service(config, Open::OrCreate, async |service| {
+        serve(service, TcpListener::from_std(listener)?).await
+    })?;
     Ok(ExitCode::SUCCESS)
 }
 
@@ -114,7 +118,8 @@ async fn serve(service: &Service, listener: TcpListener) -> anyhow::Result<()> {
 fn stop_requested() -> io::Result<impl Future<Output = ()>> {
     use tokio::signal::unix::{SignalKind, signal};
 
-    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let (mut terminate, mut interrupt) =
+        (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     Ok(async move {
         tokio::select! {
             _ = terminate.recv() => {}

@@ -52,7 +52,10 @@ pub(super) fn validate(config: &Config) -> Result<(), String> {
     for (agent, own) in &config.agents {
         for pin in &own.pins {
             if let Some(Err(cause)) = pin.forbid.as_deref().map(compile_forbid) {
-                return Err(format!("`forbid` of the pin {:?} of agent {agent:?}: {cause}", pin.key));
+                return Err(format!(
+                    "`forbid` of the pin {:?} of agent {agent:?}: {cause}",
+                    pin.key
+                ));
             }
         }
     }

@@ -74,7 +74,8 @@ mod tests {
 
     #[test]
     fn a_password_is_never_printed() {
-        let database: Database = "postgres://app:open@db:6432/logs?password=sesame".parse().unwrap();
+        let database: Database =
+            "postgres://app:open@db:6432/logs?password=sesame".parse().unwrap();
         assert_eq!(database.to_string(), "postgres://db:6432/logs");
         assert_eq!(format!("{database:?}"), "Postgres(postgres://db:6432/logs)");
     }

@@ -1,12 +1,12 @@
 //! Reading the TOML file, and the values in it that need checking.
 
+use std::fmt;
 use std::fs::File;
 use std::io::{self, Read};
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::ops::Deref;
 use std::path::Path;
 use std::str::FromStr;
-use std::fmt;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::Deserialize;
@@ -21,7 +21,8 @@ pub struct ConfigError(pub(super) String);
 
 impl Config {
     pub fn load(path: &Path) -> Result<Self, ConfigError> {
-        let located = |cause: &dyn fmt::Display| ConfigError(format!("{}: {cause}", path.display()));
+        let located =
+            |cause: &dyn fmt::Display| ConfigError(format!("{}: {cause}", path.display()));
         let text = read_text(path).map_err(|cause| located(&cause))?;
         Self::parse(&text).map_err(|cause| located(&cause))
     }
@@ -39,7 +40,10 @@ impl Config {
 /// Takes the byte-order marks and the UTF-16 that editors on Windows write.
 fn read_text(path: &Path) -> io::Result<String> {
     let mut text = String::new();
-    DecodeReaderBytesBuilder::new().strip_bom(true).build(File::open(path)?).read_to_string(&mut text)?;
+    DecodeReaderBytesBuilder::new()
+        .strip_bom(true)
+        .build(File::open(path)?)
+        .read_to_string(&mut text)?;
     Ok(text)
 }
 
@@ -52,7 +56,8 @@ impl FromStr for Address {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let found = text.to_socket_addrs().ok().and_then(|found| found.min_by_key(SocketAddr::is_ipv6));
+        let found =
+            text.to_socket_addrs().ok().and_then(|found| found.min_by_key(SocketAddr::is_ipv6));
         found.map(Self).ok_or_else(|| format!("{text:?} is not an address such as 127.0.0.1:7327"))
     }
 }

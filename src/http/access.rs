@@ -18,7 +18,10 @@ pub fn guard(routes: Router<App>, _service: &Service) -> Router<App> {
 /// Refuses a batch that holds an event of an agent that the caller is not allowed.
 pub fn allow_events(caller: &Caller, events: &[Event]) -> Result<()> {
     match events.iter().find(|event| !caller.agents.includes(&event.key.agent)) {
-        Some(event) => Err(ApiError::Forbidden(format!("this token is not for the agent {:?}", event.key.agent))),
+        Some(event) => Err(ApiError::Forbidden(format!(
+            "this token is not for the agent {:?}",
+            event.key.agent
+        ))),
         None => Ok(()),
     }
 }

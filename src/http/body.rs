@@ -33,12 +33,17 @@ pub struct Budget {
 impl Budget {
     pub fn new() -> Self {
         let cores = available_parallelism().map_or(1, NonZeroUsize::get);
-        Self { bytes: Semaphore::new(2 * BODY_BYTES).into(), parsers: Semaphore::new(cores.min(4)).into() }
+        Self {
+            bytes: Semaphore::new(2 * BODY_BYTES).into(),
+            parsers: Semaphore::new(cores.min(4)).into(),
+        }
     }
 
     fn reserve(&self, bytes: usize) -> Result<OwnedSemaphorePermit> {
         let bytes = u32::try_from(bytes).unwrap_or(u32::MAX);
-        Ok(Arc::clone(&self.bytes).try_acquire_many_owned(bytes).or(Err(ServiceError::Overloaded))?)
+        Ok(Arc::clone(&self.bytes)
+            .try_acquire_many_owned(bytes)
+            .or(Err(ServiceError::Overloaded))?)
     }
 }
 
@@ -58,7 +63,8 @@ impl RawBody {
         if self.bytes.len() <= SMALL_BYTES && !self.bytes.starts_with(GZIP_MAGIC) {
             return parse(&self.bytes);
         }
-        let turn = Arc::clone(&self.parsers).acquire_owned().await.or(Err(ServiceError::Stopping))?;
+        let turn =
+            Arc::clone(&self.parsers).acquire_owned().await.or(Err(ServiceError::Stopping))?;
         let parsing = tokio::task::spawn_blocking(move || {
             let (_turn, body) = (turn, self);
             parse(&body.bytes)
@@ -77,7 +83,8 @@ impl FromRequest<App> for RawBody {
 }
 
 async fn read(request: Request, budget: &Budget) -> Result<RawBody> {
-    let too_large = || BatchError::TooLarge(format!("the body is over the limit of {} MiB", BODY_BYTES >> 20));
+    let too_large =
+        || BatchError::TooLarge(format!("the body is over the limit of {} MiB", BODY_BYTES >> 20));
     let announced = request.body().size_hint().lower();
     if announced > BODY_BYTES as u64 {
         return Err(too_large().into());

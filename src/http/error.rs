@@ -72,7 +72,9 @@ impl ApiError {
         let hidden = match self {
             Self::Service(ServiceError::Store(error)) => match **error {
                 StoreError::BadInput(_) => return self.to_string(),
-                StoreError::Unavailable(_) => "the database is locked, full or out of reach; try again shortly",
+                StoreError::Unavailable(_) => {
+                    "the database is locked, full or out of reach; try again shortly"
+                }
                 StoreError::Damaged(_) => "the database is damaged; the server's log says more",
                 StoreError::Schema(_) | StoreError::Other(_) => "internal error",
             },
@@ -118,7 +120,9 @@ impl IntoResponse for ApiError {
         let mut response = (status, Json(&body)).into_response();
         response.extensions_mut().insert(body);
         let (name, value) = match status {
-            StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE => (header::RETRY_AFTER, "1"),
+            StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE => {
+                (header::RETRY_AFTER, "1")
+            }
             StatusCode::UNAUTHORIZED => (header::WWW_AUTHENTICATE, "Bearer"),
             _ => return response,
         };

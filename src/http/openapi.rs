@@ -1,9 +1,9 @@
 //! The OpenAPI document, made from the routes themselves.
 
+use axum::Router;
 use axum::body::Bytes;
 use axum::http::header::CONTENT_TYPE;
 use axum::routing::get;
-use axum::Router;
 use utoipa::OpenApi;
 
 use super::error::ErrorBody;

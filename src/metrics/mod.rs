@@ -22,6 +22,8 @@ impl Metrics {
     /// A group commit of the log.
     pub fn log_committed(&self, _duplicates: u64, _took: std::time::Duration) {}
 
+    pub fn otlp_received(&self, _signal: &str, _outcome: &str, _count: u64) {}
+
     /// A session's summary was replaced.
     pub fn session_scored(&self, _before: Option<&SessionSummary>, _after: &SessionSummary) {}
 

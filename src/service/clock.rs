@@ -16,7 +16,8 @@ impl Clock {
     pub fn now(&self) -> Timestamp {
         match self {
             Self::System => {
-                Timestamp::default() + SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default()
+                Timestamp::default()
+                    + SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default()
             }
             #[cfg(test)]
             Self::Manual(time) => *time.lock().unwrap(),

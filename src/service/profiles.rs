@@ -7,12 +7,11 @@ use lru::LruCache;
 use tokio::sync::Mutex;
 
 use super::{Result, Service, ServiceError};
+use crate::model::calibration::BUILT_IN;
 use crate::model::settings::Settings;
 use crate::model::time::Timestamp;
 use crate::store::SessionRow;
 
-/// The name by which a config holds an agent to the calibration that ships with the program.
-const BUILT_IN: &str = "built-in";
 const CACHED: NonZeroUsize = NonZeroUsize::new(256).expect("not zero");
 
 /// Settings that are in the store, so that a session can keep them.
@@ -36,7 +35,11 @@ impl Profiles {
         Self(LruCache::new(CACHED).into())
     }
 
-    async fn get_or(&self, source: Source, load: impl Future<Output = Result<Profile>>) -> Result<Profile> {
+    async fn get_or(
+        &self,
+        source: Source,
+        load: impl Future<Output = Result<Profile>>,
+    ) -> Result<Profile> {
         if let Some(profile) = self.0.lock().await.get(&source) {
             return Ok(profile.clone());
         }

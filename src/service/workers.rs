@@ -29,8 +29,11 @@ impl Workers {
 
     /// Starts ingest and scoring alone: nothing is delivered, and nothing expires.
     pub fn start_scoring(service: &Service) -> Self {
-        let mut workers =
-            Self { service: service.clone(), tasks: JoinSet::new(), stop: CancellationToken::new() };
+        let mut workers = Self {
+            service: service.clone(),
+            tasks: JoinSet::new(),
+            stop: CancellationToken::new(),
+        };
         ingest::start(&mut workers);
         scoring::start(&mut workers);
         workers

@@ -37,12 +37,18 @@ impl Store {
     }
 
     /// Newest first.
-    pub async fn list_boundaries(&self, listing: &Listing, filter: &BoundaryFilter) -> Result<Page<Boundary>> {
+    pub async fn list_boundaries(
+        &self,
+        listing: &Listing,
+        filter: &BoundaryFilter,
+    ) -> Result<Page<Boundary>> {
         let mut query = sql("SELECT timestamp, generation, id, body FROM boundaries WHERE TRUE")
             .narrowed(listing)
             .filter(" AND verdict = ?", filter.verdict.map(<&str>::from))
             .filter(" AND version = ?", filter.version.as_ref());
-        if let Some((time, generation, id)) = after::<(i64, i64, String)>(listing.cursor.as_deref())? {
+        if let Some((time, generation, id)) =
+            after::<(i64, i64, String)>(listing.cursor.as_deref())?
+        {
             query = query.push(" AND (timestamp, generation, id) < (?, ?, ?)");
             query = query.bind(time).bind(generation).bind(id);
         }
@@ -54,18 +60,26 @@ impl Store {
 
 impl Tx {
     /// Removes a session's boundaries from the generation `first` on, and returns them.
-    pub async fn take_boundaries_from(&mut self, session: SessionId, first: u64) -> Result<Vec<Boundary>> {
+    pub async fn take_boundaries_from(
+        &mut self,
+        session: SessionId,
+        first: u64,
+    ) -> Result<Vec<Boundary>> {
         let delete =
             sql("DELETE FROM boundaries WHERE session_id = ? AND generation >= ? RETURNING body");
         Ok(readable(delete.bind(session).bind(first).all(self).await?))
     }
 
     /// Stores boundaries, and returns those that they replace.
-    pub async fn put_boundaries(&mut self, boundaries: &[(SessionId, &Boundary)]) -> Result<Vec<Boundary>> {
+    pub async fn put_boundaries(
+        &mut self,
+        boundaries: &[(SessionId, &Boundary)],
+    ) -> Result<Vec<Boundary>> {
         let mut replaced = Vec::new();
         for boundaries in batches(boundaries) {
             let ids = boundaries.iter().map(|(_, boundary)| &boundary.id);
-            let delete = sql("DELETE FROM boundaries WHERE id IN ").list(ids).push(" RETURNING body");
+            let delete =
+                sql("DELETE FROM boundaries WHERE id IN ").list(ids).push(" RETURNING body");
             replaced.extend(readable(delete.all(&mut *self).await?));
 
             let rows: Vec<_> = boundaries.iter().map(columns).collect::<Result<_>>()?;

@@ -7,7 +7,11 @@ use crate::model::time::Timestamp;
 
 impl Store {
     /// The name and creation time of the agent's calibration called `name`, or else of its newest.
-    pub async fn find_calibration(&self, agent: &str, name: Option<&str>) -> Result<Option<(String, Timestamp)>> {
+    pub async fn find_calibration(
+        &self,
+        agent: &str,
+        name: Option<&str>,
+    ) -> Result<Option<(String, Timestamp)>> {
         let query = sql("SELECT name, created_at FROM calibrations WHERE agent = ?")
             .bind(agent)
             .filter(" AND name = ?", name)
@@ -23,7 +27,12 @@ impl Store {
 }
 
 impl Tx {
-    pub async fn put_calibration(&mut self, agent: &str, calibration: &Calibration, now: Timestamp) -> Result<()> {
+    pub async fn put_calibration(
+        &mut self,
+        agent: &str,
+        calibration: &Calibration,
+        now: Timestamp,
+    ) -> Result<()> {
         sql("INSERT INTO calibrations (agent, name, created_at, body) VALUES (?, ?, ?, ?)
              ON CONFLICT (agent, name) DO UPDATE SET created_at = excluded.created_at, body = excluded.body")
         .bind(agent)

@@ -56,8 +56,10 @@ impl Store {
 
 async fn sqlite(path: &Path, open: Open) -> Result<Pools> {
     claim_file(path, open).map_err(|error| StoreError::Schema(error.to_string()))?;
-    let plain =
-        SqliteConnectOptions::new().filename(path).busy_timeout(PATIENCE).disable_statement_logging();
+    let plain = SqliteConnectOptions::new()
+        .filename(path)
+        .busy_timeout(PATIENCE)
+        .disable_statement_logging();
     refuse_strangers(&mut plain.connect().await?).await?;
 
     let writing = plain
@@ -98,9 +100,10 @@ fn claim_file(path: &Path, open: Open) -> io::Result<()> {
 
 /// Looks before anything is written, so that a file we cannot use is left as it was.
 async fn refuse_strangers(connection: &mut SqliteConnection) -> Result<()> {
-    let tables: Vec<String> = sqlx::query_scalar("SELECT name FROM sqlite_schema WHERE type = 'table'")
-        .fetch_all(&mut *connection)
-        .await?;
+    let tables: Vec<String> =
+        sqlx::query_scalar("SELECT name FROM sqlite_schema WHERE type = 'table'")
+            .fetch_all(&mut *connection)
+            .await?;
     let has = |name: &str| tables.iter().any(|table| table == name);
     if tables.is_empty() {
         return Ok(());
@@ -108,8 +111,9 @@ async fn refuse_strangers(connection: &mut SqliteConnection) -> Result<()> {
     if !has("_sqlx_migrations") || !has("sessions") {
         return Err(StoreError::Schema("it belongs to another program".to_owned()));
     }
-    let newest: Option<i64> =
-        sqlx::query_scalar("SELECT MAX(version) FROM _sqlx_migrations").fetch_one(connection).await?;
+    let newest: Option<i64> = sqlx::query_scalar("SELECT MAX(version) FROM _sqlx_migrations")
+        .fetch_one(connection)
+        .await?;
     match newest {
         Some(version) if !SQLITE.version_exists(version) => {
             Err(migration_error(MigrateError::VersionMissing(version)))

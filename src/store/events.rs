@@ -110,17 +110,27 @@ pub(super) fn select_entries(session: SessionId) -> Sql {
 
 impl Store {
     /// Up to `limit` entries numbered above `after`, in the order of arrival.
-    pub async fn entries_after(&self, session: SessionId, after: u64, limit: usize) -> Result<Vec<Entry>> {
+    pub async fn entries_after(
+        &self,
+        session: SessionId,
+        after: u64,
+        limit: usize,
+    ) -> Result<Vec<Entry>> {
         let query = select_entries(session).push(" AND number > ? ORDER BY number LIMIT ?");
         let rows = query.bind(after).bind(limit).all(self).await?;
         rows.into_iter().map(EntryRow::decode).collect()
     }
 
     /// The entries with these numbers, in the session's order.
-    pub async fn entries_numbered(&self, session: SessionId, numbers: &[u64]) -> Result<Vec<Entry>> {
+    pub async fn entries_numbered(
+        &self,
+        session: SessionId,
+        numbers: &[u64],
+    ) -> Result<Vec<Entry>> {
         let mut entries = Vec::with_capacity(numbers.len());
         for numbers in batches(numbers) {
-            let query = select_entries(session).push(" AND number IN ").list(numbers.iter().copied());
+            let query =
+                select_entries(session).push(" AND number IN ").list(numbers.iter().copied());
             for row in query.all::<EntryRow>(self).await? {
                 entries.push(row.decode()?);
             }
@@ -130,7 +140,12 @@ impl Store {
     }
 
     /// The timestamp and number of each entry above `after` and up to `last`, in the session's order.
-    pub async fn order_of(&self, session: SessionId, after: u64, last: u64) -> Result<Vec<(Timestamp, u64)>> {
+    pub async fn order_of(
+        &self,
+        session: SessionId,
+        after: u64,
+        last: u64,
+    ) -> Result<Vec<(Timestamp, u64)>> {
         let query = sql("SELECT timestamp, number FROM events
                          WHERE session_id = ? AND number > ? AND number <= ?");
         let rows: Vec<(i64, i64)> = query.bind(session).bind(after).bind(last).all(self).await?;
@@ -164,8 +179,10 @@ impl Tx {
 
     pub async fn append(&mut self, events: &[NewEvent<'_>]) -> Result<()> {
         for events in batches(events) {
-            sql("INSERT INTO events (session_id, number, commit_number, event_id, timestamp, timed,
-                 quiet, kind, record, receipt, body)")
+            sql(
+                "INSERT INTO events (session_id, number, commit_number, event_id, timestamp, timed,
+                 quiet, kind, record, receipt, body)",
+            )
             .values(events.iter().map(NewEvent::columns))
             .execute(self)
             .await?;

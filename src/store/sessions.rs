@@ -93,7 +93,8 @@ fn rows(columns: Vec<Columns>) -> Vec<SessionRow> {
 
 impl Store {
     pub async fn session_row(&self, key: &SessionKey) -> Result<Option<SessionRow>> {
-        let query = select().push(" AND agent = ? AND session = ?").bind(&key.agent).bind(&key.session);
+        let query =
+            select().push(" AND agent = ? AND session = ?").bind(&key.agent).bind(&key.session);
         Ok(query.first::<Columns>(self).await?.map(SessionRow::from))
     }
 
@@ -146,11 +147,15 @@ impl Tx {
 
     pub async fn move_heads(&mut self, heads: &[(SessionId, Head)], now: Timestamp) -> Result<()> {
         for heads in batches(heads) {
-            sql("UPDATE sessions SET events = head.column2, newest = head.column3, received_at = ?,
-                 due_at = COALESCE(due_at, ?) FROM (")
+            sql(
+                "UPDATE sessions SET events = head.column2, newest = head.column3, received_at = ?,
+                 due_at = COALESCE(due_at, ?) FROM (",
+            )
             .bind(now)
             .bind(now)
-            .values(heads.iter().map(|&(id, head)| [id.into(), head.events.into(), head.newest.into()]))
+            .values(
+                heads.iter().map(|&(id, head)| [id.into(), head.events.into(), head.newest.into()]),
+            )
             .push(") AS head WHERE id = head.column1")
             .execute(self)
             .await?;

@@ -21,7 +21,10 @@ pub struct Store(pub(super) Pools);
 pub(super) enum Pools {
     /// SQLite takes one writer at a time. Queueing for its one connection is fair, which waiting
     /// on the file's lock is not.
-    Sqlite { readers: SqlitePool, writer: SqlitePool },
+    Sqlite {
+        readers: SqlitePool,
+        writer: SqlitePool,
+    },
     Postgres(PgPool),
 }
 

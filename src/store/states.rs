@@ -15,7 +15,12 @@ pub struct SavedState {
 
 impl Store {
     /// The latest state of this version that covers fewer than `events` events.
-    pub async fn state_before(&self, session: SessionId, events: u64, version: i64) -> Result<Option<SavedState>> {
+    pub async fn state_before(
+        &self,
+        session: SessionId,
+        events: u64,
+        version: i64,
+    ) -> Result<Option<SavedState>> {
         let query = sql("SELECT number, newest, body FROM states
                          WHERE session_id = ? AND number < ? AND version = ?
                          ORDER BY number DESC LIMIT 1");

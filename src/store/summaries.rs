@@ -41,11 +41,20 @@ fn containing(text: &str) -> String {
 
 impl Store {
     pub async fn summary(&self, session: SessionId) -> Result<Option<SessionSummary>> {
-        select().push(" AND session_id = ?").bind(session).first(self).await?.map(decode).transpose()
+        select()
+            .push(" AND session_id = ?")
+            .bind(session)
+            .first(self)
+            .await?
+            .map(decode)
+            .transpose()
     }
 
     /// The summaries of those of the sessions whose recommendation is not `none`.
-    pub async fn summaries_with_advice(&self, sessions: &[SessionId]) -> Result<Vec<SessionSummary>> {
+    pub async fn summaries_with_advice(
+        &self,
+        sessions: &[SessionId],
+    ) -> Result<Vec<SessionSummary>> {
         let mut rows = Vec::new();
         for sessions in batches(sessions) {
             let query = select().push(" AND action <> 'none' AND session_id IN ");
@@ -55,7 +64,11 @@ impl Store {
     }
 
     /// Newest first, by when they started: an order that holds still while a caller pages.
-    pub async fn list_sessions(&self, listing: &Listing, filter: &SessionFilter) -> Result<Page<SessionSummary>> {
+    pub async fn list_sessions(
+        &self,
+        listing: &Listing,
+        filter: &SessionFilter,
+    ) -> Result<Page<SessionSummary>> {
         let mut query = select()
             .narrowed(listing)
             .filter(" AND parent_session = ?", filter.parent_session.as_ref())
@@ -79,7 +92,10 @@ impl Tx {
         Ok(query.all(self).await?.into_iter().flat_map(decode).collect())
     }
 
-    pub async fn put_summaries(&mut self, summaries: &[(SessionId, &SessionSummary)]) -> Result<()> {
+    pub async fn put_summaries(
+        &mut self,
+        summaries: &[(SessionId, &SessionSummary)],
+    ) -> Result<()> {
         for summaries in batches(summaries) {
             let rows: Vec<_> = summaries.iter().map(columns).collect::<Result<_>>()?;
             sql("INSERT INTO summaries

@@ -22,7 +22,11 @@ impl Changes {
 }
 
 /// Brings the sessions' alerts and the outbox in line with new results. The sessions are locked.
-pub(super) async fn reconcile(_service: &Service, _tx: &mut Tx, _outcomes: &[&Outcome]) -> Result<Changes> {
+pub(super) async fn reconcile(
+    _service: &Service,
+    _tx: &mut Tx,
+    _outcomes: &[&Outcome],
+) -> Result<Changes> {
     Ok(Changes {})
 }
 

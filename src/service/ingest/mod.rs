@@ -105,18 +105,22 @@ impl Service {
         };
         if options.wait {
             // The events are committed. An error now would invite a retry that stores them twice.
-            let recommendations = self.recommendations(committed.heads).await.unwrap_or_else(|error| {
-                tracing::warn!(%error, "a request that waited for its scores got none");
-                let warning = "the events are stored, but their scores are not ready";
-                acknowledgement.warnings.push(warning.to_owned());
-                Vec::new()
-            });
+            let recommendations =
+                self.recommendations(committed.heads).await.unwrap_or_else(|error| {
+                    tracing::warn!(%error, "a request that waited for its scores got none");
+                    let warning = "the events are stored, but their scores are not ready";
+                    acknowledgement.warnings.push(warning.to_owned());
+                    Vec::new()
+                });
             acknowledgement.recommendations = Some(recommendations);
         }
         Ok(acknowledgement)
     }
 
-    async fn recommendations(&self, heads: BTreeMap<SessionId, u64>) -> Result<Vec<SessionRecommendation>> {
+    async fn recommendations(
+        &self,
+        heads: BTreeMap<SessionId, u64>,
+    ) -> Result<Vec<SessionRecommendation>> {
         let sessions: Vec<_> = heads.keys().copied().collect();
         self.scorer.settle(heads, WAIT_PATIENCE).await?;
         let mut summaries = self.store.summaries_with_advice(&sessions).await?;
@@ -132,7 +136,9 @@ impl Service {
     fn refuse_the_future(&self, events: &[Event]) -> Result<(), BatchError> {
         let latest = self.clock.now() + limits::FUTURE;
         let problems: Vec<_> = (events.iter().enumerate())
-            .filter_map(|(index, event)| Some((index, event.timestamp.filter(|&time| time > latest)?)))
+            .filter_map(|(index, event)| {
+                Some((index, event.timestamp.filter(|&time| time > latest)?))
+            })
             .map(|(index, time)| Problem {
                 index,
                 field: "timestamp".to_owned(),

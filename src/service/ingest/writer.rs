@@ -52,7 +52,11 @@ pub struct Queue {
 impl Queue {
     pub fn new() -> Self {
         let (sender, receiver) = mpsc::channel(QUEUED_REQUESTS);
-        Self { sender, receiver: receiver.into(), room: Semaphore::new(QUEUED_BYTES as usize).into() }
+        Self {
+            sender,
+            receiver: receiver.into(),
+            room: Semaphore::new(QUEUED_BYTES as usize).into(),
+        }
     }
 
     /// Resolves once the events are on disk. A full queue refuses at once.
@@ -93,8 +97,10 @@ async fn run(service: Service, stop: CancellationToken) {
             size += next.submission.events.len();
             group.push(next);
         }
-        let (submissions, replies, _room): (Vec<_>, Vec<_>, Vec<_>) =
-            group.into_iter().map(|request| (request.submission, request.reply, request.room)).collect();
+        let (submissions, replies, _room): (Vec<_>, Vec<_>, Vec<_>) = group
+            .into_iter()
+            .map(|request| (request.submission, request.reply, request.room))
+            .collect();
 
         // A caller that has gone away needs no reply, so a failed send is no error.
         match commit(&service, submissions).await.map_err(Arc::new) {
@@ -156,7 +162,10 @@ impl Log {
     }
 }
 
-async fn lock_logs(tx: &mut Tx, submissions: &[Submission]) -> store::Result<BTreeMap<SessionKey, Log>> {
+async fn lock_logs(
+    tx: &mut Tx,
+    submissions: &[Submission],
+) -> store::Result<BTreeMap<SessionKey, Log>> {
     let events = || submissions.iter().flat_map(|request| &request.events).map(|(event, _)| event);
     let keys: BTreeSet<_> = events().map(|event| &event.key).dedup().collect();
     let rows = tx.lock_or_create(&Vec::from_iter(keys)).await?;
@@ -168,13 +177,20 @@ async fn lock_logs(tx: &mut Tx, submissions: &[Submission]) -> store::Result<BTr
 
     let logs = rows.into_iter().map(|row| {
         let taken = known.remove(&row.id).unwrap_or_default();
-        (row.key, Log { id: row.id, head: row.head, taken, entries: Vec::new(), bodies: Vec::new() })
+        (
+            row.key,
+            Log { id: row.id, head: row.head, taken, entries: Vec::new(), bodies: Vec::new() },
+        )
     });
     Ok(logs.collect())
 }
 
 /// Numbers the new events of one request, and passes over its duplicates.
-fn admit(logs: &mut BTreeMap<SessionKey, Log>, submission: Submission, now: Timestamp) -> Committed {
+fn admit(
+    logs: &mut BTreeMap<SessionKey, Log>,
+    submission: Submission,
+    now: Timestamp,
+) -> Committed {
     let mut committed = Committed::default();
     let mut commit_numbers = BTreeMap::new();
     for (event, body) in submission.events {

@@ -63,7 +63,9 @@ impl Pending {
     /// Awaited sessions go first, but leave half of a round to the others so that none starves.
     fn take_round(&mut self) -> BTreeMap<SessionId, Job> {
         let mut round = BTreeMap::new();
-        for (queue, size) in [(&mut self.awaited, ROUND_SESSIONS / 2), (&mut self.order, ROUND_SESSIONS)] {
+        for (queue, size) in
+            [(&mut self.awaited, ROUND_SESSIONS / 2), (&mut self.order, ROUND_SESSIONS)]
+        {
             while round.len() < size
                 && let Some(session) = queue.pop_front()
             {

@@ -114,7 +114,12 @@ impl Lane<'_> {
     }
 
     /// Takes a session out of the way of the others, unless its error is one that they all share.
-    async fn set_aside(&self, row: &SessionRow, error: ServiceError, jobs: &mut Jobs) -> Result<()> {
+    async fn set_aside(
+        &self,
+        row: &SessionRow,
+        error: ServiceError,
+        jobs: &mut Jobs,
+    ) -> Result<()> {
         if error.is_passing() {
             return Err(error);
         }

@@ -36,7 +36,8 @@ pub async fn advance(
     let mut entries = next_in_line(handed, row.cursor.scored);
     if entries.is_empty() {
         entries = service.store.entries_after(row.id, row.cursor.scored, PAGE).await?;
-        if entries.last().is_none_or(|last| last.number != row.cursor.scored + entries.len() as u64) {
+        if entries.last().is_none_or(|last| last.number != row.cursor.scored + entries.len() as u64)
+        {
             return Err(missing_events().into());
         }
     }
@@ -45,11 +46,20 @@ pub async fn advance(
         return to_head(service, row, Some(state)).await;
     }
     let may_notify = entries.iter().any(|entry| !entry.quiet);
-    Ok(Progress { state: state.observe(entries).await?, rewrite_from: None, may_notify, replayed: 0 })
+    Ok(Progress {
+        state: state.observe(entries).await?,
+        rewrite_from: None,
+        may_notify,
+        replayed: 0,
+    })
 }
 
 /// Replays to the end of the log from the latest state that no later event belongs before.
-pub async fn to_head(service: &Service, row: &SessionRow, known: Option<State>) -> Result<Progress> {
+pub async fn to_head(
+    service: &Service,
+    row: &SessionRow,
+    known: Option<State>,
+) -> Result<Progress> {
     let mut state = starting_state(service, row, known).await?;
     let order = loop {
         let order = service.store.order_of(row.id, state.head.events, row.head.events).await?;
@@ -85,11 +95,17 @@ pub async fn from_start(service: &Service, row: &SessionRow, profile: Profile) -
     Ok(Progress { rewrite_from: Some(1), may_notify: false, ..progress })
 }
 
-async fn starting_state(service: &Service, row: &SessionRow, known: Option<State>) -> Result<State> {
+async fn starting_state(
+    service: &Service,
+    row: &SessionRow,
+    known: Option<State>,
+) -> Result<State> {
     // A state ahead of the cursor is from before the database was restored from a backup.
     match known.filter(|state| state.head.events <= row.cursor.scored) {
         Some(state) => Ok(state),
-        None => State::before(service, row, service.profile_of(row).await?, row.cursor.scored + 1).await,
+        None => {
+            State::before(service, row, service.profile_of(row).await?, row.cursor.scored + 1).await
+        }
     }
 }
 
@@ -99,10 +115,16 @@ fn next_in_line(handed: Vec<Entry>, scored: u64) -> Vec<Entry> {
     unscored.map_while(|(entry, expected)| (entry.number == expected).then_some(entry)).collect()
 }
 
-async fn feed(service: &Service, row: &SessionRow, mut progress: Progress, order: &[u64]) -> Result<Progress> {
+async fn feed(
+    service: &Service,
+    row: &SessionRow,
+    mut progress: Progress,
+    order: &[u64],
+) -> Result<Progress> {
     for numbers in order.chunks(PAGE) {
         let entries = service.store.entries_numbered(row.id, numbers).await?;
-        progress.may_notify |= entries.iter().any(|entry| entry.number > row.cursor.scored && !entry.quiet);
+        progress.may_notify |=
+            entries.iter().any(|entry| entry.number > row.cursor.scored && !entry.quiet);
         progress.state = progress.state.observe(entries).await?;
     }
     Ok(progress)

@@ -25,10 +25,16 @@ impl State {
     }
 
     /// The latest saved state that covers fewer than `events` events, or else the empty one.
-    pub async fn before(service: &Service, row: &SessionRow, profile: Profile, events: u64) -> Result<Self> {
+    pub async fn before(
+        service: &Service,
+        row: &SessionRow,
+        profile: Profile,
+        events: u64,
+    ) -> Result<Self> {
         let mut state = Self::empty(row, profile);
         if events > 1
-            && let Some(saved) = service.store.state_before(row.id, events, Analyzer::STATE_VERSION).await?
+            && let Some(saved) =
+                service.store.state_before(row.id, events, Analyzer::STATE_VERSION).await?
         {
             match Analyzer::restore(&saved.body) {
                 Ok(analyzer) => {
@@ -36,7 +42,9 @@ impl State {
                     state.head = saved.head;
                     state.saved = (saved.head.events, saved.body.len());
                 }
-                Err(_) => tracing::warn!(session = ?row.key, "a saved state is unreadable; replaying"),
+                Err(_) => {
+                    tracing::warn!(session = ?row.key, "a saved state is unreadable; replaying")
+                }
             }
         }
         Ok(state)
@@ -59,7 +67,8 @@ impl State {
     }
 
     pub fn save(&mut self) -> Result<SavedState> {
-        let body = self.analyzer.save().map_err(|error| ServiceError::Internal(error.to_string()))?;
+        let body =
+            self.analyzer.save().map_err(|error| ServiceError::Internal(error.to_string()))?;
         self.saved = (self.head.events, body.len());
         Ok(SavedState { head: self.head, version: Analyzer::STATE_VERSION, body })
     }

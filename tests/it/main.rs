@@ -1,0 +1,24 @@
+//! Tests of the real binary, from outside. They are one crate so that they link once.
+#![cfg(test)]
+
+mod harness;
+
+mod access;
+mod alerts;
+mod analyze;
+mod api;
+mod architecture;
+mod calibration;
+mod demo;
+mod faults;
+mod fleet;
+mod forgetting;
+mod hook;
+mod import;
+mod intake;
+mod otlp;
+mod pages;
+mod pins;
+mod startup;
+mod upkeep;
+mod watch;
