@@ -70,16 +70,14 @@ def test_a_flush_does_not_shorten_the_pause_that_the_service_asked_for(stub, cli
     assert time.monotonic() - start >= 1
 
 
-@pytest.mark.parametrize("names_the_events", [True, False])
-def test_a_refused_event_does_not_take_its_batch_along(
-    stub, client, session, caplog, names_the_events
-):
+@pytest.mark.parametrize("status", [400, 403, 413, 422])
+def test_a_refused_event_does_not_take_its_batch_along(stub, client, session, caplog, status):
     def refuse_some(request):
         bad = [i for i, event in enumerate(request.events) if event["text"] in ("3", "17")]
         if not bad:
             return stub.accept(request)
-        if not names_the_events:
-            return Reply(413, {"error": "too long"})
+        if status != 422:
+            return Reply(status, {"error": "too long"})
         faults = [{"index": index, "field": "text", "message": "too long"} for index in bad]
         return Reply(422, {"error": "invalid", "events": faults})
 

@@ -120,7 +120,7 @@ def test_a_read_follows_what_was_reported(stub, client):
     assert session.recommendation() == Recommendation(**advice)
     assert [request.path for request in stub.requests] == [
         "/v1/events",
-        "/v1/sessions/a%2Fb/c%20d%3F?wait=true",
+        "/v1/sessions/a%2Fb/c%20d%3F",
     ]
 
 

@@ -80,7 +80,7 @@ class Channel:
         deadline = time.monotonic() + self.timeout
         try:
             self._catch_up(through_failures=False)
-            return self._service.get(f"{path}?wait=true", _seconds_until(deadline))
+            return self._service.get(path, _seconds_until(deadline))
         except ServiceError as error:
             warn("could not read %s: %s", path, error)
             return None

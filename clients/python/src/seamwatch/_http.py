@@ -13,6 +13,8 @@ from urllib.parse import urlsplit
 
 _LONGEST_PAUSE = 10.0
 _LONGEST_RETRY_AFTER = 300.0
+# Forbidden is among them because a token may be good for some agents of a batch and not for others.
+_REFUSALS = (400, 403, 413, 422)
 
 
 class ServiceError(Exception):
@@ -82,7 +84,7 @@ class Service:
             return reply
         message = f"{self._server} answered {response.status}: "
         message += str(reply.get("error", response.reason))
-        if response.status in (400, 413, 422):
+        if response.status in _REFUSALS:
             raise RefusedError(message, _faults(reply))
         raise UnavailableError(message, _seconds(response.headers.get("Retry-After", "")))
 
