@@ -1,1 +1,142 @@
 //! What a boundary dropped, and when a record was forgotten.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry::{Occupied, Vacant};
+
+use super::{Result, Service, ServiceError};
+use crate::model::boundary::Boundary;
+use crate::model::event::{EventType, Payload, SessionKey};
+use crate::model::forgetting::{Dropped, Forgotten};
+use crate::model::query::{Listing, Page, PageSize};
+use crate::store::SessionRow;
+
+/// How many forgets are read at a time while a page is filled.
+const READ_AT_ONCE: usize = 256;
+
+/// What it takes to tell which boundary owns one of a session's forgets.
+struct Ownership {
+    row: SessionRow,
+    /// The position of each scored forget, by its number.
+    positions: HashMap<u64, u64>,
+    boundaries: Vec<Boundary>,
+}
+
+impl Service {
+    /// The message ids that `boundary` dropped, then its forgets, oldest first.
+    pub async fn dropped(
+        &self,
+        boundary: &Boundary,
+        cursor: Option<&str>,
+        limit: PageSize,
+    ) -> Result<Page<Dropped>> {
+        let start: u64 = cursor.map_or(Ok(0), str::parse).map_err(|_| {
+            ServiceError::Invalid("cursor is not the `next` of a page of this list".to_owned())
+        })?;
+        let row = self.session_row(&boundary.key).await?;
+        // Each item has a rank, and a cursor is the rank to go on from. A message's is its index,
+        // and a forget's is the number of messages plus its position.
+        let messages = self.dropped_messages(&row, boundary).await?;
+        let offset = messages.len() as u64;
+        let wanted = limit.get() + 1;
+        let mut items: Vec<_> = ((0..).zip(messages))
+            .filter(|(rank, _)| *rank >= start)
+            .take(wanted)
+            .map(|(rank, id)| (rank, Dropped::Message { id }))
+            .collect();
+        let (from, wanted) = (start.saturating_sub(offset), wanted - items.len());
+        let records = self.dropped_records(&row, boundary, from, wanted).await?;
+        items.extend(records.into_iter().map(|(position, record)| (offset + position, record)));
+
+        let next = items.get(limit.get()).map(|(rank, _)| rank.to_string());
+        Ok(Page {
+            items: items.into_iter().take(limit.get()).map(|(_, item)| item).collect(),
+            next,
+        })
+    }
+
+    async fn dropped_messages(&self, row: &SessionRow, boundary: &Boundary) -> Result<Vec<String>> {
+        let slots = self.store.slots(row, EventType::Compaction).await?;
+        let opener = slots.iter().find(|slot| slot.position == boundary.position);
+        let numbers = Vec::from_iter(opener.map(|slot| slot.number));
+        let entry = self.store.entries_numbered(row.id, &numbers).await?.pop();
+        Ok(match entry.map(|entry| entry.payload) {
+            Some(Payload::Compaction(compaction)) => compaction.dropped_ids,
+            _ => Vec::new(),
+        })
+    }
+
+    /// The boundary's forgets from the position `from` on, until at least `wanted` are found.
+    async fn dropped_records(
+        &self,
+        row: &SessionRow,
+        boundary: &Boundary,
+        from: u64,
+        wanted: usize,
+    ) -> Result<Vec<(u64, Dropped)>> {
+        let mut found = Vec::new();
+        let Some(trail) = boundary.audit.forget_trail.filter(|_| wanted > 0) else {
+            return Ok(found);
+        };
+        let mut slots = self.store.slots(row, EventType::Forget).await?;
+        slots.retain(|slot| slot.position >= from && trail.all.contains(slot.position));
+        for slots in slots.chunks(READ_AT_ONCE) {
+            let numbers: Vec<_> = slots.iter().map(|slot| slot.number).collect();
+            let entries = self.store.entries_numbered(row.id, &numbers).await?;
+            for (slot, entry) in slots.iter().zip(entries) {
+                if let Payload::Forget(forget) = entry.payload
+                    && boundary.owns(&forget, slot.position)
+                {
+                    let record = Dropped::Record {
+                        id: forget.record,
+                        count: forget.count.unwrap_or(1),
+                        reason: forget.reason,
+                        timestamp: entry.timestamp,
+                    };
+                    found.push((slot.position, record));
+                }
+            }
+            if found.len() >= wanted {
+                break;
+            }
+        }
+        Ok(found)
+    }
+
+    /// Each time that `record` was forgotten, newest first.
+    pub async fn forgotten(&self, record: &str, listing: &Listing) -> Result<Page<Forgotten>> {
+        let page = self.store.forgets_of(record, listing).await?;
+        let mut sessions = HashMap::new();
+        let mut items = Vec::new();
+        for (key, number) in page.items {
+            let session = match sessions.entry(key.clone()) {
+                Occupied(known) => known.into_mut(),
+                Vacant(unknown) => unknown.insert(self.ownership(&key).await?),
+            };
+            let entry = self.store.entries_numbered(session.row.id, &[number]).await?.pop();
+            let Some(entry) = entry else { continue };
+            let Payload::Forget(forget) = entry.payload else { continue };
+            let owner = session.positions.get(&number).and_then(|position| {
+                session.boundaries.iter().find(|boundary| boundary.owns(&forget, *position))
+            });
+            items.push(Forgotten {
+                key,
+                record: record.to_owned(),
+                reason: forget.reason,
+                timestamp: entry.timestamp,
+                compaction: forget.compaction,
+                boundary: owner.map(|boundary| boundary.id.clone()),
+            });
+        }
+        Ok(Page { items, next: page.next })
+    }
+
+    async fn ownership(&self, key: &SessionKey) -> Result<Ownership> {
+        let row = self.session_row(key).await?;
+        let slots = self.store.slots(&row, EventType::Forget).await?;
+        let positions = slots.iter().map(|slot| (slot.number, slot.position)).collect();
+        let mut boundaries = self.store.boundaries_from(row.id, 1).await?;
+        // An inferred boundary also covers the forgets of any compaction between its readings.
+        boundaries.sort_by_key(|boundary| !boundary.announced);
+        Ok(Ownership { row, positions, boundaries })
+    }
+}

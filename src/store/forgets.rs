@@ -1,1 +1,58 @@
 //! The forgets in the log, by boundary and by record.
+
+use super::paging::{after, page};
+use super::sql::sql;
+use super::{Result, SessionRow, Store};
+use crate::model::event::{EventType, SessionKey};
+use crate::model::query::{Listing, Page};
+
+/// Where an event is in the log.
+#[derive(Debug, Clone, Copy)]
+pub struct Slot {
+    /// Its place in the session's order, from 1.
+    pub position: u64,
+    /// Its place in the order of arrival.
+    pub number: u64,
+}
+
+impl Store {
+    /// Where the session's scored events of one type are, in the session's order.
+    pub async fn slots(&self, row: &SessionRow, kind: EventType) -> Result<Vec<Slot>> {
+        let query = sql("SELECT place, number FROM (
+                SELECT row_number() OVER (ORDER BY timestamp, number) AS place, number, kind
+                FROM events WHERE session_id = ? AND number <= ?
+            ) AS ordered WHERE kind = ? ORDER BY place");
+        let query = query.bind(row.id).bind(row.cursor.scored).bind(<&str>::from(kind));
+        let slot = |(position, number): (i64, i64)| Slot {
+            position: position.cast_unsigned(),
+            number: number.cast_unsigned(),
+        };
+        Ok(query.all(self).await?.into_iter().map(slot).collect())
+    }
+
+    /// The session and number of each forget of `record`, newest first.
+    pub async fn forgets_of(
+        &self,
+        record: &str,
+        listing: &Listing,
+    ) -> Result<Page<(SessionKey, u64)>> {
+        // CROSS JOIN tells SQLite to probe the index once for each session.
+        let mut query = sql("SELECT timestamp, session_id, number, agent, session
+                             FROM sessions CROSS JOIN events
+                             WHERE session_id = sessions.id AND record = ?")
+        .bind(record)
+        .narrowed(listing);
+        if let Some((time, session, number)) = after::<(i64, i64, i64)>(listing.cursor.as_deref())?
+        {
+            query = query.push(" AND (timestamp, session_id, number) < (?, ?, ?)");
+            query = query.bind(time).bind(session).bind(number);
+        }
+        let query = query.push(" ORDER BY timestamp DESC, session_id DESC, number DESC");
+        let rows: Vec<(i64, i64, i64, String, String)> =
+            query.limit(listing.limit).all(self).await?;
+        let found = |(_, _, number, agent, session): (_, _, i64, String, String)| {
+            Ok((SessionKey::new(agent, session), number.cast_unsigned()))
+        };
+        page(rows, listing.limit, |row| (row.0, row.1, row.2), found)
+    }
+}
