@@ -1,12 +1,50 @@
-//! Invented sessions for `seamwatch serve --demo`.
+//! Invented sessions for `seamwatch serve --demo`: three agents over the last few hours.
+
+mod coder;
+mod craft;
+mod researcher;
+mod script;
+mod support;
+
+use std::time::Duration;
 
 use crate::config::Config;
+use crate::formats::events::Batch;
 use crate::model::event::Event;
+use crate::model::rent::Price;
 use crate::model::time::Timestamp;
+use crate::service::ingest::IngestOptions;
+use crate::service::{Result, Service};
 
-/// Adds what the demo needs to a config, such as prices.
-pub fn configure(_config: &mut Config) {}
+const LARGE_MODEL: &str = "demo-large";
+const SMALL_MODEL: &str = "demo-small";
 
-pub fn events(_now: Timestamp) -> Vec<Event> {
-    Vec::new()
+/// Gives the demo's models prices.
+pub fn configure(config: &mut Config) {
+    config.prices.set(LARGE_MODEL, Price::per_million(3));
+    config.prices.set(SMALL_MODEL, Price::per_million(1));
+}
+
+/// Sends the sessions as their agents would, and returns once they are scored.
+pub async fn play(service: &Service) -> Result<()> {
+    let send = |events| {
+        let batch = Batch { events, warnings: Vec::new() };
+        service.ingest(batch, IngestOptions { wait: true, notify: true })
+    };
+    let now = service.clock.now();
+    let receipts = send(events(now)).await?.receipts;
+    send(researcher::confirmation(&receipts, now)).await?;
+    Ok(())
+}
+
+pub fn events(now: Timestamp) -> Vec<Event> {
+    // The sessions of an agent end this many minutes apart, the first of them most recently.
+    let agents = [(coder::sessions(), 13), (researcher::sessions(), 47), (support::sessions(), 9)];
+    let mut events = Vec::new();
+    for (sessions, spacing) in agents {
+        for (place, script) in (0..).zip(sessions) {
+            events.extend(script.ending_at(now - Duration::from_secs(60 * (1 + place * spacing))));
+        }
+    }
+    events
 }
