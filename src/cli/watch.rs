@@ -1,10 +1,161 @@
-//! `seamwatch watch`.
+//! `seamwatch watch`: follows live transcripts.
+//!
+//! It polls. That costs one `stat` a file, and works alike on every system and file system.
 
+use std::collections::HashMap;
+use std::path::{self, Path, PathBuf};
 use std::process::ExitCode;
+use std::thread;
+use std::time::{Duration, SystemTime};
+
+use anyhow::Context;
+use itertools::Itertools;
+
+use super::connection::{Connection, StateFlag};
+use super::input::terminal::{complain, tell, warn};
+use super::input::{files_under, harness_folders, print_note};
+use crate::analysis::advice::wording::counted;
+use crate::client::{Client, ClientError, Cursors, FollowError, Follower, Pace};
+use crate::service::Clock;
+
+/// In the harnesses' own folders, a transcript idle for longer is history, for `import`.
+const RECENT: Duration = Duration::from_secs(24 * 60 * 60);
+
+const EXAMPLES: &str = "\
+Examples:
+  seamwatch watch                Follow your Claude Code, Codex and pi sessions
+  seamwatch watch /srv/agents    Follow every .jsonl file in a folder";
 
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// Transcripts or event files with a record a line, or folders of them [default: where the
+    /// harnesses keep theirs]
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// How often to look for new lines
+    #[arg(long, default_value = "1s", value_parser = humantime::parse_duration)]
+    interval: Duration,
+    /// Send what is new, then exit
+    #[arg(long)]
+    once: bool,
+    #[command(flatten)]
+    connection: Connection,
+    #[command(flatten)]
+    state: StateFlag,
+}
 
-pub fn run(_args: Args) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("not built yet")
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    for path in &args.paths {
+        path.metadata().with_context(|| format!("cannot watch {}", path.display()))?;
+    }
+    let (roots, horizon) = if args.paths.is_empty() {
+        (harness_folders(), RECENT)
+    } else {
+        (args.paths, Duration::MAX)
+    };
+    let roots = roots.iter().map(path::absolute).try_collect()?;
+    let client = args.connection.client()?;
+    let cursors = args.state.cursors("watch", &client)?;
+    cursors.prune().unwrap_or_else(|error| warn(format_args!("cannot tidy old state: {error}")));
+    let mut watcher =
+        Watcher { client, cursors, roots, horizon, seen: HashMap::new(), troubled: false };
+
+    if args.once {
+        watcher.round()?;
+        return Ok(if watcher.troubled { ExitCode::FAILURE } else { ExitCode::SUCCESS });
+    }
+    let roots = watcher.roots.iter().map(|root| root.display()).join(", ");
+    tell(format_args!("Watching {roots} for {}", watcher.client.server()));
+    let mut is_down = false;
+    loop {
+        let outage = match watcher.round() {
+            Err(error) if !error.is_transient() => return Err(error.into()),
+            result => result.err(),
+        };
+        match &outage {
+            Some(error) if !is_down => warn(format_args!("{error}; trying until it is back")),
+            None if is_down => tell("The server is back."),
+            _ => {}
+        }
+        is_down = outage.is_some();
+        thread::sleep(
+            outage.and_then(|error| error.retry_after()).unwrap_or_default().max(args.interval),
+        );
+    }
+}
+
+struct Watcher {
+    client: Client,
+    cursors: Cursors,
+    roots: Vec<PathBuf>,
+    /// How long a file may have been idle and still be sent for the first time.
+    horizon: Duration,
+    /// How each file looked when it was last dealt with.
+    seen: HashMap<PathBuf, Look>,
+    /// Some file could not be sent.
+    troubled: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct Look {
+    length: u64,
+    modified: SystemTime,
+    pace: Pace,
+}
+
+impl Look {
+    fn at(path: &Path) -> Option<Self> {
+        let file = path.metadata().ok()?;
+        let modified = file.modified().ok()?;
+        let pace = Pace::after_silence(modified.elapsed().unwrap_or_default());
+        Some(Self { length: file.len(), modified, pace })
+    }
+}
+
+impl Watcher {
+    /// Deals with each file that has changed. An error is one that every file would meet.
+    fn round(&mut self) -> Result<(), ClientError> {
+        let has_lines = |path: &PathBuf| {
+            self.roots.contains(path)
+                || path.extension().is_some_and(|it| it == "jsonl" || it == "ndjson")
+        };
+        // Files and folders come and go under a harness, so one that cannot be listed is no error.
+        let paths = self.roots.iter().flat_map(|root| files_under(root)).flatten();
+        for path in paths.filter(has_lines).collect_vec() {
+            let Some(look) = Look::at(&path) else { continue };
+            if self.seen.get(&path) == Some(&look) {
+                continue;
+            }
+            let is_old = look.modified.elapsed().is_ok_and(|idle| idle > self.horizon);
+            if !is_old || self.cursors.has(&path) {
+                self.follow(&path, look.pace)?;
+            }
+            self.seen.insert(path, look);
+        }
+        Ok(())
+    }
+
+    fn follow(&mut self, path: &Path, pace: Pace) -> Result<(), ClientError> {
+        let name = path.display().to_string();
+        let followed =
+            Follower::open(&self.cursors, path).map_err(FollowError::from).and_then(|it| {
+                it.catch_up(&self.client, pace, Clock::System.now(), |(): &mut (), _| {})
+            });
+        match followed {
+            Ok(Follower { tally, notes, .. }) => {
+                notes.iter().for_each(|note| print_note(&name, note));
+                if tally.accepted > 0 {
+                    tell(format_args!("{name}: sent {}", counted(tally.accepted, "event")));
+                }
+            }
+            Err(FollowError::Server(error)) if !error.is_about_the_events() => return Err(error),
+            Err(FollowError::Unrecognised(_)) if !self.roots.iter().any(|root| root == path) => {}
+            Err(error) => {
+                self.troubled = true;
+                complain(format_args!("{name}: {error}"));
+            }
+        }
+        Ok(())
+    }
 }

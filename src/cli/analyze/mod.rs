@@ -1,0 +1,135 @@
+//! `seamwatch analyze`: the server's analysis, straight from files.
+
+mod layout;
+mod ranking;
+mod report;
+
+use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use itertools::Itertools;
+use strum::VariantArray;
+
+use super::input::terminal::tell;
+use super::input::{Outcome, Source, Spool, harness_folders, sources};
+use super::local::ConfigFlag;
+use crate::analysis::Analyzer;
+use crate::analysis::advice::wording::counted;
+use crate::model::finding::{Finding, Severity};
+use crate::model::session::Session;
+
+/// Unlike 1, which is for input that could not be read, and 2, which is for a bad flag.
+const GATE_FAILED: u8 = 3;
+
+const EXAMPLES: &str = "\
+Examples:
+  seamwatch analyze                            Rank your Claude Code, Codex and pi sessions
+  seamwatch analyze run.jsonl                  Report on one file
+  seamwatch analyze runs/ --fail-on warning    Fail a CI job if any run went wrong";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// Event files or transcripts (plain, gzip or zstd), folders of them, or - for standard input
+    /// [default: your own transcripts]
+    #[arg(value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// Print an array of sessions, each as the server gives it
+    #[arg(long)]
+    json: bool,
+    /// Exit with 3 if a finding that was not repaired is this severe, or worse
+    #[arg(long, value_name = "SEVERITY", value_parser = severity())]
+    fail_on: Option<Severity>,
+    #[command(flatten)]
+    config: ConfigFlag,
+}
+
+fn severity() -> impl TypedValueParser<Value = Severity> {
+    let names = Severity::VARIANTS.iter().map(<&str>::from);
+    PossibleValuesParser::new(names).try_map(|name| name.parse::<Severity>())
+}
+
+/// A session's results, and the file that it was found in.
+struct Analysed {
+    session: Session,
+    source: Source,
+}
+
+impl Analysed {
+    /// A superseded finding is among them: it happened, and nothing shows that it was made good.
+    fn unrepaired(&self) -> impl Iterator<Item = &Finding> {
+        let inner = self.session.boundaries.iter().flat_map(|boundary| &boundary.findings);
+        inner.chain(&self.session.summary.findings).filter(|finding| !finding.repaired)
+    }
+
+    fn worst(&self) -> Option<&Finding> {
+        self.unrepaired().max_by_key(|finding| finding.severity)
+    }
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let config = args.config.load()?;
+    let discovers = args.files.is_empty();
+    let paths = if discovers { own_transcripts()? } else { args.files };
+    let (spool, outcome) = Spool::fill(&sources(&paths)?, &config)?;
+    let mut sessions = spool.replay(|spooled, entries| {
+        let mut analyzer = Analyzer::new(spooled.key);
+        for entry in entries {
+            analyzer.observe(&entry?, spooled.settings);
+            analyzer.mark_saved();
+        }
+        Ok(Analysed { session: analyzer.session(spooled.settings), source: spooled.source })
+    })?;
+    if discovers {
+        sessions.sort_by_key(ranking::rank);
+    }
+
+    // A reader that leaves early, as `head` does, must not turn a failed gate into a pass.
+    match print(&sessions, args.json, discovers) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {}
+        result => result?,
+    }
+    let Some(gate) = args.fail_on.filter(|_| outcome == Outcome::Complete) else {
+        return Ok(outcome.into());
+    };
+    let findings = sessions.iter().flat_map(Analysed::unrepaired);
+    match findings.filter(|finding| finding.severity >= gate).count() as u64 {
+        0 => Ok(ExitCode::SUCCESS),
+        count => {
+            tell(format_args!("Failed on {} of {gate} or worse.", counted(count, "finding")));
+            Ok(ExitCode::from(GATE_FAILED))
+        }
+    }
+}
+
+fn own_transcripts() -> anyhow::Result<Vec<PathBuf>> {
+    let (found, missing): (Vec<_>, _) = harness_folders().into_iter().partition(|it| it.is_dir());
+    anyhow::ensure!(
+        !found.is_empty(),
+        "found no transcripts in {}; name a file or a folder",
+        missing.iter().map(|folder| folder.display()).join(", ")
+    );
+    Ok(found)
+}
+
+fn print(sessions: &[Analysed], json: bool, ranking_only: bool) -> io::Result<()> {
+    let mut out = BufWriter::new(io::stdout().lock());
+    if json {
+        serde_json::to_writer_pretty(
+            &mut out,
+            &sessions.iter().map(|it| &it.session).collect_vec(),
+        )?;
+        writeln!(out)?;
+    } else {
+        let mut page = layout::Page::new(&mut out);
+        if !ranking_only {
+            sessions.iter().try_for_each(|analysed| report::write(&mut page, &analysed.session))?;
+        }
+        if sessions.len() > usize::from(!ranking_only) {
+            ranking::write(&mut page, sessions)?;
+        }
+    }
+    out.flush()
+}

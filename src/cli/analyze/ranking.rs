@@ -1,0 +1,76 @@
+//! Which of many sessions most deserve a look.
+
+use std::cmp::Reverse;
+use std::io;
+
+use console::style;
+use itertools::Itertools;
+
+use super::Analysed;
+use super::layout::{Page, in_colour_of, minute};
+use crate::analysis::advice::wording::{counted, grouped};
+use crate::cli::input::terminal::harmless;
+use crate::formats::files::shell_word;
+use crate::model::drift::Verdict;
+use crate::model::recommendation::Action;
+
+const SHOWN: usize = 10;
+
+/// Sorts the worst finding first, then the most drastic advice, then the most findings that would
+/// alert, then sessions that were compacted at all, then the most recent.
+pub fn rank(analysed: &Analysed) -> impl Ord + use<> {
+    let summary = &analysed.session.summary;
+    Reverse((
+        analysed.worst().map(|finding| finding.severity),
+        summary.recommendation.action,
+        analysed.unrepaired().filter(|finding| finding.alerts()).count(),
+        summary.generation > 0,
+        summary.last_event_at,
+    ))
+}
+
+pub fn write(page: &mut Page<'_>, sessions: &[Analysed]) -> io::Result<()> {
+    page.line(style(totals(sessions)).bold())?;
+    for (place, analysed) in (1..).zip(sessions.iter().sorted_by_key(|it| rank(it)).take(SHOWN)) {
+        let summary = &analysed.session.summary;
+        let (turns, crossed) = (counted(summary.turns, "turn"), boundaries(summary.generation));
+        let last = summary.last_event_at.map(minute).unwrap_or_default();
+        let facts = style(format!("{turns}, {crossed}, until {last}")).dim();
+        page.line(format_args!("\n{place:>2}. {}  {facts}", harmless(&summary.key)))?;
+        if let Some(worst) = analysed.worst() {
+            let findings = analysed.unrepaired().sorted_by_key(|it| Reverse(it.severity));
+            let headlines = findings.map(|finding| finding.kind.headline()).unique().join("; ");
+            page.entry(in_colour_of(worst.severity, worst.severity), headlines)?;
+        }
+        if summary.recommendation.action != Action::None {
+            page.entry("Action", summary.recommendation.action)?;
+        }
+        if analysed.source.size().is_some() {
+            page.entry(
+                "Report",
+                format_args!("seamwatch analyze {}", shell_word(&analysed.source.name())),
+            )?;
+        }
+    }
+    if sessions.len() > SHOWN {
+        page.line(format_args!("\n{} more rank lower.", grouped((sessions.len() - SHOWN) as u64)))?;
+    }
+    Ok(())
+}
+
+fn totals(sessions: &[Analysed]) -> String {
+    let crossed = sessions.iter().map(|it| it.session.summary.generation).sum();
+    let all = sessions.iter().flat_map(|analysed| &analysed.session.boundaries);
+    let drifted = all.filter(|boundary| boundary.behaviour.verdict == Verdict::Drifted).count();
+    let troubled =
+        sessions.iter().filter(|it| it.worst().is_some_and(|worst| worst.alerts())).count();
+    format!(
+        "{}, {troubled} with a warning or worse; {}, {drifted} drifted",
+        counted(sessions.len() as u64, "session"),
+        boundaries(crossed),
+    )
+}
+
+pub fn boundaries(count: u64) -> String {
+    if count == 1 { "1 boundary".to_owned() } else { format!("{} boundaries", grouped(count)) }
+}

@@ -1,0 +1,179 @@
+//! One session, for a person to read.
+
+use std::io;
+
+use console::style;
+use itertools::Itertools;
+
+use super::layout::{Page, in_colour_of, minute, rounded};
+use super::ranking::boundaries;
+use crate::analysis::advice::wording::{counted, grouped};
+use crate::cli::input::terminal::harmless;
+use crate::model::boundary::Boundary;
+use crate::model::drift::{Behaviour, Verdict, WINDOW_TURNS};
+use crate::model::finding::Finding;
+use crate::model::forgetting::{Audit, Barrier, Observation};
+use crate::model::recommendation::{Action, Recommendation};
+use crate::model::rent::Rent;
+use crate::model::session::{Session, SessionSummary};
+use crate::model::survival::{PinReport, PinStatus, Survival};
+
+pub fn write(page: &mut Page<'_>, session: &Session) -> io::Result<()> {
+    let summary = &session.summary;
+    page.line(style(harmless(&summary.key)).bold())?;
+    page.line(style(harmless(overview(summary))).dim())?;
+    for boundary in &session.boundaries {
+        write_boundary(page, boundary)?;
+    }
+
+    page.line(format_args!("\n  {}", style("Whole session").bold()))?;
+    if summary.generation == 0 {
+        page.entry("Behaviour", "not judged, since nothing was compacted")?;
+    }
+    if summary.rent.prompt_tokens > 0 {
+        page.entry("Rent", rent(&summary.rent))?;
+    }
+    write_findings(page, &summary.findings)?;
+    write_recommendation(page, &summary.recommendation)?;
+    page.line("")
+}
+
+fn overview(summary: &SessionSummary) -> String {
+    let span = summary.started_at.zip(summary.last_event_at);
+    let parts = [
+        Some(counted(summary.turns, "turn")),
+        Some(counted(summary.tool_calls, "tool call")),
+        Some(boundaries(summary.generation)),
+        span.map(|(start, end)| format!("{} to {} UTC", minute(start), minute(end))),
+        summary.parent_session.as_ref().map(|parent| format!("sub-agent of {parent}")),
+    ];
+    parts.into_iter().flatten().join(", ")
+}
+
+fn write_boundary(page: &mut Page<'_>, boundary: &Boundary) -> io::Result<()> {
+    let title = style(format!("Boundary {}", boundary.generation)).bold();
+    let verdict = match boundary.behaviour.verdict {
+        Verdict::Stable => style("stable").green(),
+        Verdict::Drifted => style("drifted").red().bold(),
+        Verdict::Pending => style("pending").cyan(),
+        Verdict::InsufficientData => style("insufficient data").cyan(),
+    };
+    let cause = match (&boundary.trigger, boundary.announced) {
+        (Some(trigger), _) => format!(", {}", harmless(trigger)),
+        (None, true) => String::new(),
+        (None, false) => ", inferred".to_owned(),
+    };
+    let (turn, time) = (grouped(boundary.turn), minute(boundary.timestamp));
+    let place = style(format!("after turn {turn}, {time}{cause}")).dim();
+    page.line(format_args!("\n  {title}: {verdict}  {place}"))?;
+
+    let entries = [
+        ("Behaviour", behaviour(&boundary.behaviour)),
+        ("Summary", summary(&boundary.survival)),
+        ("Pins", pins(boundary.survival.pins.iter().filter(|pin| !pin.suggested))),
+        ("Suggested", pins(boundary.survival.pins.iter().filter(|pin| pin.suggested))),
+        ("Forgetting", forgetting(&boundary.audit)),
+    ];
+    for (label, text) in entries {
+        text.map_or(Ok(()), |text| page.entry(label, text))?;
+    }
+    write_findings(page, &boundary.findings)
+}
+
+fn behaviour(behaviour: &Behaviour) -> Option<String> {
+    let Behaviour { verdict, p_value, turns_after, scores, .. } = behaviour;
+    let signals =
+        [("tools", scores.tools), ("vocabulary", scores.vocabulary), ("topic", scores.topic)];
+    let scores =
+        signals.iter().filter_map(|(name, score)| Some(format!("{name} {:.2}", (*score)?)));
+    let parts = [
+        (*verdict == Verdict::Pending)
+            .then(|| format!("{turns_after} of {WINDOW_TURNS} turns seen")),
+        p_value.map(|p| if p < 0.001 { "p < 0.001".to_owned() } else { format!("p = {p:.3}") }),
+        listed(scores, ", ").map(|scores| format!("divergence in {scores}")),
+    ];
+    listed(parts.into_iter().flatten(), "; ")
+}
+
+fn summary(survival: &Survival) -> Option<String> {
+    let length = counted(survival.summary_length?, "character");
+    Some(match survival.detail_kept {
+        Some(share) => format!("{length}; {:.0}% of details still in context", share * 100.0),
+        None => length,
+    })
+}
+
+/// How many pins have each status. Those that were set by hand and did not survive are named.
+fn pins<'a>(pins: impl Iterator<Item = &'a PinReport> + Clone) -> Option<String> {
+    let statuses = [PinStatus::Kept, PinStatus::Changed, PinStatus::Lost, PinStatus::Unknown];
+    let groups = statuses.into_iter().filter_map(|status| {
+        let group = pins.clone().filter(|pin| pin.status == status).collect_vec();
+        let is_damage = matches!(status, PinStatus::Changed | PinStatus::Lost);
+        let named =
+            group.iter().filter(|pin| is_damage && !pin.suggested).map(|pin| pin.key.clone());
+        let names = listed(named, ", ").map(|names| format!(" ({names})")).unwrap_or_default();
+        (!group.is_empty()).then(|| format!("{} {status}{names}", group.len()))
+    });
+    listed(groups, ", ")
+}
+
+fn forgetting(audit: &Audit) -> Option<String> {
+    let state = match (audit.observation, audit.barrier) {
+        (Observation::NotApplicable, _) => return None,
+        (Observation::Unobserved, _) => "unobserved",
+        (Observation::Observed, Barrier::Proven) => "observed, order proven",
+        (Observation::Observed, Barrier::Unproven) => "counts match, order unproven",
+    };
+    let (traced, unexplained) = (audit.forgetting.traced, audit.forgetting.unexplained);
+    Some(format!(
+        "{state}: {} traced, {} unexplained",
+        counted(traced, "record"),
+        grouped(unexplained)
+    ))
+}
+
+fn rent(rent: &Rent) -> String {
+    let share = 100.0 * rent.tail_tokens as f64 / rent.prompt_tokens as f64;
+    let parts = [
+        Some(format!("{} prompt tokens", rounded(rent.prompt_tokens))),
+        Some(format!("{} uncached ({share:.0}%)", rounded(rent.tail_tokens))),
+        rent.cost.map(|cost| format!("costing {cost:.2}")),
+        Some(format!("{} avoidable", rounded(rent.avoidable_tokens))),
+        Some(counted(rent.cache_busts, "cache bust")),
+        (rent.estimated_turns > 0)
+            .then(|| format!("estimated for {}", counted(rent.estimated_turns, "turn"))),
+    ];
+    parts.into_iter().flatten().join(", ")
+}
+
+fn write_findings(page: &mut Page<'_>, findings: &[Finding]) -> io::Result<()> {
+    for finding in findings.iter().sorted_by_key(|it| std::cmp::Reverse((it.stands(), it.severity)))
+    {
+        let label = match finding {
+            Finding { repaired: true, .. } => style("repaired".to_owned()).green(),
+            Finding { superseded: true, .. } => style("superseded".to_owned()).dim(),
+            Finding { severity, .. } => in_colour_of(*severity, severity.to_string()),
+        };
+        page.entry(label, format_args!("{} [{}]", finding.message, finding.kind))?;
+    }
+    Ok(())
+}
+
+fn write_recommendation(page: &mut Page<'_>, recommendation: &Recommendation) -> io::Result<()> {
+    let Recommendation { action, checkpoint, reason, text, .. } = recommendation;
+    if *action == Action::None {
+        return page.entry("Action", "none");
+    }
+    let target = checkpoint.as_ref().map(|it| format!(" to {}", harmless(it))).unwrap_or_default();
+    page.line(format_args!("\n  {}", style(format!("Recommended: {action}{target}")).bold()))?;
+    page.entry("Why", reason)?;
+    let mut label = "Tell it";
+    for line in text.lines().filter(|line| !line.trim().is_empty()) {
+        page.entry(std::mem::take(&mut label), line)?;
+    }
+    Ok(())
+}
+
+fn listed(mut items: impl Iterator<Item = String>, separator: &str) -> Option<String> {
+    Some(items.join(separator)).filter(|text| !text.is_empty())
+}

@@ -1,0 +1,179 @@
+//! Reads the files that a command is given, and says what is wrong with them.
+
+mod sources;
+mod spool;
+pub mod terminal;
+
+use std::fmt::Display;
+use std::io::{self, BufRead};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+pub use self::sources::{Source, files_under, folder_from, harness_folders, sources};
+pub use self::spool::Spool;
+use self::terminal::{complain, harmless, warn};
+use crate::analysis::advice::wording::counted;
+use crate::config::Config;
+use crate::formats::files::{Note, NoteKind, Output, Reader, Records, Unrecognised, unpack};
+use crate::model::event::{Event, SessionKey};
+use crate::model::log::Entry;
+use crate::service::Clock;
+
+/// How many notes about one file are printed. The rest are counted.
+const NOTES_SHOWN: u64 = 20;
+
+/// The sessions in `paths`, each in its order, as a server with `config` would log them.
+pub fn read_sessions(
+    paths: &[PathBuf],
+    config: &Config,
+) -> anyhow::Result<Vec<(SessionKey, Vec<Entry>)>> {
+    let (spool, outcome) = Spool::fill(&sources(paths)?, config)?;
+    anyhow::ensure!(outcome == Outcome::Complete, "some of the input could not be read");
+    spool.replay(|session, entries| Ok((session.key, entries.collect::<Result<_, _>>()?)))
+}
+
+/// Whether any file or event was left out. Damaged lines do not count: harnesses leave them behind.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Outcome {
+    Complete,
+    Partial,
+}
+
+impl From<Outcome> for ExitCode {
+    fn from(outcome: Outcome) -> Self {
+        if outcome == Outcome::Complete { Self::SUCCESS } else { Self::FAILURE }
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+enum Interruption<E> {
+    #[error("cannot be read to its end: {0}")]
+    Unreadable(#[from] io::Error),
+    #[error(transparent)]
+    Unrecognised(#[from] Unrecognised),
+    #[error("the events were not taken")]
+    NotTaken(E),
+}
+
+/// Reads files one after another, under one progress bar.
+pub struct Input {
+    reader: Reader,
+    output: Output,
+    progress: ProgressBar,
+    /// How many notes there have been about the current file.
+    notes: u64,
+    has_events: bool,
+    outcome: Outcome,
+}
+
+impl Input {
+    pub fn new(sources: &[Source]) -> Self {
+        let progress = match sources.iter().map(Source::size).sum() {
+            Some(total) => progress_bar("Reading {bar:24} {bytes}/{total_bytes} {wide_msg}", total),
+            None => progress_bar("Reading {spinner} {bytes} {wide_msg}", 0),
+        };
+        Self {
+            reader: Reader::default(),
+            output: Output::new(Clock::System.now()),
+            progress,
+            notes: 0,
+            has_events: false,
+            outcome: Outcome::Complete,
+        }
+    }
+
+    /// Gives each event of `source` to `take`, whose errors are the only ones returned. Trouble
+    /// with the file is printed, and all that came before it is kept.
+    pub fn read<E>(
+        &mut self,
+        source: &Source,
+        mut take: impl FnMut(Event) -> Result<(), E>,
+    ) -> Result<(), E> {
+        self.progress.set_message(harmless(source.file_name()));
+        self.reader.open(&source.file_name());
+        (self.notes, self.output) = (0, Output::new(Clock::System.now()));
+        let read = self.read_records(source, &mut take);
+        let finished = self.reader.finish(&mut self.output).map_err(Interruption::from);
+        match read.and(finished) {
+            Ok(()) => {}
+            Err(Interruption::NotTaken(error)) => return Err(error),
+            Err(Interruption::Unrecognised(_)) if !source.named => {}
+            Err(cause) => self.fail(source, cause),
+        }
+        self.hand_over(source, &mut take)?;
+        if self.notes > NOTES_SHOWN {
+            let more = counted(self.notes - NOTES_SHOWN, "more problem");
+            self.progress.suspend(|| warn(format_args!("{}: {more}", source.name())));
+        }
+        Ok(())
+    }
+
+    fn read_records<E>(
+        &mut self,
+        source: &Source,
+        take: &mut impl FnMut(Event) -> Result<(), E>,
+    ) -> Result<(), Interruption<E>> {
+        let mut text = unpack(self.progress.wrap_read(source.open()?))?;
+        // A folder may hold prose that quotes an event, and large files that are not text at all.
+        let is_json = text.fill_buf()?.trim_ascii_start().starts_with(b"{");
+        let name = source.file_name();
+        if !(source.named || is_json || name.contains(".json") || name.contains(".ndjson")) {
+            return Ok(());
+        }
+        for piece in Records::new(text) {
+            self.reader.read(piece?, &mut self.output)?;
+            self.hand_over(source, take).map_err(Interruption::NotTaken)?;
+        }
+        Ok(())
+    }
+
+    fn hand_over<E>(
+        &mut self,
+        source: &Source,
+        take: &mut impl FnMut(Event) -> Result<(), E>,
+    ) -> Result<(), E> {
+        for note in self.output.notes.drain(..) {
+            if note.kind == NoteKind::Invalid {
+                self.outcome = Outcome::Partial;
+            }
+            self.notes += 1;
+            if self.notes <= NOTES_SHOWN {
+                self.progress.suspend(|| print_note(&source.name(), &note));
+            }
+        }
+        self.has_events |= !self.output.events.is_empty();
+        self.output.events.drain(..).try_for_each(take)
+    }
+
+    /// Says that not all of `source` could be used.
+    pub fn fail(&mut self, source: &Source, cause: impl Display) {
+        self.outcome = Outcome::Partial;
+        self.progress.suspend(|| complain(format_args!("{}: {cause}", source.name())));
+    }
+
+    /// Input with nothing in it is not complete, or an empty file would pass for a healthy one.
+    pub fn finish(self) -> Outcome {
+        self.progress.finish_and_clear();
+        if self.outcome == Outcome::Complete && !self.has_events {
+            complain("found no events and no transcript with a conversation in it");
+            return Outcome::Partial;
+        }
+        self.outcome
+    }
+}
+
+pub fn print_note(file: &str, note: &Note) {
+    match note.kind {
+        NoteKind::Ignored => warn(format_args!("{file}: {note}")),
+        NoteKind::Damaged => warn(format_args!("{file}: {note}; skipped")),
+        NoteKind::Invalid => complain(format_args!("{file}: {note}")),
+    }
+}
+
+/// It is drawn on standard error, and only if that is a terminal.
+fn progress_bar(template: &'static str, length: u64) -> ProgressBar {
+    let style = ProgressStyle::with_template(template).expect("the template is valid");
+    ProgressBar::new(length).with_style(style).with_finish(ProgressFinish::AndClear)
+}

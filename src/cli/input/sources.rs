@@ -1,0 +1,94 @@
+//! Finds the files to read.
+
+use std::env;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use itertools::Itertools;
+use walkdir::{DirEntry, WalkDir};
+
+/// The variable that moves each harness's folder, the folder's usual place under the home folder,
+/// and where in it the transcripts are.
+const HARNESS_FOLDERS: [(&str, &str, &str); 4] = [
+    ("CLAUDE_CONFIG_DIR", ".claude", "projects"),
+    ("CODEX_HOME", ".codex", "sessions"),
+    ("CODEX_HOME", ".codex", "archived_sessions"),
+    ("PI_CODING_AGENT_DIR", ".pi/agent", "sessions"),
+];
+
+/// Folders with many files and no sessions. Claude Code spills tools' output into the last.
+const PASSED_OVER: [&str; 3] = [".git", "node_modules", "tool-results"];
+
+#[derive(Debug, Clone)]
+pub struct Source {
+    /// `-` is standard input.
+    pub path: PathBuf,
+    /// The user named it. A file that only lies in a folder may turn out to be something else.
+    pub named: bool,
+}
+
+impl Source {
+    pub fn name(&self) -> String {
+        if self.is_stdin() { "standard input".to_owned() } else { self.path.display().to_string() }
+    }
+
+    pub fn file_name(&self) -> String {
+        self.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    /// Unknown for a pipe.
+    pub fn size(&self) -> Option<u64> {
+        let file = self.path.metadata().ok().filter(|file| file.is_file() && !self.is_stdin())?;
+        Some(file.len())
+    }
+
+    pub fn open(&self) -> io::Result<Box<dyn Read>> {
+        Ok(if self.is_stdin() { Box::new(io::stdin()) } else { Box::new(File::open(&self.path)?) })
+    }
+
+    fn is_stdin(&self) -> bool {
+        self.path == Path::new("-")
+    }
+}
+
+/// The files at or under `paths`, each once. Those of a folder come in the order of their names.
+pub fn sources(paths: &[PathBuf]) -> anyhow::Result<Vec<Source>> {
+    let mut sources = Vec::new();
+    for path in paths {
+        let source = Source { path: path.clone(), named: true };
+        let unreadable = || format!("cannot read {}", path.display());
+        if source.is_stdin() || !path.metadata().with_context(unreadable)?.is_dir() {
+            sources.push(source);
+            continue;
+        }
+        for path in files_under(path) {
+            sources.push(Source { path: path.with_context(unreadable)?, named: false });
+        }
+    }
+    let identity = |source: &Source| source.path.canonicalize().unwrap_or(source.path.clone());
+    Ok(sources.into_iter().unique_by(identity).collect())
+}
+
+/// Links to files are followed, and links to folders are not.
+pub fn files_under(root: &Path) -> impl Iterator<Item = Result<PathBuf, walkdir::Error>> + use<> {
+    let is_wanted = |entry: &DirEntry| {
+        entry.depth() == 0 || !PASSED_OVER.iter().any(|name| entry.file_name() == *name)
+    };
+    let walk = WalkDir::new(root).sort_by(|a, b| a.file_name().cmp(b.file_name()));
+    let paths = walk.into_iter().filter_entry(is_wanted).map_ok(DirEntry::into_path);
+    paths.filter_ok(|path| path.is_file())
+}
+
+/// Where the harnesses keep this user's transcripts, whether or not they are installed.
+pub fn harness_folders() -> Vec<PathBuf> {
+    let folder = |(variable, usual, inner)| Some(folder_from(variable, usual)?.join(inner));
+    HARNESS_FOLDERS.into_iter().filter_map(folder).collect()
+}
+
+/// The folder that `variable` names, else `usual` under the home folder.
+pub fn folder_from(variable: &str, usual: &str) -> Option<PathBuf> {
+    let moved = env::var_os(variable).filter(|folder| !folder.is_empty()).map(PathBuf::from);
+    moved.or_else(|| Some(env::home_dir()?.join(usual)))
+}

@@ -1,0 +1,140 @@
+//! A stand-in for the server's log, which lasts for one command.
+//!
+//! A session's order is known only once every file has been read, and its events may not fit in
+//! memory. So they are set aside, in a nameless temporary file if they are many, and only their
+//! places are sorted.
+
+use std::collections::{BTreeSet, HashMap};
+use std::io::{BufWriter, Read, Seek, SeekFrom, Write};
+
+use anyhow::Context;
+use tempfile::SpooledTempFile;
+
+use super::{Input, Outcome, Source, progress_bar};
+use crate::analysis::scrub::scrub;
+use crate::config::Config;
+use crate::formats::files::IdHash;
+use crate::model::event::{Event, SessionKey};
+use crate::model::log::{Entry, Head};
+use crate::model::settings::Settings;
+use crate::model::time::Timestamp;
+use crate::service::Clock;
+
+const IN_MEMORY_BYTES: usize = 32 << 20;
+
+pub struct Spool {
+    bodies: BufWriter<SpooledTempFile>,
+    length: u64,
+    /// In the order in which they were first met.
+    sessions: Vec<SessionLog>,
+    by_key: HashMap<SessionKey, usize>,
+    settings: HashMap<String, Settings>,
+    arrival: Timestamp,
+}
+
+/// A session, as [`Spool::replay`] presents it.
+pub struct Spooled<'a> {
+    pub key: SessionKey,
+    pub settings: &'a Settings,
+    /// The first file that it appears in.
+    pub source: Source,
+}
+
+struct SessionLog {
+    key: SessionKey,
+    source: Source,
+    head: Head,
+    ids: BTreeSet<IdHash>,
+    places: Vec<Place>,
+}
+
+/// Sorts in a session's order.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Place {
+    timestamp: Timestamp,
+    number: u64,
+    offset: u64,
+    length: usize,
+}
+
+impl Spool {
+    pub fn fill(sources: &[Source], config: &Config) -> anyhow::Result<(Self, Outcome)> {
+        let mut spool = Self {
+            bodies: BufWriter::new(SpooledTempFile::new(IN_MEMORY_BYTES)),
+            length: 0,
+            sessions: Vec::new(),
+            by_key: HashMap::new(),
+            settings: HashMap::new(),
+            arrival: Clock::System.now(),
+        };
+        let mut input = Input::new(sources);
+        for source in sources {
+            input
+                .read(source, |event| spool.append(event, source, config))
+                .context("cannot set events aside in the folder for temporary files")?;
+        }
+        Ok((spool, input.finish()))
+    }
+
+    fn append(&mut self, mut event: Event, source: &Source, config: &Config) -> anyhow::Result<()> {
+        let index = self.index_of(&event.key, source, config);
+        let session = &mut self.sessions[index];
+        if event.id.as_deref().is_some_and(|id| !session.ids.insert(IdHash::of(id))) {
+            return Ok(());
+        }
+        scrub(&mut event, &self.settings[&session.key.agent]);
+        let body = serde_json::to_vec(&event)?;
+        self.bodies.write_all(&body)?;
+        let (timestamp, number) = session.head.admit(event, self.arrival).order();
+        session.places.push(Place { timestamp, number, offset: self.length, length: body.len() });
+        self.length += body.len() as u64;
+        Ok(())
+    }
+
+    fn index_of(&mut self, key: &SessionKey, source: &Source, config: &Config) -> usize {
+        if let Some(&index) = self.by_key.get(key) {
+            return index;
+        }
+        self.settings.entry(key.agent.clone()).or_insert_with(|| config.settings_for(&key.agent));
+        self.by_key.insert(key.clone(), self.sessions.len());
+        self.sessions.push(SessionLog {
+            key: key.clone(),
+            source: source.clone(),
+            head: Head::EMPTY,
+            ids: BTreeSet::new(),
+            places: Vec::new(),
+        });
+        self.sessions.len() - 1
+    }
+
+    /// Calls `visit` with each session and its entries in order.
+    pub fn replay<T>(
+        self,
+        mut visit: impl FnMut(
+            Spooled<'_>,
+            &mut dyn Iterator<Item = anyhow::Result<Entry>>,
+        ) -> anyhow::Result<T>,
+    ) -> anyhow::Result<Vec<T>> {
+        let mut bodies = self.bodies.into_inner()?;
+        let events = self.sessions.iter().map(|session| session.head.events).sum();
+        let progress = progress_bar("Scoring {bar:24} {human_pos}/{human_len} events", events);
+        let replay = |SessionLog { key, source, mut places, .. }| {
+            places.sort_unstable();
+            let entries = places.iter().map(|place| place.read(&mut bodies));
+            let session = Spooled { settings: &self.settings[&key.agent], key, source };
+            visit(session, &mut entries.inspect(|_| progress.inc(1)))
+        };
+        self.sessions.into_iter().map(replay).collect()
+    }
+}
+
+impl Place {
+    /// The entry that was admitted here.
+    fn read(&self, bodies: &mut SpooledTempFile) -> anyhow::Result<Entry> {
+        let mut body = vec![0; self.length];
+        bodies.seek(SeekFrom::Start(self.offset))?;
+        bodies.read_exact(&mut body)?;
+        let mut head = Head { events: self.number - 1, ..Head::EMPTY };
+        Ok(head.admit(serde_json::from_slice(&body)?, self.timestamp))
+    }
+}

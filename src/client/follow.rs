@@ -1,0 +1,161 @@
+//! Sends on what has been added to a live transcript.
+//!
+//! The cursor moves only after the server has acknowledged all that came before it, and every event
+//! has an id. So whichever side stops, and whenever, nothing is lost and nothing counts twice.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::cursor::{Cursor, Cursors, Slot};
+use super::{Client, ClientError, Delivery, Sender, Tally};
+use crate::formats::files::{Note, Output, Records, Unrecognised};
+use crate::model::event::Event;
+use crate::model::limits::BODY_BYTES;
+use crate::model::time::Timestamp;
+
+/// How much of a transcript is sent between two saves of its cursor.
+const STRIDE_BYTES: u64 = 4 << 20;
+const SEAL_BYTES: u64 = 512;
+
+/// What the harness is taken to be doing, which decides whether its latest event is complete.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Pace {
+    /// It may be in the middle of writing a response.
+    Writing,
+    /// It has written all that it has so far.
+    Paused,
+    /// It has stopped, so even a response that lacks its results is sent.
+    Stopped,
+}
+
+impl Pace {
+    pub fn after_silence(silence: Duration) -> Self {
+        match silence.as_secs() {
+            0..2 => Self::Writing,
+            2..600 => Self::Paused,
+            _ => Self::Stopped,
+        }
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum FollowError {
+    #[error(transparent)]
+    Server(#[from] ClientError),
+    #[error(transparent)]
+    File(#[from] io::Error),
+    #[error(transparent)]
+    Unrecognised(#[from] Unrecognised),
+}
+
+/// One transcript and its cursor. `M` is a memo that is saved along with the cursor.
+pub struct Follower<M> {
+    path: PathBuf,
+    slot: Slot,
+    cursor: Cursor<M>,
+    /// What this follower has sent.
+    pub tally: Tally,
+    pub notes: Vec<Note>,
+}
+
+impl<M: Default + Serialize + DeserializeOwned> Follower<M> {
+    pub fn open(cursors: &Cursors, path: &Path) -> io::Result<Self> {
+        let slot = cursors.claim(path)?;
+        let cursor = slot.load().unwrap_or_default();
+        Ok(Self { path: path.to_owned(), slot, cursor, tally: Tally::default(), notes: Vec::new() })
+    }
+
+    pub fn memo(&mut self) -> &mut M {
+        &mut self.cursor.memo
+    }
+
+    pub fn save(&self) -> io::Result<()> {
+        self.slot.save(&self.cursor)
+    }
+
+    /// Sends the rest of the file, each stride of events after `amend` has seen it. A follower that
+    /// fails is ahead of what the server has, so it is not given back.
+    pub fn catch_up(
+        mut self,
+        client: &Client,
+        pace: Pace,
+        now: Timestamp,
+        mut amend: impl FnMut(&mut M, &mut Vec<Event>),
+    ) -> Result<Self, FollowError> {
+        let mut file = match File::open(&self.path) {
+            // A harness names its transcript before it has anything to write there.
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(self),
+            file => file?,
+        };
+        if self.cursor.offset == 0 || seal(&mut file, self.cursor.offset)? != self.cursor.seal {
+            self.rewind();
+        }
+        let mut sender = Sender::new(client, Delivery::Live);
+        let mut at_end = false;
+        while !at_end {
+            let mut output = Output::new(now);
+            at_end = self.read_stride(&mut file, pace, &mut output)?;
+            amend(&mut self.cursor.memo, &mut output.events);
+            output.events.iter().try_for_each(|event| sender.push(event))?;
+            sender.flush()?;
+            self.save()?;
+            self.notes.append(&mut output.notes);
+        }
+        self.tally += sender.tally();
+        Ok(self)
+    }
+
+    fn rewind(&mut self) {
+        let (transcript, memo) = (self.path.display().to_string(), std::mem::take(self.memo()));
+        self.cursor = Cursor { transcript, memo, ..Cursor::default() };
+        self.cursor.reader.open(&self.path.file_name().unwrap_or_default().to_string_lossy());
+    }
+
+    /// Reads the next stride of whole lines. Returns whether it was the last.
+    fn read_stride(
+        &mut self,
+        file: &mut File,
+        pace: Pace,
+        output: &mut Output,
+    ) -> Result<bool, FollowError> {
+        let cursor = &mut self.cursor;
+        let mut text = Vec::new();
+        file.seek(SeekFrom::Start(cursor.offset))?;
+        let at_end = file.take(STRIDE_BYTES).read_to_end(&mut text)? < STRIDE_BYTES as usize;
+        if !at_end {
+            BufReader::new(file.take(BODY_BYTES as u64)).read_until(b'\n', &mut text)?;
+        }
+        let last_line = memchr::memrchr(b'\n', &text).map_or(0, |at| at + 1);
+        let is_whole = |line| Records::new(line).flatten().all(|piece| piece.record.is_ok());
+        if text.len() < BODY_BYTES && !is_whole(&text[last_line..]) {
+            text.truncate(last_line);
+        }
+
+        let mut records = Records::from_line(&text[..], cursor.lines + 1);
+        for piece in &mut records {
+            cursor.reader.read(piece?, output)?;
+        }
+        cursor.lines = records.line() - 1;
+        cursor.offset += text.len() as u64;
+        cursor.seal = seal(file, cursor.offset)?;
+        match pace {
+            Pace::Paused if at_end => cursor.reader.settle(output),
+            Pace::Stopped if at_end => cursor.reader.finish(output)?,
+            _ => {}
+        }
+        Ok(at_end)
+    }
+}
+
+fn seal(file: &mut File, offset: u64) -> io::Result<u64> {
+    let mut bytes = Vec::new();
+    file.seek(SeekFrom::Start(offset.saturating_sub(SEAL_BYTES)))?;
+    file.take(offset.min(SEAL_BYTES)).read_to_end(&mut bytes)?;
+    Ok(xxh3_64(&bytes))
+}
