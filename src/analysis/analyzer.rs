@@ -7,6 +7,7 @@ use super::advice::{Adviser, Context};
 use super::audit::Auditor;
 use super::concerns::concerns;
 use super::drift::Detector;
+use super::loose_calls::LooseCalls;
 use super::rent::Meter;
 use super::step::Step;
 use super::survival::Follower;
@@ -33,6 +34,7 @@ pub struct Analyzer {
     events: u64,
     turns: u64,
     tool_calls: u64,
+    loose_calls: LooseCalls,
     timeline: Timeline,
     audit: Auditor,
     survival: Follower,
@@ -57,6 +59,7 @@ impl Analyzer {
             events: 0,
             turns: 0,
             tool_calls: 0,
+            loose_calls: LooseCalls::default(),
             timeline: Timeline::default(),
             audit: Auditor::default(),
             survival: Follower::default(),
@@ -70,6 +73,8 @@ impl Analyzer {
     pub fn observe(&mut self, entry: &Entry, settings: &Settings) {
         let turns_before = self.turns;
         self.count(entry);
+        let gathered = self.loose_calls.gather(entry);
+        let entry = gathered.as_ref().unwrap_or(entry);
         self.timeline.set_notifying(!entry.quiet);
 
         let is_boundary = matches!(entry.payload, Payload::Compaction(_))
@@ -93,6 +98,9 @@ impl Analyzer {
         self.events += 1;
         self.turns = self.turns.saturating_add(entry.payload.turns());
         self.tool_calls = self.tool_calls.saturating_add(entry.payload.tool_calls());
+        if let Payload::ToolCall(call) = &entry.payload {
+            self.tool_calls = self.tool_calls.saturating_add(self.loose_calls.report(call).into());
+        }
         self.started_at.get_or_insert(entry.timestamp);
         self.last_event_at = Some(entry.timestamp);
         self.ended = matches!(entry.payload, Payload::SessionEnd)

@@ -8,6 +8,7 @@ mod analyzer;
 pub mod audit;
 mod concerns;
 pub mod drift;
+mod loose_calls;
 pub mod rent;
 pub mod scrub;
 mod step;

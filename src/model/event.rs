@@ -67,6 +67,8 @@ impl Event {
 pub enum Payload {
     User(UserMessage),
     Turn(Turn),
+    /// A call reported apart from the turn that made it.
+    ToolCall(ToolCall),
     Fingerprint(Fingerprint),
     Compaction(Box<Compaction>),
     Forget(Forget),

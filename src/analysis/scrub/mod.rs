@@ -30,6 +30,7 @@ fn mask_credentials(payload: &mut Payload) {
             mask_each([&mut turn.text]);
             mask_each(turn.tools.iter_mut().map(|call| &mut call.target));
         }
+        Payload::ToolCall(call) => mask_each([&mut call.target]),
         Payload::Fingerprint(window) => rename_terms(window, mask),
         Payload::Compaction(compaction) => {
             mask_each(&mut compaction.summary_text);

@@ -65,13 +65,14 @@ fn scrubbed(mut fields: Value, prose: Prose) -> Value {
 }
 
 /// An event of each type that has prose, with `text` in every such field.
-fn events_saying(text: &str) -> [Value; 7] {
+fn events_saying(text: &str) -> [Value; 8] {
     let terms = json!({text: 1});
     [
         json!({"type": "user", "text": text}),
         json!({"type": "turn", "text": text, "tools": [{"name": "Bash", "target": text}]}),
         json!({"type": "fingerprint", "vocabulary": terms, "user_vocabulary": terms, "topic": terms}),
         json!({"type": "compaction", "summary_text": text, "retained_text": text, "trigger": text}),
+        json!({"type": "tool_call", "name": "Bash", "target": text}),
         json!({"type": "forget", "count": 1, "reason": text}),
         json!({"type": "pin", "key": "k", "text": text, "rationale": text, "forbid": text}),
         json!({"type": "checkpoint", "ref": "c1", "command": text}),

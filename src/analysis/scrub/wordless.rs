@@ -17,6 +17,7 @@ pub fn remove_words(payload: &mut Payload) {
             hash_each([&mut turn.text]);
             hash_each(turn.tools.iter_mut().map(|call| &mut call.target));
         }
+        Payload::ToolCall(call) => hash_each([&mut call.target]),
         Payload::Fingerprint(window) => rename_terms(window, hashed_label),
         Payload::Compaction(compaction) => {
             // A blank summary is a failed one, and an absent one is opaque.

@@ -32,6 +32,7 @@ fn payload(event_type: EventType, fields: &mut Fields<'_, '_, '_>) -> Option<Pay
     Some(match event_type {
         EventType::User => Payload::User(UserMessage { text: fields.required("text", text)? }),
         EventType::Turn => Payload::Turn(turn(fields)),
+        EventType::ToolCall => Payload::ToolCall(tool_call(fields)),
         EventType::Fingerprint => Payload::Fingerprint(fingerprint(fields)),
         EventType::Compaction => Payload::Compaction(Box::new(compaction(fields))),
         EventType::Forget => Payload::Forget(forget(fields)),
@@ -63,22 +64,26 @@ fn turn(fields: &mut Fields<'_, '_, '_>) -> Turn {
     Turn {
         text: fields.optional("text", text).unwrap_or_default(),
         model: fields.unless_blank("model", name),
-        tools: tools.filter_map(|(at, json)| tool_call(at, json, fields.report)).collect(),
+        tools: tools.filter_map(|(at, json)| listed_call(at, json, fields.report)).collect(),
         usage: fields.take("usage").and_then(|json| usage(json, fields.report)),
     }
 }
 
-fn tool_call(position: usize, json: Json<'_>, report: &mut Report<'_>) -> Option<ToolCall> {
+fn listed_call(position: usize, json: Json<'_>, report: &mut Report<'_>) -> Option<ToolCall> {
     let mut fields = Fields::open(json, Place::Tool(position), report)?;
-    let call = ToolCall {
+    let call = tool_call(&mut fields);
+    fields.close("a tool call");
+    Some(call)
+}
+
+fn tool_call(fields: &mut Fields<'_, '_, '_>) -> ToolCall {
+    ToolCall {
         name: fields.required("name", name).unwrap_or_default(),
         kind: fields.unless_blank("kind", scalar::tool_kind),
         target: fields.optional("target", text).unwrap_or_default(),
         error: fields.optional("error", flag).unwrap_or_default(),
         output_tokens: fields.optional("output_tokens", count),
-    };
-    fields.close("a tool call");
-    Some(call)
+    }
 }
 
 fn usage(json: Json<'_>, report: &mut Report<'_>) -> Option<Usage> {

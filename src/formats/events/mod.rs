@@ -8,6 +8,8 @@ mod encoding;
 mod event;
 mod fields;
 mod json;
+#[cfg(test)]
+pub mod mutation;
 mod repair;
 mod scalar;
 mod stream;

@@ -82,7 +82,7 @@ fn every_problem_of_an_event_is_listed_under_its_path() {
 fn each_type_checks_its_own_fields() {
     let cases = [
         (json!({}), "type is required"),
-        (json!({"type": "note"}), "type must be one of user, turn, fingerprint, compaction,"),
+        (json!({"type": "note"}), "type must be one of user, turn, tool_call, fingerprint,"),
         (json!({"type": "user"}), "text is required"),
         (json!({"type": "memory", "added": 1}), "records is required"),
         (json!({"type": "memory", "records": 1.5}), "records must be a whole number"),

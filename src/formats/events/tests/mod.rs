@@ -1,5 +1,6 @@
 mod bodies;
 mod fields;
+mod properties;
 
 use serde_json::{Value, json};
 
