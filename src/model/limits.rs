@@ -35,11 +35,11 @@ pub const TERMS: usize = 100_000;
 /// Any count or weight. Millions of them can be added up in 63 bits.
 pub const COUNT: u64 = 1_000_000_000_000;
 
-/// Pins with a `forbid` in a request, since each has to be compiled.
-pub const PATTERNS: usize = 1_000;
+/// Distinct `forbid` patterns in a request, since each has to be compiled.
+pub const PATTERNS: usize = 256;
 /// A `forbid` pattern as it is written.
 pub const PATTERN_BYTES: usize = 4 << 10;
-const COMPILED_PATTERN_BYTES: usize = 2 << 20;
+const COMPILED_PATTERN_BYTES: usize = 1 << 20;
 
 /// How far ahead of the server's clock a timestamp may be. It covers any mistaken time zone.
 pub const FUTURE: Duration = Duration::from_secs(24 * 60 * 60);
@@ -51,7 +51,7 @@ pub fn compile_forbid(pattern: &str) -> Result<Regex, String> {
     }
     RegexBuilder::new(pattern)
         .size_limit(COMPILED_PATTERN_BYTES)
-        .dfa_size_limit(COMPILED_PATTERN_BYTES / 8)
+        .dfa_size_limit(COMPILED_PATTERN_BYTES / 4)
         .build()
         .map_err(|error| match error {
             regex::Error::CompiledTooBig(_) => {

@@ -45,7 +45,7 @@ fn payload(event_type: EventType, fields: &mut Fields<'_, '_, '_>) -> Option<Pay
             key: fields.required("key", id).unwrap_or_default(),
             text: fields.unless_blank("text", note),
             rationale: fields.unless_blank("rationale", note),
-            forbid: fields.unless_blank("forbid", scalar::pattern),
+            forbid: fields.pattern("forbid"),
             retired: fields.optional("retired", flag).unwrap_or_default(),
             suggested: fields.optional("suggested", flag).unwrap_or_default(),
         }),

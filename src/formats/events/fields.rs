@@ -4,6 +4,7 @@ use std::{fmt, mem};
 
 use super::Problem;
 use super::json::{Json, Members, excerpt};
+use super::patterns::Patterns;
 use super::scalar::{self, Fault};
 use crate::model::event::Weights;
 use crate::model::limits::PROBLEMS_LISTED;
@@ -15,11 +16,12 @@ pub struct Report<'w> {
     /// The first of the problems that is a matter of size.
     pub past_limit: Option<Problem>,
     warnings: &'w mut Vec<String>,
+    patterns: &'w mut Patterns,
 }
 
 impl<'w> Report<'w> {
-    pub fn new(index: usize, warnings: &'w mut Vec<String>) -> Self {
-        Self { index, problems: Vec::new(), past_limit: None, warnings }
+    pub fn new(index: usize, warnings: &'w mut Vec<String>, patterns: &'w mut Patterns) -> Self {
+        Self { index, problems: Vec::new(), past_limit: None, warnings, patterns }
     }
 
     /// The value of `result`, or a problem with `field`.
@@ -113,10 +115,14 @@ impl<'a, 'r, 'w> Fields<'a, 'r, 'w> {
 
     /// Like `optional`, for a field in which a blank string is a way to write "none".
     pub fn unless_blank<T>(&mut self, name: &str, read: impl Reader<T>) -> Option<T> {
-        match self.take(name)? {
-            Json::String(text) if text.trim_start().is_empty() => None,
-            json => self.check(name, read(json)),
-        }
+        let json = self.take(name).filter(|json| !json.is_blank())?;
+        self.check(name, read(json))
+    }
+
+    pub fn pattern(&mut self, name: &str) -> Option<String> {
+        let json = self.take(name).filter(|json| !json.is_blank())?;
+        let pattern = self.report.patterns.read(json);
+        self.check(name, pattern)
     }
 
     pub fn required<T>(&mut self, name: &str, read: impl Reader<T>) -> Option<T> {

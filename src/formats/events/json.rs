@@ -36,9 +36,8 @@ impl Json<'_> {
         matches!(self, Self::Null)
     }
 
-    pub fn has_field(&self, name: &str) -> bool {
-        let Self::Object(members) = self else { return false };
-        members.iter().any(|(key, value)| key.eq_ignore_ascii_case(name) && !value.is_null())
+    pub fn is_blank(&self) -> bool {
+        matches!(self, Self::String(text) if text.trim_start().is_empty())
     }
 }
 

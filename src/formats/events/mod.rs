@@ -10,6 +10,7 @@ mod fields;
 mod json;
 #[cfg(test)]
 pub mod mutation;
+mod patterns;
 mod repair;
 mod scalar;
 mod stream;
@@ -26,6 +27,7 @@ use utoipa::ToSchema;
 pub use self::encoding::{decode_text, decompress, utf8_reader};
 use self::fields::Report;
 use self::json::Document;
+use self::patterns::Patterns;
 pub use self::repair::repair_json;
 use self::stream::Documents;
 use crate::model::event::Event;
@@ -102,19 +104,23 @@ pub fn parse_event(
     let document = Document::deserialize(&value).map_err(|error| {
         vec![Problem { index, field: String::new(), message: error.to_string() }]
     })?;
-    let mut report = Report::new(index, warnings);
+    let mut patterns = Patterns::default();
+    let mut report = Report::new(index, warnings, &mut patterns);
     event::read(document.json, &mut report).ok_or(report.problems)
 }
 
 fn read_batch(text: &str) -> Result<Batch, BatchError> {
     let mut batch = Batch::default();
     let mut problems = Vec::new();
-    let mut tally = Tally::default();
+    let mut patterns = Patterns::default();
+    let mut values = 0;
     for (index, document) in Documents::new(text)?.enumerate() {
-        let Document { json, values } = document?;
-        let mut report = Report::new(index, &mut batch.warnings);
-        tally.add(values, json.has_field("forbid"))?;
-        batch.events.extend(event::read(json, &mut report));
+        let document = document?;
+        values += document.values;
+        check_total(index + 1, limits::EVENTS, "events")?;
+        check_total(values, limits::REQUEST_VALUES, "JSON values")?;
+        let mut report = Report::new(index, &mut batch.warnings, &mut patterns);
+        batch.events.extend(event::read(document.json, &mut report));
         if let Some(problem) = report.past_limit {
             return Err(BatchError::TooLarge(problem.to_string()));
         }
@@ -127,29 +133,11 @@ fn read_batch(text: &str) -> Result<Batch, BatchError> {
     if problems.is_empty() { Ok(batch) } else { Err(BatchError::Invalid(problems)) }
 }
 
-/// What a request has used of its limits.
-#[derive(Default)]
-struct Tally {
-    events: usize,
-    values: usize,
-    patterns: usize,
-}
-
-impl Tally {
-    fn add(&mut self, values: usize, has_pattern: bool) -> Result<(), BatchError> {
-        self.events += 1;
-        self.values += values;
-        self.patterns += usize::from(has_pattern);
-        let used = [
-            (self.events, limits::EVENTS, "events"),
-            (self.values, limits::REQUEST_VALUES, "JSON values"),
-            (self.patterns, limits::PATTERNS, "pins with a `forbid`"),
-        ];
-        match used.into_iter().find(|(used, limit, _)| used > limit) {
-            Some((_, limit, what)) => Err(BatchError::TooLarge(format!(
-                "the request holds more than {limit} {what}; send it in parts"
-            ))),
-            None => Ok(()),
-        }
+/// Refuses a request that holds more than `limit` of `what`.
+pub fn check_total(total: usize, limit: usize, what: &str) -> Result<(), BatchError> {
+    if total > limit {
+        let cause = format!("the request holds more than {limit} {what}; send it in parts");
+        return Err(BatchError::TooLarge(cause));
     }
+    Ok(())
 }

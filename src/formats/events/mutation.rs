@@ -7,8 +7,20 @@ use serde_json::{Value, json};
 
 /// Bytes that mean something to one of the decoders.
 const SPLINTERS: [&[u8]; 14] = [
-    b"", b"\"", b"\\", b"\\ud83d", b"NaN", b"[", b"]", b"{", b",", b"\n", b"\0", b"\xff\xfe",
-    b"\xef\xbb\xbf", b"\xff\xff\xff\xff\x7f",
+    b"",
+    b"\"",
+    b"\\",
+    b"\\ud83d",
+    b"NaN",
+    b"[",
+    b"]",
+    b"{",
+    b",",
+    b"\n",
+    b"\0",
+    b"\xff\xfe",
+    b"\xef\xbb\xbf",
+    b"\xff\xff\xff\xff\x7f",
 ];
 
 /// `sample` with a few short stretches replaced.
@@ -55,6 +67,7 @@ fn pointers(json: &Value, pointer: &str) -> Vec<String> {
         Value::Object(members) => members.keys().cloned().zip(members.values()).collect(),
         _ => Vec::new(),
     };
-    let below = children.iter().flat_map(|(key, child)| pointers(child, &format!("{pointer}/{key}")));
+    let below =
+        children.iter().flat_map(|(key, child)| pointers(child, &format!("{pointer}/{key}")));
     below.chain([pointer.to_owned()]).collect()
 }

@@ -6,7 +6,7 @@ use strum::VariantArray;
 
 use super::json::Json;
 use crate::model::event::{EventType, ToolKind};
-use crate::model::limits::{self, COUNT, compile_forbid};
+use crate::model::limits::{self, COUNT};
 
 /// From here on a float no longer holds every whole number.
 const EXACT_FLOATS: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
@@ -31,7 +31,7 @@ pub fn at_most(limit: usize, size: usize, unit: &str) -> Result<(), Fault> {
     Ok(())
 }
 
-fn string(json: Json<'_>, limit: usize) -> Result<String, Fault> {
+pub fn string(json: Json<'_>, limit: usize) -> Result<String, Fault> {
     let Json::String(text) = json else { return Err(Fault::expected("a string", &json)) };
     at_most(limit, text.len(), "bytes")?;
     Ok(text.into_owned())
@@ -85,12 +85,6 @@ fn spelled_out(json: Json<'_>) -> Result<Json<'_>, Fault> {
         other => return Ok(other),
     };
     Ok(Json::String(Cow::Owned(digits)))
-}
-
-pub fn pattern(json: Json<'_>) -> Result<String, Fault> {
-    let pattern = string(json, limits::PATTERN_BYTES)?;
-    compile_forbid(&pattern).map_err(Fault::Invalid)?;
-    Ok(pattern)
 }
 
 /// A finite number of either sign, no larger than any count.

@@ -41,7 +41,9 @@ impl Conversations {
         let session = name(source.unwrap_or(record), SESSION)?
             .or_else(|| seen.map(|key| key.session.clone()))
             .or(trace_name)
-            .ok_or("it has no `gen_ai.conversation.id`, `session.id` or trace id to name a session")?;
+            .ok_or(
+                "it has no `gen_ai.conversation.id`, `session.id` or trace id to name a session",
+            )?;
 
         let agent = name(record, AGENT)?
             .or_else(|| seen.filter(|key| key.session == session).map(|key| key.agent.clone()))

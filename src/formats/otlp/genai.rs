@@ -34,7 +34,8 @@ pub fn model_call(record: &Record) -> Vec<Value> {
     let reply = output.get(..1).unwrap_or_default();
 
     let mut events = Vec::from_iter([input, reply].into_iter().filter_map(compaction));
-    let is_compacted = attributes.get(&["gen_ai.conversation.compacted"]).is_some_and(|it| it == true);
+    let is_compacted =
+        attributes.get(&["gen_ai.conversation.compacted"]).is_some_and(|it| it == true);
     if is_compacted && events.is_empty() && !is_cut_short {
         events.push(json!({"type": "compaction", "id": FIRST_COMPACTION}));
     }
@@ -71,7 +72,8 @@ fn call(name: &str, arguments: Option<&Value>) -> ToolCall {
     let arguments = arguments.map(structured).unwrap_or_default();
     let mut call = describe_call(name, &arguments);
     if let (true, Some(arguments)) = (call.target.is_empty(), arguments.as_object()) {
-        let words = arguments.values().map(|it| it.as_str().map_or_else(|| it.to_string(), Into::into));
+        let words =
+            arguments.values().map(|it| it.as_str().map_or_else(|| it.to_string(), Into::into));
         call.target = words.collect::<Vec<_>>().join(" ");
     }
     call

@@ -18,7 +18,7 @@ use serde_json::{Value, json};
 pub use self::conversations::Conversations;
 use self::record::{Kind, Record, Records};
 pub use self::wire::{Encoding, Signal};
-use super::events::{BatchError, parse_event};
+use super::events::{BatchError, check_total, parse_event};
 use crate::model::event::Event;
 use crate::model::limits::EVENTS;
 use crate::model::time::Timestamp;
@@ -64,10 +64,7 @@ pub fn read(
                 outcome.cause.get_or_insert_with(|| format!("{record}: {cause}"));
             }
         }
-        if events.len() > EVENTS {
-            let cause = format!("the request gives more than {EVENTS} events; export smaller batches");
-            return Err(BatchError::TooLarge(cause));
-        }
+        check_total(events.len(), EVENTS, "events")?;
     }
     Ok((events, outcome))
 }

@@ -250,7 +250,8 @@ impl Records {
 
     /// The spans around `record`, innermost first, as far as the request holds them.
     pub fn ancestors<'a>(&'a self, record: &'a Record) -> impl Iterator<Item = &'a Record> {
-        let parent = |child: &Record| Some(&self.all[*self.spans.get(&child.trace.zip(child.parent)?)?]);
+        let parent =
+            |child: &Record| Some(&self.all[*self.spans.get(&child.trace.zip(child.parent)?)?]);
         iter::successors(parent(record), move |child| parent(child)).take(GENERATIONS)
     }
 }

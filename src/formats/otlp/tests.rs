@@ -14,7 +14,9 @@ fn any_value(value: &Value) -> Value {
     match value {
         Value::Bool(_) => json!({"boolValue": value}),
         Value::Number(number) => json!({"intValue": number.to_string()}),
-        Value::Array(items) => json!({"arrayValue": {"values": Value::from_iter(items.iter().map(any_value))}}),
+        Value::Array(items) => {
+            json!({"arrayValue": {"values": Value::from_iter(items.iter().map(any_value))}})
+        }
         Value::Object(_) => json!({"kvlistValue": {"values": pairs(value)}}),
         _ => json!({"stringValue": value}),
     }
@@ -63,7 +65,11 @@ fn protobuf(traces: Value) -> Vec<u8> {
     serde_json::from_value::<ExportTraceServiceRequest>(traces).unwrap().encode_to_vec()
 }
 
-fn send(signal: Signal, encoding: Encoding, body: &[u8]) -> Result<(Vec<Event>, Outcome), BatchError> {
+fn send(
+    signal: Signal,
+    encoding: Encoding,
+    body: &[u8],
+) -> Result<(Vec<Event>, Outcome), BatchError> {
     let latest = Timestamp::from_micros(1_000_000_000);
     read(Request { signal, encoding, body }, &Conversations::default(), latest)
 }
@@ -147,7 +153,8 @@ fn a_log_record_and_its_span_are_one_turn() {
         "eventName": "gen_ai.client.inference.operation.details", "attributes": pairs(&captured_call())});
     let noise = json!({"body": {"stringValue": "cache warmed"}});
     let logs = json!({"resourceLogs": [{"resource": resource(), "scopeLogs": [{"logRecords": [log, noise]}]}]});
-    let (events, outcome) = send(Signal::Logs, Encoding::Json, logs.to_string().as_bytes()).unwrap();
+    let (events, outcome) =
+        send(Signal::Logs, Encoding::Json, logs.to_string().as_bytes()).unwrap();
     assert_eq!(events, mapped(&[chat(1, captured_call())]).0);
     assert_eq!((outcome.mapped, outcome.ignored), (1, 1));
 }
@@ -172,7 +179,10 @@ fn forgets_name_the_compaction_around_them_and_orphans_are_kept() {
     let noted = json!([{"name": "memory.forget", "timeUnixNano": "3100000000",
         "attributes": pairs(&json!({"memory.count": 3}))}]);
     let (events, _) = mapped(&[
-        inside(3, span(1, "memory.forget", json!({"memory.record_id": 41, "memory.reason": "old"}))),
+        inside(
+            3,
+            span(1, "memory.forget", json!({"memory.record_id": 41, "memory.reason": "old"})),
+        ),
         inside(9, span(2, "memory.forget", json!({}))),
         with(span(3, "memory.compact", counts), "events", noted),
         span(4, "memory.reading", json!({"memory.records": 5})),
@@ -232,7 +242,8 @@ fn replies_follow_the_specification() {
         json!({"partialSuccess": {"rejectedLogRecords": "2", "errorMessage": "why"}})
     );
     let reply = Encoding::Protobuf.success(Signal::Logs, partial());
-    let reply = ExportLogsServiceResponse::decode(reply.as_slice()).unwrap().partial_success.unwrap();
+    let reply =
+        ExportLogsServiceResponse::decode(reply.as_slice()).unwrap().partial_success.unwrap();
     assert_eq!((reply.rejected_log_records, reply.error_message.as_str()), (2, "why"));
     assert_eq!(Encoding::Protobuf.failure("no".into()), b"\x12\x02no");
 }

@@ -10,7 +10,7 @@ use serde_json::json;
 
 use super::record::Records;
 use super::{Outcome, Request};
-use crate::formats::events::{BatchError, decode_text, decompress, repair_json};
+use crate::formats::events::{BatchError, check_total, decode_text, decompress, repair_json};
 use crate::model::limits::OTLP_MESSAGES;
 
 /// The depth at which `prost` gives up.
@@ -92,18 +92,16 @@ pub fn decode(request: Request<'_>) -> Result<Records, BatchError> {
         Encoding::Protobuf => count_messages(&body, 0),
         Encoding::Json => memchr::memchr_iter(b'{', &body).count(),
     };
-    if messages > OTLP_MESSAGES {
-        return Err(BatchError::TooLarge(format!(
-            "the request holds more than {OTLP_MESSAGES} messages; export smaller batches"
-        )));
-    }
+    check_total(messages, OTLP_MESSAGES, "messages")?;
     let records = match signal {
         Signal::Traces => message(encoding, &body).map(Records::of_traces),
         Signal::Logs => message(encoding, &body).map(Records::of_logs),
     };
     records.map_err(|cause| {
         let (signal, content_type) = (<&str>::from(signal), encoding.content_type());
-        BatchError::NotJson(format!("the body is not OTLP {signal} as {content_type}: {cause:.300}"))
+        BatchError::NotJson(format!(
+            "the body is not OTLP {signal} as {content_type}: {cause:.300}"
+        ))
     })
 }
 

@@ -6,7 +6,7 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 
 use super::*;
-use crate::formats::events::{Tally, utf8_reader};
+use crate::formats::events::utf8_reader;
 use crate::model::event::{Payload, UserMessage};
 use crate::model::limits;
 
@@ -120,21 +120,20 @@ fn nan_is_refused_by_field_and_harmless_where_nothing_reads_it() {
 }
 
 #[test]
-fn a_compaction_may_bring_a_hundred_thousand_forgets() {
-    let forget = r#"{"type":"forget","agent":"a","session":"s","record":7}"#;
-    assert_eq!(parse_batch(forget.repeat(100_001).as_bytes()).unwrap().events.len(), 100_001);
+fn the_event_after_the_last_that_fits_is_refused() {
+    let message = too_large(parse_batch(SECOND.repeat(limits::EVENTS + 1).as_bytes()));
+    assert_eq!(message, "the request holds more than 200000 events; send it in parts");
 }
 
 #[test]
-fn a_request_is_held_to_its_totals() {
-    let refusal = |times: usize, values: usize, has_pattern: bool| {
-        let mut tally = Tally::default();
-        (0..times).for_each(|_| tally.add(values, has_pattern).unwrap());
-        tally.add(values, has_pattern).unwrap_err().to_string()
+fn only_distinct_patterns_count_against_their_limit() {
+    let pin = |n: usize| in_session(json!({"type": "pin", "key": n, "forbid": n.to_string()}));
+    let send = |distinct: usize| {
+        let pins: Value = (0..1_000).map(|n| pin(n % distinct)).collect();
+        parse_batch(pins.to_string().as_bytes())
     };
-    assert!(refusal(limits::EVENTS, 1, false).contains("200000 events"));
-    assert!(refusal(4, limits::REQUEST_VALUES / 4, false).contains("4000000 JSON values"));
-    assert!(refusal(limits::PATTERNS, 1, true).contains("1000 pins"));
+    assert_eq!(send(limits::PATTERNS).unwrap().events.len(), 1_000);
+    assert!(too_large(send(limits::PATTERNS + 1)).contains("256 distinct patterns"));
 }
 
 #[test]

@@ -13,7 +13,8 @@ use crate::model::event::{Event, EventType};
 
 /// Every field of every type.
 fn samples() -> Vec<Value> {
-    let call = json!({"name": "Bash", "kind": "run", "target": "make", "error": true, "output_tokens": 9});
+    let call =
+        json!({"name": "Bash", "kind": "run", "target": "make", "error": true, "output_tokens": 9});
     let samples = [
         json!({"type": "user", "text": "Say \"héllo\" 🙂", "id": "e1", "version": "v2",
             "timestamp": "2026-03-27T09:15:02.118Z", "parent_session": "s0"}),
