@@ -196,6 +196,7 @@ fn without_prose_a_summary_is_opaque_unless_it_failed() {
     };
     let failed = json!({"type": "compaction", "summary_text": "", "trigger": "auto"});
     assert_eq!(stored(" "), failed);
+    assert_eq!(stored("API Error: 529 Overloaded"), failed);
     assert_eq!(
         stored("The refresh token lives for 7 days, and the tests of the login form pass."),
         json!({"type": "compaction", "trigger": "auto"})

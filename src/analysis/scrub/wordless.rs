@@ -6,6 +6,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::rename_terms;
 use crate::analysis::drift::hashed_terms;
+use crate::analysis::survival::summary_failed;
 use crate::model::event::Payload;
 
 const HASH_DIGITS: usize = 16;
@@ -21,8 +22,7 @@ pub fn remove_words(payload: &mut Payload) {
         Payload::Fingerprint(window) => rename_terms(window, hashed_label),
         Payload::Compaction(compaction) => {
             // A blank summary is a failed one, and an absent one is opaque.
-            let failed =
-                compaction.summary_text.as_deref().is_some_and(|text| text.trim().is_empty());
+            let failed = compaction.summary_text.as_deref().is_some_and(summary_failed);
             compaction.summary_text = failed.then(String::new);
             compaction.retained_text = None;
             if compaction.known_trigger().is_none() {
