@@ -6,10 +6,15 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::Regex;
 
+use super::cues::{Cues, Openings};
 use super::passage::Passage;
 use crate::analysis::survival::reading::Statement;
 use crate::analysis::survival::sentences::{Sentence, Setting, sentences};
 use crate::analysis::survival::suggest::pattern;
+
+/// The most sentences read for one claim, and the share of the claim that each must seem to have.
+const SENTENCES_READ: usize = 24;
+const LEAST_SHARE: f64 = 0.2;
 
 /// A heading whose items are all denied.
 static DENYING_HEADING: LazyLock<Regex> = LazyLock::new(|| {
@@ -35,6 +40,7 @@ struct Entry<'a> {
     sentence: Sentence<'a>,
     /// The sentence before, if this one opens with a pronoun; else its heading.
     context: Option<&'a str>,
+    openings: Openings,
     read: OnceCell<(Statement, Statement)>,
 }
 
@@ -44,16 +50,26 @@ impl<'a> Evidence<'a> {
         let entries = texts.into_iter().flat_map(sentences).map(|sentence| {
             let antecedent = previous.replace(sentence.text).filter(|_| refers_back(sentence.text));
             let heading = sentence.heading.filter(|_| sentence.setting != Setting::TableRow);
-            Entry { sentence, context: antecedent.or(heading), read: OnceCell::new() }
+            let openings =
+                Openings::of([sentence.text].into_iter().chain(antecedent).chain(sentence.heading));
+            Entry { sentence, context: antecedent.or(heading), openings, read: OnceCell::new() }
         });
         Self { sentences: entries.collect() }
     }
 
-    pub(super) fn passages(&self) -> impl Iterator<Item = (&'a str, Passage<'_>)> {
-        self.sentences.iter().map(|entry| {
+    /// The sentences most likely to be about `claim`, each with its reading, in the order of the text.
+    pub(super) fn passages(&self, claim: &Statement) -> Vec<(&'a str, Passage<'_>)> {
+        let cues = Cues::of(claim);
+        let shares = self.sentences.iter().map(|entry| cues.share_in(&entry.openings)).enumerate();
+        let likeliest = shares
+            .filter(|(_, share)| *share >= LEAST_SHARE)
+            .k_largest_by(SENTENCES_READ, |a, b| a.1.total_cmp(&b.1).then(a.0.cmp(&b.0)));
+        let passages = likeliest.map(|(index, _)| index).sorted().map(|index| {
+            let entry = &self.sentences[index];
             let (said, context) = entry.read.get_or_init(|| entry.read());
             (entry.sentence.text, Passage { said, context })
-        })
+        });
+        passages.collect()
     }
 
     /// The sentence that is `claim` word for word or, if a part will do, that holds it.

@@ -4,6 +4,7 @@
 //! the text give for the same subject? Any other pin is judged by its terms and by what it affirms
 //! and denies ([`wording`]).
 
+mod cues;
 mod evidence;
 mod passage;
 mod values;
@@ -95,7 +96,8 @@ impl<'a> Evidence<'a> {
         if let Some(sentence) = self.repeating(text, is_blank) {
             return Judgement { status: PinStatus::Kept, sentence: Some(sentence) };
         }
-        let by_wording = || self.poll(|passage| wording::vote(&claim, passage, rigour));
+        let passages = self.passages(&claim);
+        let by_wording = || poll(&passages, |passage| wording::vote(&claim, passage, rigour));
         let pinned: Vec<_> =
             claim.values.iter().filter(|value| value.stance != Stance::Former).collect();
         if pinned.is_empty() {
@@ -105,7 +107,7 @@ impl<'a> Evidence<'a> {
             pinned
                 .into_iter()
                 .take(CLAIMS_JUDGED)
-                .map(|value| self.poll(|passage| values::vote(&claim, value, passage))),
+                .map(|value| poll(&passages, |passage| values::vote(&claim, value, passage))),
         );
         if by_value.status == PinStatus::Lost && rigour == Rigour::Reason {
             by_wording()
@@ -113,17 +115,21 @@ impl<'a> Evidence<'a> {
             by_value
         }
     }
+}
 
-    fn poll(&self, vote: impl Fn(Passage<'_>) -> Option<Vote>) -> Judgement<'a> {
-        let votes = self.passages().filter_map(|(sentence, passage)| {
-            let (status, strength) = match vote(passage)? {
-                Vote::Agrees(fit) => (PinStatus::Kept, fit + CONTRADICTION_MARGIN),
-                Vote::Contradicts(fit) => (PinStatus::Changed, fit),
-            };
-            Some((strength, Judgement { status, sentence: Some(sentence) }))
-        });
-        votes.max_by(|a, b| a.0.total_cmp(&b.0)).map_or(Judgement::LOST, |(_, judgement)| judgement)
-    }
+/// The strongest vote. Of two as strong, the later stands.
+fn poll<'a>(
+    passages: &[(&'a str, Passage<'_>)],
+    vote: impl Fn(Passage<'_>) -> Option<Vote>,
+) -> Judgement<'a> {
+    let votes = passages.iter().filter_map(|&(sentence, passage)| {
+        let (status, strength) = match vote(passage)? {
+            Vote::Agrees(fit) => (PinStatus::Kept, fit + CONTRADICTION_MARGIN),
+            Vote::Contradicts(fit) => (PinStatus::Changed, fit),
+        };
+        Some((strength, Judgement { status, sentence: Some(sentence) }))
+    });
+    votes.max_by(|a, b| a.0.total_cmp(&b.0)).map_or(Judgement::LOST, |(_, judgement)| judgement)
 }
 
 fn worst<'a>(judgements: impl Iterator<Item = Judgement<'a>>) -> Judgement<'a> {

@@ -71,3 +71,10 @@ fn a_sentence_that_agrees_outweighs_one_that_differs() {
     let evidence = Evidence::new(["The upload limit is 50 MB.", "Upload limit: 25 MB"]);
     assert_eq!(evidence.judge_fact("The upload limit is 25 MB.").status, PinStatus::Kept);
 }
+
+#[test]
+fn four_unseen_cases_in_five_are_judged_rightly() {
+    let (wrong, total) = misjudged(include_str!("unseen.txt"));
+    println!("{} of {total} are right\n{}", total - wrong.len(), wrong.join("\n"));
+    assert!(5 * wrong.len() <= total);
+}

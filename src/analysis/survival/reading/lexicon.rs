@@ -8,6 +8,16 @@ use rust_stemmers::{Algorithm, Stemmer};
 use rustc_hash::FxHashMap;
 use strum::EnumString;
 
+/// Forms of verbs that the stemmer does not bring back to their base.
+#[rustfmt::skip]
+const IRREGULAR: &[(&str, &str)] = &[
+    ("added", "add"), ("adding", "add"), ("broke", "break"), ("broken", "break"), ("built", "build"),
+    ("chose", "choose"), ("chosen", "choose"), ("gave", "give"), ("given", "give"), ("goes", "go"),
+    ("went", "go"), ("held", "hold"), ("kept", "keep"), ("paid", "pay"), ("ran", "run"),
+    ("sent", "send"), ("spent", "spend"), ("took", "take"), ("taken", "take"), ("wrote", "write"),
+    ("written", "write"),
+];
+
 /// The part that a word plays in a sentence, if it is not a term.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, EnumString)]
 #[strum(serialize_all = "kebab-case")]
@@ -93,6 +103,16 @@ impl Meaning {
         self.senses.iter().any(|sense| sense.relation == relation)
     }
 
+    /// The stems that say the same, or the opposite.
+    pub fn kin(&self) -> impl Iterator<Item = &'static str> {
+        self.senses.iter().flat_map(|sense| {
+            let members = LEXICON.members.get(&sense.group).into_iter().flatten();
+            let is_kin =
+                |member: usize| member == sense.member || sense.relation == Relation::Opposite;
+            members.filter(move |(member, _)| is_kin(*member)).map(|(_, stem)| stem.as_ref())
+        })
+    }
+
     /// Whether the last `same` line that starts with `word` lists this meaning too.
     pub fn is_kind_of(&self, word: &str) -> bool {
         let group = LEXICON.groups.get(word);
@@ -107,7 +127,10 @@ struct Lexicon {
     meanings: FxHashMap<Cow<'static, str>, Meaning>,
     /// Phrases by their first word, longest first.
     phrases: FxHashMap<&'static str, Vec<&'static str>>,
+    /// The `same` groups by their first word.
     groups: FxHashMap<&'static str, usize>,
+    /// The stems in each group, each with the member that it belongs to.
+    members: FxHashMap<usize, Vec<(usize, Cow<'static, str>)>>,
 }
 
 static LEXICON: LazyLock<Lexicon> = LazyLock::new(|| {
@@ -144,6 +167,7 @@ impl Lexicon {
             Err(_) => {
                 let relation = class.parse().expect("every class in lexicon.txt is known");
                 meaning.senses.push(Sense { group, member, relation });
+                self.members.entry(group).or_default().push((member, stem(word)));
             }
         }
     }
@@ -162,32 +186,23 @@ pub fn knows(word: &str) -> bool {
     grammar(word).is_some() || meaning(word).is_some()
 }
 
+pub fn irregular_forms(stem: &str) -> impl Iterator<Item = &'static str> {
+    IRREGULAR.iter().filter(move |(_, base)| base.starts_with(stem)).map(|(form, _)| *form)
+}
+
 pub fn phrases_from(word: &str) -> &'static [&'static str] {
     LEXICON.phrases.get(word).map_or(&[], Vec::as_slice)
 }
 
 /// The stem of a word in lower case. Only English words lose their endings.
 pub fn stem(word: &str) -> Cow<'_, str> {
-    let word = match word {
-        // The stemmer would make these the same as "product", "develop", "window" and "set".
+    // The stemmer would make these the same as "product", "develop", "window" and "set".
+    match word {
         "production" | "development" | "windows" | "setting" => return Cow::Borrowed(word),
         "settings" => return Cow::Borrowed("setting"),
-        "added" | "adding" => "add",
-        "broke" | "broken" => "break",
-        "built" => "build",
-        "chose" | "chosen" => "choose",
-        "gave" | "given" => "give",
-        "goes" | "went" => "go",
-        "held" => "hold",
-        "kept" => "keep",
-        "paid" => "pay",
-        "ran" => "run",
-        "sent" => "send",
-        "spent" => "spend",
-        "took" | "taken" => "take",
-        "wrote" | "written" => "write",
-        regular => regular,
-    };
+        _ => {}
+    }
+    let word = IRREGULAR.iter().find(|(form, _)| *form == word).map_or(word, |(_, base)| base);
     if word.len() <= 3 || !word.bytes().all(|byte| byte.is_ascii_lowercase()) {
         return Cow::Borrowed(word);
     }

@@ -110,6 +110,19 @@ impl Term {
         self.meaning.is_some_and(|meaning| meaning.is_kind_of(word))
     }
 
+    /// Stems, one of which a text must have in order to name this term.
+    pub fn spellings(&self) -> Vec<&str> {
+        let mut spellings = vec![self.stem.as_str()];
+        let parts = self.parts.iter().map(|part| part.stem.as_str());
+        spellings.extend(parts.filter(|part| part.starts_with(char::is_alphabetic)));
+        for kin in self.meaning.into_iter().flat_map(Meaning::kin) {
+            spellings.push(kin);
+        }
+        let irregular: Vec<&str> =
+            spellings.iter().flat_map(|stem| lexicon::irregular_forms(stem)).collect();
+        [spellings, irregular].concat()
+    }
+
     /// How `said` stands to this term of a pin.
     pub fn relation(&self, said: &Self) -> Option<Relation> {
         if self.is_name() {

@@ -103,9 +103,8 @@ static DECISION: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// The agent telling how it will take the next step, which binds nothing later.
-static NEXT_STEP: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"\b(?:skill|guidance|workflow|tool|subagent|grep|here|first|now)\b")
-});
+static NEXT_STEP: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"\b(?:skill|guidance|workflow|tool|subagent|grep|here|first|now)\b"));
 
 static REASON: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"[\s,;(—–-]+(?:because|since|so\ that|weil|porque|parce\ que)\s"));
@@ -144,8 +143,11 @@ pub fn decided_by_agent(text: &str) -> Vec<Pin> {
     }
     pins(text, RULES_IN_A_MESSAGE, |sentence| {
         let (decision, reason) = split_reason(sentence.text);
-let stands = reason.is_some() && DECISION.is_match(decision) && !NEXT_STEP.is_match(decision) && !sentence.text.ends_with([':', '?']);
-stands.then(|| sentence.text.to_owned())
+        let stands = reason.is_some()
+            && DECISION.is_match(decision)
+            && !NEXT_STEP.is_match(decision)
+            && !sentence.text.ends_with([':', '?']);
+        stands.then(|| sentence.text.to_owned())
     })
 }
 
