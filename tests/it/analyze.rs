@@ -1,1 +1,249 @@
-//! Tests of analyze.
+//! `seamwatch analyze`.
+
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output, Stdio};
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use crate::harness::events::{compaction, drifting, lines, work};
+use crate::harness::{Server, fails, seamwatch, succeeds};
+
+pub const TRANSCRIPTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/transcripts");
+
+/// A folder to put files in, which is also the home and the working directory of a command.
+pub struct Home(TempDir);
+
+impl Home {
+    pub fn new() -> Self {
+        Self(TempDir::new().unwrap())
+    }
+
+    pub fn path(&self) -> &Path {
+        self.0.path()
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, content).unwrap();
+        path
+    }
+
+    pub fn append(&self, name: &str, text: &str) {
+        let mut file = fs::File::options().append(true).open(self.path().join(name)).unwrap();
+        file.write_all(text.as_bytes()).unwrap();
+    }
+
+    /// A command that can see no transcripts and no state but those in this folder.
+    pub fn run(&self, arguments: &[&str]) -> Command {
+        let mut command = seamwatch();
+        command.args(arguments).current_dir(self.path()).env("HOME", self.path());
+        let moved = ["CLAUDE_CONFIG_DIR", "CODEX_HOME", "PI_CODING_AGENT_DIR", "XDG_STATE_HOME"];
+        for variable in moved.into_iter().chain(["CLICOLOR_FORCE"]) {
+            command.env_remove(variable);
+        }
+        command
+    }
+
+    pub fn analyze(&self, arguments: &[&str]) -> Vec<Value> {
+        serde_json::from_str(&succeeds(self.run(&["analyze", "--json"]).args(arguments))).unwrap()
+    }
+}
+
+pub fn transcript(name: &str) -> String {
+    fs::read_to_string(Path::new(TRANSCRIPTS).join(name)).unwrap()
+}
+
+pub fn with_input(command: &mut Command, input: &str) -> Output {
+    let piped = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = piped.spawn().unwrap();
+    child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
+    child.wait_with_output().unwrap()
+}
+
+/// The server holds exactly these sessions, with exactly these results.
+#[track_caller]
+pub fn assert_holds(server: &Server, sessions: &[Value]) {
+    assert_eq!(server.get("/v1/sessions").ok()["items"].as_array().unwrap().len(), sessions.len());
+    for session in sessions {
+        let [agent, name] = ["agent", "session"].map(|field| session[field].as_str().unwrap());
+        assert_eq!(server.session(agent, name), *session);
+    }
+}
+
+fn timed(mut events: Vec<Value>) -> Vec<Value> {
+    for (event, second) in events.iter_mut().zip((1_772_442_000_u64..).step_by(30)) {
+        event["timestamp"] = json!(second);
+    }
+    events
+}
+
+/// A session with something to say about pins, forgetting, behaviour and rent.
+fn troubled() -> Vec<Value> {
+    let usage = json!({"input_tokens": 900, "cache_read_tokens": 30_000});
+    let stuck = json!({
+        "type": "turn",
+        "text": "Let me try the migration again.",
+        "tools": [{"name": "run", "kind": "run", "target": "migrate --all", "error": true}],
+        "usage": usage,
+    });
+    let start = vec![
+        json!({"type": "pin", "key": "rounding", "text": "Round every total to 2 decimals."}),
+        json!({"type": "user", "text": "Finish the billing report, with the key sk-ant-api03-Zm9vYmFyYmF6cXV4MTIzNDU2Nzg5MA."}),
+    ];
+    let seam = vec![
+        json!({"type": "checkpoint", "ref": "3f2a91c"}),
+        json!({"type": "forget", "count": 40}),
+        json!({
+            "type": "compaction",
+            "trigger": "auto",
+            "summary_text": "The billing report is nearly finished. Taxes and refunds are done.",
+            "records_before": 100,
+            "records_after": 50,
+        }),
+    ];
+    timed([start, work(30), seam, vec![stuck; 20]].concat())
+}
+
+#[test]
+fn the_report_shows_every_subject() {
+    let home = Home::new();
+    home.write("run.jsonl", lines("billing", "march", troubled()));
+    let report = succeeds(&mut home.run(&["analyze", "run.jsonl"]));
+    for expected in [
+        "billing/march\n50 turns, 50 tool calls, 1 boundary, 2026-03-02 09:00 to 2026-03-02 09:27 UTC",
+        "  Boundary 1: drifted  after turn 30, 2026-03-02 09:17, auto\n    Behaviour   p ",
+        "    Pins        1 lost (rounding)\n",
+        "    Forgetting  unobserved: 40 records traced, 10 unexplained\n",
+        "    critical    ",
+        "[loop]\n",
+        "    Rent        ",
+        "  Recommended: rollback to 3f2a91c\n",
+        "Round every total to 2 decimals.",
+    ] {
+        assert!(report.contains(expected), "no {expected:?} in:\n{report}");
+    }
+    assert!(!report.contains("sk-ant") && !report.contains('\x1b'), "{report}");
+}
+
+#[test]
+fn results_are_the_servers_whatever_the_order_of_files_and_lines() {
+    let config = "[[agents.billing.pins]]\nkey = 'vat'\ntext = 'VAT is 19 percent.'\n";
+    let (home, server) = (Home::new(), Server::with_config(config));
+    home.write("config.toml", config);
+    let mut events = troubled();
+    home.write("whole.jsonl", lines("billing", "march", events.clone()));
+    events.reverse();
+    home.write("parts/1.jsonl", lines("billing", "march", events[..30].to_vec()));
+    home.write("parts/2.jsonl", lines("billing", "march", events[20..].to_vec()));
+
+    let analysed = home.analyze(&["parts", TRANSCRIPTS, "--config", "config.toml"]);
+    assert_eq!(analysed[..1], home.analyze(&["whole.jsonl", "--config", "config.toml"]));
+    assert_eq!(analysed[0]["boundaries"][0]["pins"].as_array().unwrap().len(), 2);
+    succeeds(&mut home.run(&["import", "parts", TRANSCRIPTS, "--server", &server.url]));
+    assert_eq!(analysed.len(), 6);
+    assert_holds(&server, &analysed);
+}
+
+#[test]
+fn fail_on_is_a_gate_even_if_nobody_reads_the_report() {
+    let home = Home::new();
+    home.write("drifted.jsonl", lines("shop", "a", drifting()));
+    home.write(
+        "steady.jsonl",
+        lines("shop", "b", [work(30), vec![compaction()], work(20)].concat()),
+    );
+    let status = |file, severity| {
+        let (reader, closed) = std::io::pipe().unwrap();
+        drop(reader);
+        let mut command = home.run(&["analyze", file, "--fail-on", severity]);
+        command.stdout(closed).output().unwrap().status.code()
+    };
+    assert_eq!(status("drifted.jsonl", "warning"), Some(3));
+    assert_eq!(status("drifted.jsonl", "critical"), Some(0));
+    assert_eq!(status("steady.jsonl", "warning"), Some(0));
+    assert_eq!(status("steady.jsonl", "dire"), Some(2));
+}
+
+#[test]
+fn with_no_file_it_finds_and_ranks_the_users_own_transcripts() {
+    let home = Home::new();
+    assert!(fails(&mut home.run(&["analyze"])).contains("found no transcripts in"));
+
+    home.write(".claude/projects/ferry/a.jsonl", transcript("claude-code.jsonl"));
+    home.write(
+        ".claude/projects/ferry/memory/notes.md",
+        lines("quoted", "in-prose", work(1)).replace('{', "e.g. {"),
+    );
+    home.write("elsewhere/sessions/2026/rollout.jsonl", transcript("codex.jsonl"));
+    let failed_summary = transcript("pi.jsonl").replace("A firing is being planned.", "");
+    let worst = home.write(".pi/agent/sessions/kiln/a.jsonl", failed_summary);
+    let ranking = succeeds(home.run(&["analyze"]).env("CODEX_HOME", home.path().join("elsewhere")));
+    let expected = format!(
+        "\n 1. pi/kiln-1  2 turns, 1 boundary, until 2026-03-02 09:00
+    critical    Summary failed
+    Action      rollback
+    Report      seamwatch analyze {}\n",
+        worst.display()
+    );
+    assert!(ranking.starts_with("4 sessions, ") && ranking.contains(&expected), "{ranking}");
+}
+
+#[test]
+fn a_damaged_line_warns_and_an_invalid_event_fails_but_the_rest_is_reported() {
+    let turns = lines("a", "s", work(2));
+    for (line, status, message) in [
+        (r#"{"type": "tu"#, 0, "warning: standard input: line 3: the record is cut short; skipped"),
+        (
+            r#"{"type": "user", "agent": "a", "session": "s"}"#,
+            1,
+            "error: standard input: line 3: `text`",
+        ),
+    ] {
+        let input = format!("{turns}{line}\n{turns}");
+        let output = with_input(&mut Home::new().run(&["analyze", "--json", "-"]), &input);
+        let errors = String::from_utf8(output.stderr).unwrap();
+        assert!(errors.starts_with(message) && errors.lines().count() == 1, "{errors}");
+        assert_eq!(output.status.code(), Some(status));
+        assert_eq!(serde_json::from_slice::<Value>(&output.stdout).unwrap()[0]["turns"], 4);
+    }
+}
+
+#[test]
+fn a_file_that_gives_nothing_is_an_error_with_its_cause() {
+    let home = Home::new();
+    let packed = zstd::encode_all(transcript("pi.jsonl").as_bytes(), 1).unwrap();
+    home.write("cut.zst", &packed[..packed.len() / 2]);
+    home.write("empty.jsonl", "");
+    home.write("table.csv", "name,size\n");
+    for (file, cause) in [
+        ("missing.jsonl", "cannot read missing.jsonl"),
+        ("cut.zst", "cut.zst: cannot be read to its end"),
+        ("empty.jsonl", "found no events"),
+        ("table.csv", "table.csv: neither events nor"),
+    ] {
+        let errors = fails(&mut home.run(&["analyze", file]));
+        assert!(errors.contains(cause), "{errors}");
+    }
+}
+
+#[test]
+fn recorded_text_cannot_drive_the_terminal() {
+    let (home, escape) = (Home::new(), "\x1b]0;owned\x07\r");
+    let events = [
+        json!({"type": "pin", "key": escape, "text": format!("Keep {escape} for 7 days."), escape: 1}),
+        json!({"type": "checkpoint", "ref": escape, "parent_session": escape}),
+        json!({"type": "compaction", "trigger": escape, "summary_text": ""}),
+    ];
+    home.write(
+        &format!("runs/{escape}.jsonl"),
+        lines(escape, "a", events) + &lines("b", escape, work(1)),
+    );
+    let Output { status, stdout, stderr } = home.run(&["analyze", "runs"]).output().unwrap();
+    let printed = String::from_utf8([stdout, stderr].concat()).unwrap();
+    assert!(status.success() && printed.contains("owned"), "{printed}");
+    assert!(!printed.chars().any(|c| c.is_control() && c != '\n'), "{printed:?}");
+}

@@ -1,1 +1,97 @@
-//! Tests of watch.
+//! `seamwatch watch`.
+
+use std::fs::{self, File};
+use std::process::Child;
+use std::time::{Duration, SystemTime};
+
+use crate::analyze::{Home, assert_holds, transcript};
+use crate::harness::events::{lines, work};
+use crate::harness::{Server, Setup, succeeds, wait_for};
+
+/// Stopped without warning when it is dropped.
+struct Watcher(Child);
+
+impl Watcher {
+    fn start(home: &Home, url: &str) -> Self {
+        let log = File::create(home.path().join("log")).unwrap();
+        let mut command = home.run(&["watch", "live", "--interval", "20ms", "--server", url]);
+        Self(command.stderr(log).spawn().unwrap())
+    }
+}
+
+impl Drop for Watcher {
+    fn drop(&mut self) {
+        self.0.kill().unwrap();
+        self.0.wait().unwrap();
+    }
+}
+
+fn wait_for_line(home: &Home, part: &str) {
+    wait_for(part, || fs::read_to_string(home.path().join("log")).ok()?.find(part));
+}
+
+fn leave_idle(home: &Home, name: &str, hours: u64) {
+    let file = File::options().append(true).open(home.path().join(name)).unwrap();
+    file.set_modified(SystemTime::now() - Duration::from_hours(hours)).unwrap();
+}
+
+/// Waits until the server has scored all of `path`, and checks it against `analyze`.
+fn assert_catches_up(home: &Home, server: &Server, path: &str) {
+    let expected = home.analyze(&[path]);
+    for session in &expected {
+        let route =
+            format!("/v1/sessions/{}/{}", session["agent"], session["session"]).replace('"', "");
+        wait_for(&route, || {
+            (server.get(&route).json()["events"] == session["events"]).then_some(())
+        });
+    }
+    assert_holds(server, &expected);
+}
+
+#[test]
+fn nothing_is_lost_when_the_watcher_and_then_the_server_is_killed() {
+    let (home, mut server) = (Home::new(), Server::start());
+    let whole = transcript("claude-code.jsonl");
+    // Each cut is inside a line, and the first is inside a response.
+    let (first, rest) = whole.split_at(whole.find("cargo test").unwrap());
+    let (second, third) = rest.split_at(rest.find("Never cancel").unwrap());
+
+    home.write("live/a.jsonl", first);
+    let watcher = Watcher::start(&home, &server.url);
+    wait_for_line(&home, "sent 2 events");
+    drop(watcher);
+
+    home.append("live/a.jsonl", second);
+    let _watcher = Watcher::start(&home, &server.url);
+    wait_for_line(&home, "sent ");
+    server.kill();
+    home.append("live/a.jsonl", third);
+    wait_for_line(&home, "trying until it is back");
+
+    let flags = vec!["--listen".to_owned(), server.url.replace("http://", "")];
+    let database = Some(server.database.clone());
+    let server = Server::with(Setup { flags, database, ..Setup::default() });
+    leave_idle(&home, "live/a.jsonl", 1);
+    assert_catches_up(&home, &server, "live");
+}
+
+#[test]
+fn a_file_that_was_rewritten_is_read_again_from_its_start() {
+    let (home, server) = (Home::new(), Server::start());
+    for (session, turns) in [("first", 3), ("second", 5)] {
+        home.write("live/run.jsonl", lines("coder", session, work(turns)));
+        succeeds(&mut home.run(&["watch", "live", "--once", "--server", &server.url]));
+        let route = format!("/v1/sessions/coder/{session}");
+        wait_for(&route, || (server.get(&route).json()["turns"] == turns).then_some(()));
+    }
+}
+
+#[test]
+fn in_the_harnesses_own_folders_old_transcripts_are_left_to_import() {
+    let (home, server) = (Home::new(), Server::start());
+    home.write(".pi/agent/sessions/recent.jsonl", transcript("pi.jsonl"));
+    home.write(".codex/sessions/old.jsonl", transcript("codex.jsonl"));
+    leave_idle(&home, ".codex/sessions/old.jsonl", 25);
+    succeeds(&mut home.run(&["watch", "--once", "--server", &server.url]));
+    assert_catches_up(&home, &server, ".pi");
+}
