@@ -32,6 +32,8 @@ pub struct Mark {
     pub command: Option<String>,
     pub position: u64,
     pub turn: u64,
+    /// The position of the state that it stands for, which is earlier if it was restored.
+    origin: u64,
     calls: u64,
 }
 
@@ -66,9 +68,8 @@ impl History {
         let command = (checkpoint.command.clone())
             .filter(|command| clip(command, COMMAND_CHARS) == command)
             .or_else(|| restored?.command.clone());
-        if let Some(position) = restored.map(|mark| mark.position) {
-            self.deeds.retain(|deed| deed.first < position);
-        }
+        let origin = restored.map_or(step.position, |mark| mark.origin);
+        self.deeds.retain(|deed| deed.first < origin);
         if self.marks.len() == CHECKPOINTS_KEPT {
             self.marks.pop_front();
         }
@@ -77,6 +78,7 @@ impl History {
             command,
             position: step.position,
             turn: step.turns_before,
+            origin,
             calls: self.calls,
         });
     }
@@ -87,8 +89,9 @@ impl History {
         self.marks.iter().find(|mark| checkpoint.restored && mark.reference == checkpoint.reference)
     }
 
+    /// The latest mark whose state is from before `position`.
     pub fn last_mark_before(&self, position: u64) -> Option<&Mark> {
-        self.marks.iter().rfind(|mark| mark.position < position)
+        self.marks.iter().rfind(|mark| mark.origin < position)
     }
 
     /// How many write and run calls followed `mark`.

@@ -187,6 +187,13 @@ fn the_branch_that_a_restore_left_is_never_advised() {
 }
 
 #[test]
+fn damage_after_a_restore_goes_back_to_the_restored_checkpoint() {
+    let first = [rule(), checkpoint("a"), usual(1), checkpoint("b"), opaque(), breach()].concat();
+    let advice = advice(&[first, restore("a"), breach()]);
+    assert_eq!((advice.checkpoint.as_deref(), advice.turns_discarded), (Some("a"), Some(1)));
+}
+
+#[test]
 fn the_latest_hundred_checkpoints_can_be_restored() {
     let more = |count: usize| (0..count).flat_map(|n| checkpoint(&n.to_string())).collect();
     let damage = || [checkpoint("a"), summary("")].concat();

@@ -29,8 +29,8 @@ pub struct Ledger {
     orphans: VecDeque<(u64, Waiting)>,
     /// The unnamed forgets that a compaction would be next to if it came now.
     loose: Waiting,
-    /// Set while `loose` holds forgets that followed the latest compaction when it had no need of
-    /// them. They count as its own unless the next one needs them; this is its sum without them.
+    /// Set while `loose` holds forgets next to the latest compaction that it has no need of. They
+    /// count as its own unless the next one needs them; this is its sum without them.
     before_loose: Option<Sum>,
     entered: u64,
 }
@@ -71,7 +71,7 @@ impl Ledger {
         }
         let owner = match trace.compaction {
             Some(id) => self.claims.iter().rposition(|claim| claim.id == Some(id)),
-            None => self.claims.back().filter(|claim| !claim.is_due).map(|_| self.claims.len() - 1),
+            None => self.neighbour(),
         };
         let Some(owner) = owner else {
             self.waiting_for(trace.compaction).add(trace, interval);
@@ -91,6 +91,13 @@ impl Ledger {
         }
         let gained = claim.tally.add(trace).unwrap_or(0);
         Some((claim, gained))
+    }
+
+    /// Of the compactions with no turn or reading since, the latest with a gap, else the latest.
+    fn neighbour(&self) -> Option<usize> {
+        let near = || self.claims.iter().enumerate().rev().take_while(|(_, claim)| !claim.is_due);
+        let needy = near().find(|(_, claim)| claim.unexplained() > 0);
+        needy.or_else(|| near().next()).map(|(index, _)| index)
     }
 
     fn waiting_for(&mut self, compaction: Option<u64>) -> &mut Waiting {
@@ -126,6 +133,10 @@ impl Ledger {
             } else {
                 loose = Waiting::default();
             }
+        }
+        if claim.unexplained() == 0 {
+            self.before_loose = Some(claim.tally.sum);
+            self.loose.tally = loose.tally.clone();
         }
         claim.tally.absorb(loose.tally);
         claim.spend(named.spent);

@@ -101,6 +101,8 @@ fn forgets_between_two_compactions_count_for_the_one_that_needs_them() {
     check(&[expiry(10), c(), expiry(5), d()], &both);
     check(&[c(), expiry(10), d(), expiry(5)], &both);
     check(&[forgets(0..10, None), c(), forgets(0..5, None), d()], &both);
+    check(&[expiry(5), uncounted("c"), d()], &[(NotApplicable, 0, 0), (Observed, 5, 0)]);
+    check(&[d(), uncounted("c"), expiry(5)], &[(Observed, 5, 0), (NotApplicable, 0, 0)]);
     check(&[c(), expiry(10), d()], &[(Observed, 10, 0), (Unobserved, 0, 5)]);
     check(&[uncounted("c"), expiry(5), d()], &[(NotApplicable, 0, 0), (Observed, 5, 0)]);
     check(
