@@ -5,6 +5,14 @@ use serde_json::error::Category;
 use super::BatchError;
 use super::json::Document;
 
+/// What people write that is not JSON, by how it starts. The parser only says what it expected.
+const HABITS: [(&[&str], &str); 4] = [
+    (&["//", "/*", "#"], "remove the comment"),
+    (&["```"], "remove the Markdown fence"),
+    (&["'", "“"], "use straight double quotes"),
+    (&["True", "False", "None"], "write true, false or null"),
+];
+
 /// The values of a text: side by side, in arrays, or both, as when files are joined end to end.
 pub struct Documents<'a> {
     text: &'a str,
@@ -24,13 +32,19 @@ impl<'a> Documents<'a> {
 
     fn value(&mut self) -> Option<Result<Document<'a>, BatchError>> {
         let mut values = serde_json::Deserializer::from_str(self.rest).into_iter();
-        // A bare number or word must be followed by a delimiter, which `values` checks.
         let document = values.next()?.map_err(|error| self.refusal(&error));
         self.rest = if document.is_ok() { &self.rest[values.byte_offset()..] } else { "" };
         self.in_array &= document.is_ok();
         self.after_value = true;
         self.read += 1;
         Some(document)
+    }
+
+    fn habit_at(&self, error: &serde_json::Error) -> Option<&'static str> {
+        let line = self.rest.split('\n').nth(error.line().checked_sub(1)?)?;
+        let found = line.get(error.column().checked_sub(1)?..)?;
+        let habit = HABITS.iter().find(|(starts, _)| starts.iter().any(|it| found.starts_with(it)));
+        habit.map(|&(_, cause)| cause)
     }
 
     /// Words `error`, whose position counts from the start of the current value.
@@ -45,6 +59,7 @@ impl<'a> Documents<'a> {
             Category::Data => BatchError::TooLarge(format!("event {} {cause}", self.read)),
             Category::Eof => BatchError::NotJson(format!("the JSON is cut short ({place})")),
             Category::Syntax | Category::Io => {
+                let cause = self.habit_at(error).unwrap_or(cause);
                 BatchError::NotJson(format!("the body is not JSON: {cause} ({place})"))
             }
         }

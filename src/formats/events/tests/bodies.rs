@@ -82,10 +82,10 @@ fn an_empty_array_is_an_empty_batch() {
 fn a_syntax_error_is_placed_in_the_whole_body() {
     assert_eq!(
         not_json(format!("{SECOND}\n\n  {{'type': 1}}")),
-        "the body is not JSON: key must be a string (event 1, line 3, column 4)"
+        "the body is not JSON: use straight double quotes (event 1, line 3, column 4)"
     );
     assert_eq!(
-        not_json(format!("[{SECOND},\n {{\"a\": 1,\n \"b\": True}}]")),
+        not_json(format!("[{SECOND},\n {{\"a\": 1,\n \"b\": yes}}]")),
         "the body is not JSON: expected value (event 1, line 3, column 7)"
     );
 }
@@ -94,6 +94,9 @@ fn a_syntax_error_is_placed_in_the_whole_body() {
 fn a_body_that_is_not_json_text_is_told_why() {
     let packed = gzip(FIRST.as_bytes());
     assert!(not_json("\u{feff}\r\n").contains("empty"));
+    assert!(not_json(format!("{FIRST}\n// the end")).contains("comment"));
+    assert!(not_json(format!("```json\n{FIRST}\n```")).contains("Markdown"));
+    assert!(not_json(r#"{"é": None}"#).contains("true, false or null"));
     assert!(not_json(&SECOND[..20]).contains("cut short"));
     assert!(not_json(format!("[{FIRST},")).contains("never closed"));
     assert!(not_json(b"{}\n{\"text\": \"caf\xe9\"}").contains("line 2 is not valid UTF-8"));
