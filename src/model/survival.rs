@@ -74,3 +74,14 @@ pub struct StandingPin {
     pub status: PinStatus,
     pub rationale_status: Option<PinStatus>,
 }
+
+/// Which pins a briefing restates.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum BriefedPins {
+    /// Those that are lost, changed or unknown.
+    #[default]
+    Doubtful,
+    /// Every pin in force, for a summary that has not been reported yet.
+    All,
+}

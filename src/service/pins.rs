@@ -1,1 +1,38 @@
 //! The pins in force, their promotion, and the briefing.
+
+use super::ingest::IngestOptions;
+use super::{Result, Service, ServiceError};
+use crate::formats::events::Batch;
+use crate::model::event::{Event, Payload, Pin, SessionKey};
+use crate::model::recommendation::Briefing;
+use crate::model::survival::{BriefedPins, StandingPin};
+
+impl Service {
+    /// The pins in force, suggested ones last.
+    pub async fn pins(&self, key: &SessionKey) -> Result<Vec<StandingPin>> {
+        Ok(self.analyzer(key).await?.0.pins())
+    }
+
+    /// Makes a suggested pin one that alerts. It does so by appending a `pin` event, so that a
+    /// replay of the log comes to the same result.
+    pub async fn promote_pin(&self, key: &SessionKey, pin_key: &str) -> Result<StandingPin> {
+        let pins = self.pins(key).await?;
+        let standing = pins.into_iter().find(|pin| pin.key == pin_key);
+        let standing = standing.ok_or(ServiceError::NotFound("pin"))?;
+        if standing.suggested {
+            let StandingPin { key: pin_key, text, rationale, forbid, .. } = standing.clone();
+            let pin = Pin { key: pin_key, text: Some(text), rationale, forbid, ..Pin::default() };
+            let events = vec![Event::new(key.clone(), Payload::Pin(pin))];
+            self.ingest(Batch { events, warnings: Vec::new() }, IngestOptions::default()).await?;
+        }
+        Ok(StandingPin { suggested: false, ..standing })
+    }
+
+    pub async fn briefing(&self, key: &SessionKey, pins: BriefedPins) -> Result<Briefing> {
+        let (analyzer, settings) = self.analyzer(key).await?;
+        Ok(match pins {
+            BriefedPins::Doubtful => analyzer.briefing(&settings),
+            BriefedPins::All => analyzer.full_briefing(&settings),
+        })
+    }
+}

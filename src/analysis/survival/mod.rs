@@ -14,6 +14,8 @@ mod suggest;
 mod tests;
 mod thrash;
 
+use std::slice;
+
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -60,6 +62,8 @@ impl Follower {
         match &step.entry.payload {
             Payload::Pin(pin) => self.pins.set(pin, step, timeline),
             Payload::Turn(turn) => self.pins.check_calls(&turn.tools, step, timeline),
+            // It comes again with the next turn, but a session's last call has none.
+            Payload::ToolCall(call) => self.pins.check_calls(slice::from_ref(call), step, timeline),
             Payload::Fingerprint(window) => self.pins.check_window(window, step, timeline),
             _ => {}
         }
