@@ -165,6 +165,7 @@ impl Analyzer {
         Session {
             summary: self.summary(settings),
             boundaries: self.timeline.recent().cloned().collect(),
+            pruned: None,
         }
     }
 
@@ -238,12 +239,8 @@ impl Analyzer {
 /// From the event's id, else its number, and never from a generation or a time: a late event
 /// shifts those.
 fn boundary_id(key: &SessionKey, entry: &Entry) -> String {
-    let source = match &entry.id {
-        Some(id) => format!("id:{id}"),
-        None => format!("number:{}", entry.number),
-    };
     let mut hash = Sha256::new();
-    for part in [&key.agent, &key.session, &source] {
+    for part in [&key.agent, &key.session, &entry.identity()] {
         hash.update((part.len() as u64).to_be_bytes());
         hash.update(part);
     }

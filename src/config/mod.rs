@@ -93,6 +93,9 @@ impl Config {
 
     /// Checks what no single key shows. Run it once flags have been applied.
     pub fn validate(&self) -> Result<(), ConfigError> {
-        agents::validate(self).and_then(|()| alerting::validate(self)).map_err(ConfigError)
+        agents::validate(self)
+            .and_then(|()| alerting::validate(self))
+            .and_then(|()| upkeep::validate(&self.retention))
+            .map_err(ConfigError)
     }
 }

@@ -1,22 +1,24 @@
-//! Reading sessions and boundaries.
+//! Sessions and their boundaries.
 
 use axum::Json;
 use axum::extract::State;
 use utoipa_axum::routes;
 
 use super::Routes;
-use super::error::Result;
+use super::error::{ErrorBody, Result};
 use super::extract::{ListParams, NamedBoundary, Query, SessionPath};
 use crate::model::boundary::Boundary;
 use crate::model::query::{Listing, Page};
 use crate::model::session::{Session, SessionSummary};
+use crate::model::tombstone::Tombstone;
 use crate::service::Service;
 use crate::store::{BoundaryFilter, SessionFilter};
 
 pub fn routes() -> Routes {
     Routes::new()
         .routes(routes!(list_sessions))
-        .routes(routes!(get_session))
+        .routes(routes!(get_session, erase_session))
+        .routes(routes!(list_tombstones))
         .routes(routes!(list_boundaries))
         .routes(routes!(get_boundary))
 }
@@ -37,10 +39,39 @@ async fn list_sessions(
 /// Read a session
 #[utoipa::path(
     get, path = "/v1/sessions/{agent}/{session}", tag = "Sessions", params(SessionPath),
-    responses((status = OK, description = "The session and its latest boundaries.", body = Session)),
+    responses(
+        (status = OK, description = "The session and its latest boundaries.", body = Session),
+        (status = GONE, description = "It was removed by retention, or erased.", body = ErrorBody),
+    ),
 )]
 async fn get_session(State(service): State<Service>, path: SessionPath) -> Result<Json<Session>> {
     Ok(Json(service.session(&path.key()).await?))
+}
+
+/// Erase a session
+///
+/// Removes its events, results and alerts for good, and leaves a tombstone.
+#[utoipa::path(
+    delete, path = "/v1/sessions/{agent}/{session}", tag = "Sessions", params(SessionPath),
+    responses((status = OK, description = "Its text is gone from the disk.", body = Tombstone)),
+)]
+async fn erase_session(
+    State(service): State<Service>,
+    path: SessionPath,
+) -> Result<Json<Tombstone>> {
+    Ok(Json(service.erase(&path.key()).await?))
+}
+
+/// List removed sessions
+#[utoipa::path(
+    get, path = "/v1/tombstones", tag = "Sessions", params(ListParams),
+    responses((status = OK, description = "One for each removal.", body = Page<Tombstone>)),
+)]
+async fn list_tombstones(
+    State(service): State<Service>,
+    listing: Listing,
+) -> Result<Json<Page<Tombstone>>> {
+    Ok(Json(service.store.list_tombstones(&listing).await?))
 }
 
 /// List boundaries

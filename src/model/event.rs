@@ -40,6 +40,9 @@ pub struct Event {
     /// Defaults to the later of arrival and the session's newest.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub timestamp: Option<Timestamp>,
+    /// Marks a `timestamp` that is only a time of arrival, as `export` writes one.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub timestamp_defaulted: bool,
     /// Of the agent's prompt or build. It holds from this event on.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub version: Option<String>,
@@ -52,7 +55,15 @@ pub struct Event {
 
 impl Event {
     pub fn new(key: SessionKey, payload: Payload) -> Self {
-        Self { key, id: None, timestamp: None, version: None, parent_session: None, payload }
+        Self {
+            key,
+            id: None,
+            timestamp: None,
+            timestamp_defaulted: false,
+            version: None,
+            parent_session: None,
+            payload,
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::event::{Event, Payload};
+use super::event::{Event, Payload, SessionKey};
 use super::time::Timestamp;
 
 /// An event as the log holds it.
@@ -30,6 +30,24 @@ impl Entry {
     pub fn order(&self) -> (Timestamp, u64) {
         (self.timestamp, self.number)
     }
+
+    /// Its id or, if it has none, one made from its number.
+    pub fn identity(&self) -> String {
+        self.id.clone().unwrap_or_else(|| format!("seamwatch:{}", self.number))
+    }
+
+    /// An event that gives the same results as this entry when it is sent to another store.
+    pub fn into_event(self, key: SessionKey) -> Event {
+        Event {
+            key,
+            id: Some(self.identity()),
+            timestamp: Some(self.timestamp),
+            timestamp_defaulted: !self.timed,
+            version: self.version,
+            parent_session: self.parent_session,
+            payload: self.payload,
+        }
+    }
 }
 
 /// The end of a session's log, from which the next event takes its number and default time.
@@ -53,7 +71,7 @@ impl Head {
             commit: self.events,
             id: event.id,
             timestamp,
-            timed: event.timestamp.is_some(),
+            timed: event.timestamp.is_some() && !event.timestamp_defaulted,
             quiet: false,
             receipt: None,
             version: event.version,

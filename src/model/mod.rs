@@ -18,3 +18,4 @@ pub mod session;
 pub mod settings;
 pub mod survival;
 pub mod time;
+pub mod tombstone;

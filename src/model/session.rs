@@ -9,6 +9,7 @@ use super::finding::{Finding, Severity};
 use super::recommendation::Recommendation;
 use super::rent::Rent;
 use super::time::Timestamp;
+use super::tombstone::Tombstone;
 
 /// How many of a session's latest boundaries are shown with it, and can still be amended.
 pub const RECENT_BOUNDARIES: usize = 100;
@@ -47,4 +48,7 @@ pub struct Session {
     pub summary: SessionSummary,
     /// The latest 100, oldest first.
     pub boundaries: Vec<Boundary>,
+    /// Present if earlier events of the session were removed, so that it is known only in part.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pruned: Option<Tombstone>,
 }

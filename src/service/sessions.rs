@@ -13,8 +13,15 @@ use crate::store::SessionRow;
 const READ_PATIENCE: Duration = Duration::from_secs(5);
 
 impl Service {
+    /// A session that was removed is never passed off as one that was never there.
     pub async fn session_row(&self, key: &SessionKey) -> Result<SessionRow> {
-        self.store.session_row(key).await?.ok_or(ServiceError::NotFound("session"))
+        if let Some(row) = self.store.session_row(key).await? {
+            return Ok(row);
+        }
+        Err(match self.store.tombstone(key).await? {
+            Some(tombstone) => ServiceError::Gone(tombstone.to_string()),
+            None => ServiceError::NotFound("session"),
+        })
     }
 
     /// The session's results, which cover what was acknowledged unless scoring is far behind.
@@ -30,7 +37,7 @@ impl Service {
         let mut boundaries = self.store.boundaries_from(row.id, first).await?;
         // More may have been scored between the two reads.
         boundaries.retain(|boundary| boundary.generation <= summary.generation);
-        Ok(Session { summary, boundaries })
+        Ok(Session { summary, boundaries, pruned: self.store.tombstone(key).await? })
     }
 
     /// The summary of a session of which nothing is scored.

@@ -8,19 +8,23 @@ mod calibrations;
 mod connect;
 mod error;
 mod events;
+mod file;
 mod paging;
 mod sessions;
 mod settings;
 mod sql;
 mod states;
 mod summaries;
+#[cfg(test)]
+mod testing;
+mod tombstones;
+mod transfer;
 
 pub mod alerts;
 pub mod excerpts;
 pub mod fleet;
 pub mod forgets;
 pub mod tokens;
-pub mod upkeep;
 
 pub use boundaries::BoundaryFilter;
 pub use connect::Open;

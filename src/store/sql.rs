@@ -1,4 +1,4 @@
-//! Runs one statement on either database. Only this file and `connect` know that there are two.
+//! Runs one statement on either database. The queries need not know that there are two.
 
 use std::fmt::Write as _;
 use std::iter;
@@ -134,8 +134,8 @@ params_from! {
     Vec<u8> => Bytes, Vec::from;
 }
 
-/// A statement with a `?` for each bound value. Its text is made of literals alone, so no value
-/// can become SQL.
+/// A statement with a `?` for each bound value. Its text is made of literals and quoted names
+/// alone, so no value can become SQL.
 #[derive(Debug, Default)]
 pub(super) struct Sql {
     text: String,
@@ -144,6 +144,10 @@ pub(super) struct Sql {
 
 pub(super) fn sql(text: &'static str) -> Sql {
     Sql::default().push(text)
+}
+
+pub(super) fn quoted(name: &str) -> String {
+    format!("\"{}\"", name.replace('"', "\"\""))
 }
 
 /// Expands `$body` once for each kind of connection.
@@ -173,6 +177,12 @@ macro_rules! on_either {
 impl Sql {
     pub fn push(mut self, text: &'static str) -> Self {
         self.text.push_str(text);
+        self
+    }
+
+    /// Adds the name of a table or a column.
+    pub fn name(mut self, name: &str) -> Self {
+        self.text.push_str(&quoted(name));
         self
     }
 

@@ -1,1 +1,191 @@
-//! Tests of upkeep.
+//! Retention, erasure, backup, export, check and rescore.
+
+use std::fs;
+
+use reqwest::Method;
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use crate::harness::events::{compaction, drifting, lines, work};
+use crate::harness::{Database, Reply, Server, Setup, fails, succeeds, wait_for};
+
+fn on_sqlite(folder: &TempDir) -> Server {
+    Server::with(Setup { database: Some(Database::sqlite(folder.path())), ..Setup::default() })
+}
+
+#[test]
+fn retention_leaves_a_trace_and_a_pruned_session_is_neither_quiet_nor_a_fault() {
+    let mut server = Server::start();
+    let said =
+        json!({"type": "user", "text": "Please move the invoices to the new ledger format."});
+    server.tell(
+        "shop",
+        "s1",
+        [vec![said, json!({"type": "memory", "records": 900})], drifting()].concat(),
+    );
+    let configure = |server: &mut Server, config| {
+        fs::write(server.folder().join("seamwatch.toml"), config).unwrap();
+        server.restart();
+    };
+    configure(&mut server, "retention.idle = '1s'");
+    let gone = wait_for("retention", || {
+        Some(server.get("/v1/sessions/shop/s1")).filter(|reply| reply.status != 200)
+    });
+    assert_eq!(gone.status, 410);
+    assert!(gone.text.contains("removed by retention"), "{gone:?}");
+    let tombstone = server.get("/v1/tombstones").ok()["items"][0].clone();
+    assert_eq!(
+        json!([tombstone["reason"], tombstone["events"], tombstone["generation"]]),
+        json!(["retention", 10, 1])
+    );
+
+    configure(&mut server, "");
+    let summary =
+        "The user said: \"Please move the invoices to the new ledger format.\" That is under way.";
+    let resumed = [
+        json!({"type": "user", "text": "Good morning."}),
+        json!({"type": "memory", "records": 10}),
+        json!({"type": "compaction", "summary_text": summary}),
+    ];
+    server.tell("shop", "s1", [resumed.to_vec(), work(20)].concat());
+    let session = server.session("shop", "s1");
+    assert_eq!(session["pruned"], tombstone);
+    assert_eq!(session["boundaries"][0]["verdict"], "insufficient_data");
+    assert_eq!(session["boundaries"][0]["findings"], json!([]));
+    assert_eq!(session["generation"], 1);
+}
+
+#[test]
+fn erasing_a_session_wipes_its_text_from_the_disk_and_spares_the_rest() {
+    let folder = TempDir::new().unwrap();
+    let server = on_sqlite(&folder);
+    // Enough rounds, among other sessions, for rows to move between pages and a state to be saved.
+    for round in 0..12 {
+        for (session, word) in
+            [("kept", "ordinary"), ("private", "xylophonist"), ("other", "common")]
+        {
+            let text = format!("Never tell the {word} about plan {round}.");
+            let events = [
+                json!({"type": "pin", "key": format!("k{round}"), "text": text}),
+                json!({"type": "user", "text": text}),
+                json!({"type": "compaction", "summary_text": "All went well, and the work carries on."}),
+            ];
+            let turns = vec![
+                json!({"type": "turn", "text": text});
+                if session == "private" { 90 } else { 5 }
+            ];
+            server.tell("chat", session, [turns, events.to_vec()].concat());
+        }
+    }
+    let on_disk = |word: &str| {
+        let mut files = fs::read_dir(folder.path())
+            .unwrap()
+            .map(|file| fs::read(file.unwrap().path()).unwrap());
+        files.any(|bytes| memchr::memmem::find(&bytes, word.as_bytes()).is_some())
+    };
+    assert!(on_disk("xylophon"));
+
+    let tombstone = Reply::of(server.request(Method::DELETE, "/v1/sessions/chat/private")).ok();
+    assert_eq!(tombstone["reason"], "erased");
+    assert!(!on_disk("xylophon"));
+    assert_eq!(server.get("/v1/sessions/chat/private").status, 410);
+    assert_eq!(
+        succeeds(&mut server.command(&["check"])),
+        "Sessions: 2. Events: 192. Problems: 0.\n"
+    );
+}
+
+#[test]
+fn the_erase_command_works_beside_a_server() {
+    let server = Server::start();
+    server.tell("shop", "s1", drifting());
+    let erase = |session| server.command(&["erase", "--agent", "shop", "--session", session]);
+    assert!(succeeds(&mut erase("s1")).contains("erased on request"));
+    assert!(fails(&mut erase("s2")).contains("no such session"));
+    for list in ["sessions", "boundaries", "alerts"] {
+        assert_eq!(server.get(&format!("/v1/{list}")).ok()["items"], json!([]));
+    }
+}
+
+#[test]
+fn a_backup_taken_while_serving_serves_the_same() {
+    let folder = TempDir::new().unwrap();
+    let server = on_sqlite(&folder);
+    server.tell("shop", "s1", drifting());
+    succeeds(&mut server.command(&["backup", "copy.db"]));
+    assert!(fails(&mut server.command(&["backup", "copy.db"])).contains("overwrites nothing"));
+
+    let copy = Database(server.folder().join("copy.db").to_str().unwrap().to_owned());
+    let restored = Server::with(Setup { database: Some(copy), ..Setup::default() });
+    assert_eq!(restored.session("shop", "s1"), server.session("shop", "s1"));
+}
+
+#[test]
+fn an_export_is_imported_to_the_same_results() {
+    let (source, target) = (Server::start(), Server::start());
+    let late = json!({"type": "compaction", "id": "early", "timestamp": "2026-01-05T10:00:00Z", "version": "7"});
+    source.tell("shop", "s1", [work(25), drifting(), vec![late]].concat());
+    let exported = succeeds(&mut source.command(&["export"]));
+    fs::write(target.folder().join("events.jsonl"), &exported).unwrap();
+    succeeds(&mut target.command(&["import", "events.jsonl"]));
+
+    // An event that had no id is given one.
+    let without_event_ids = |mut session: Value| {
+        for boundary in session["boundaries"].as_array_mut().unwrap() {
+            boundary["event_id"].take();
+        }
+        session
+    };
+    assert_eq!(
+        without_event_ids(target.session("shop", "s1")),
+        without_event_ids(source.session("shop", "s1"))
+    );
+    assert_eq!(succeeds(&mut target.command(&["export"])), exported);
+}
+
+#[test]
+fn check_finds_results_that_differ_from_the_log_and_rescore_mends_them() {
+    let server = Server::start();
+    server.tell("shop", "s1", drifting());
+    let before = server.session("shop", "s1");
+    let problems = || {
+        let output = server.command(&["check"]).output().unwrap();
+        assert_eq!(output.status.code(), Some(1));
+        String::from_utf8(output.stdout).unwrap()
+    };
+
+    server.database.execute("UPDATE boundaries SET body = replace(body, 'drifted', 'stable')");
+    assert!(problems().contains("its boundaries do not match its log"));
+    assert_eq!(succeeds(&mut server.command(&["rescore"])), "Sessions rescored: 1\n");
+    assert_eq!(server.session("shop", "s1"), before);
+    succeeds(&mut server.command(&["check"]));
+
+    server.database.execute("DELETE FROM events WHERE number = 3");
+    assert!(problems().contains("its log holds 7 of its 8 events"));
+    assert!(
+        fails(&mut server.command(&["rescore", "--agent", "nobody"])).contains("no stored session")
+    );
+}
+
+#[test]
+fn a_session_that_cannot_be_scored_is_set_aside_and_holds_up_no_other() {
+    let mut server = Server::start();
+    server.tell("coder", "broken", work(3));
+    server.database.execute("UPDATE events SET body = 'x' || body WHERE number = 2");
+    server.restart();
+
+    let both = lines("coder", "broken", [compaction()]) + &lines("coder", "sound", [compaction()]);
+    let reply = server.post("/v1/events?wait=true", both).ok();
+    assert_eq!(reply["warnings"], json!(["the events are stored, but their scores are not ready"]));
+    assert_eq!(server.session("coder", "sound")["generation"], 1);
+    let broken = server.session("coder", "broken");
+    assert!(
+        broken["scoring_error"].as_str().unwrap().contains("event 2 cannot be read"),
+        "{broken}"
+    );
+
+    server.database.execute("UPDATE events SET body = substr(body, 2) WHERE number = 2");
+    succeeds(&mut server.command(&["rescore", "--session", "broken"]));
+    let mended = server.session("coder", "broken");
+    assert_eq!((&mended["scoring_error"], &mended["generation"]), (&Value::Null, &json!(1)));
+}

@@ -20,6 +20,7 @@ pub fn read(json: Json<'_>, report: &mut Report<'_>) -> Option<Event> {
         key: SessionKey::new(agent.unwrap_or_default(), session.unwrap_or_default()),
         id: fields.unless_blank("id", id),
         timestamp: fields.optional("timestamp", timestamp::read),
+        timestamp_defaulted: fields.optional("timestamp_defaulted", flag).unwrap_or_default(),
         version: fields.unless_blank("version", id),
         parent_session: fields.unless_blank("parent_session", id),
         payload: payload(event_type?, &mut fields)?,

@@ -1,1 +1,219 @@
+//! However events reach the service, its stored results are those of one pass over them in order.
 
+use std::time::Duration;
+
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
+use proptest::test_runner::RngSeed;
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use crate::analysis::Analyzer;
+use crate::config::Config;
+use crate::formats::events::Batch;
+use crate::model::event::{Event, SessionKey};
+use crate::model::log::Head;
+use crate::model::session::Session;
+use crate::model::settings::Settings;
+use crate::model::time::Timestamp;
+use crate::service::ingest::{Acknowledgement, IngestOptions};
+use crate::service::{Clock, Service, Workers};
+use crate::store::Store;
+
+fn key() -> SessionKey {
+    SessionKey::new("agent", "session")
+}
+
+/// Gives each event an id and a time of its own, in the order given.
+fn stamped(events: impl IntoIterator<Item = Value>) -> Vec<Event> {
+    let stamp = |(number, mut event): (u64, Value)| {
+        event["agent"] = json!("agent");
+        event["session"] = json!("session");
+        event["id"] = json!(format!("e{number}"));
+        event["timestamp"] = json!(Timestamp::default() + Duration::from_secs(number));
+        serde_json::from_value(event).unwrap()
+    };
+    (0..).zip(events).map(stamp).collect()
+}
+
+fn one_pass(events: &[Event]) -> Session {
+    let (mut analyzer, mut head, settings) =
+        (Analyzer::new(key()), Head::EMPTY, Settings::default());
+    for event in events {
+        analyzer.observe(&head.admit(event.clone(), Timestamp::default()), &settings);
+    }
+    analyzer.session(&settings)
+}
+
+struct Replica {
+    service: Service,
+    _workers: Workers,
+}
+
+impl Replica {
+    fn on(store: &Store, config: &str) -> Self {
+        let config = Config::parse(config).unwrap();
+        let service = Service::new(config, store.clone(), Clock::System).unwrap();
+        Self { _workers: Workers::start_scoring(&service), service }
+    }
+
+    async fn fresh() -> (Self, TempDir) {
+        let (store, folder) = Store::temporary().await;
+        (Self::on(&store, ""), folder)
+    }
+
+    async fn send(&self, events: &[Event], wait: bool) -> Acknowledgement {
+        let batch = Batch { events: events.to_vec(), warnings: Vec::new() };
+        let reply = self.service.ingest(batch, IngestOptions { wait, notify: true }).await.unwrap();
+        assert_eq!(reply.warnings, [""; 0]);
+        reply
+    }
+
+    /// The stored results, which must also pass the check against the log.
+    async fn results(&self) -> Session {
+        let row = self.service.session_row(&key()).await.unwrap();
+        assert_eq!(self.service.check(row).await.unwrap(), None);
+        self.service.session(&key()).await.unwrap()
+    }
+}
+
+fn turn(subject: &str, prompt: u64) -> Value {
+    json!({
+        "type": "turn", "model": "m", "text": format!("Looking into the {subject}."),
+        "tools": [{"name": "read", "target": subject}],
+        "usage": {"input_tokens": 10, "cache_read_tokens": prompt},
+    })
+}
+
+fn any_event() -> impl Strategy<Value = Value> {
+    let subject =
+        || select(&["invoice totals", "parcel routes", "login form", "backup script"][..]);
+    prop_oneof![
+        24 => subject().prop_map(|subject| turn(subject, 90_000)),
+        1 => subject().prop_map(|subject| turn(subject, 20_000)),
+        2 => subject().prop_map(|subject| json!({"type": "user", "text": format!("Now fix the {subject}.")})),
+        2 => subject().prop_map(|subject| json!({"type": "compaction", "summary_text": format!("Keep the {subject} as it is.")})),
+        1 => subject().prop_map(|subject| json!({"type": "pin", "key": "rule", "text": format!("Keep the {subject} as it is.")})),
+        1 => (0..9_u64).prop_map(|records| json!({"type": "memory", "records": records})),
+        1 => (0..9_u64).prop_map(|record| json!({"type": "forget", "record": record.to_string()})),
+        1 => any::<bool>().prop_map(|restored| json!({"type": "checkpoint", "ref": "a", "restored": restored})),
+    ]
+}
+
+/// A clean stream, and the requests that bring it: shuffled, with some of them sent twice.
+fn messy_stream() -> impl Strategy<Value = (Vec<Event>, Vec<Vec<Event>>)> {
+    (prop::collection::vec(any_event(), 40..120), 3..30_usize, any::<[Index; 3]>()).prop_flat_map(
+        |(events, size, retried)| {
+            let events = stamped(events);
+            let mut requests: Vec<_> = events.chunks(size).map(<[Event]>::to_vec).collect();
+            requests.extend(retried.map(|index| index.get(&requests).clone()));
+            (Just(events), Just(requests).prop_shuffle())
+        },
+    )
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 16,
+        rng_seed: RngSeed::Fixed(7),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn order_batching_retries_and_replicas_change_nothing(
+        (events, requests) in messy_stream(),
+        routes in prop::collection::vec((0..3_usize, any::<bool>()), 64),
+    ) {
+        tokio::runtime::Runtime::new().unwrap().block_on(async {
+            let (store, _folder) = Store::temporary().await;
+            // One replica has no cache, so it starts cold each time, as after a restart.
+            let replicas = ["", "", "scoring.cache_mib = 0"].map(|config| Replica::on(&store, config));
+            let mut accepted = 0;
+            for (request, &(replica, wait)) in requests.iter().zip(&routes) {
+                accepted += replicas[replica].send(request, wait).await.accepted;
+            }
+            assert_eq!(accepted, events.len() as u64);
+            assert_eq!(replicas[0].send(&events, true).await.duplicates, accepted);
+            assert_eq!(replicas[1].results().await, one_pass(&events));
+        });
+    }
+}
+
+fn long_session(length: usize, compacts_every: usize) -> Vec<Event> {
+    stamped((1..=length).map(|number| match number % compacts_every {
+        0 => json!({"type": "compaction"}),
+        _ => json!({"type": "turn", "usage": {"input_tokens": number}}),
+    }))
+}
+
+#[tokio::test]
+async fn a_late_event_is_placed_whichever_saved_states_it_precedes() {
+    let (replica, _folder) = Replica::fresh().await;
+    let events = long_session(3_500, 500);
+    let late = [3_490, 2_499, 499];
+    let on_time: Vec<_> =
+        (0..events.len()).filter(|at| !late.contains(at)).map(|at| events[at].clone()).collect();
+    for request in on_time.chunks(550) {
+        replica.send(request, true).await;
+    }
+    let last_id = replica.results().await.boundaries.pop().unwrap().id;
+
+    for at in late {
+        replica.send(&events[at..=at], true).await;
+    }
+    let results = replica.results().await;
+    assert_eq!(results, one_pass(&events));
+    assert_eq!(results.boundaries[6].id, last_id);
+}
+
+#[tokio::test]
+async fn every_boundary_is_stored_and_the_latest_hundred_are_shown() {
+    let (replica, _folder) = Replica::fresh().await;
+    let events = long_session(260, 2);
+    replica.send(&events[..240], true).await;
+    replica.send(&events[240..], true).await;
+
+    let shown = replica.results().await;
+    assert_eq!(shown, one_pass(&events));
+    assert_eq!((shown.boundaries.len(), shown.boundaries[0].generation), (100, 31));
+    let row = replica.service.session_row(&key()).await.unwrap();
+    assert_eq!(replica.service.store.boundaries_from(row.id, 1).await.unwrap().len(), 130);
+}
+
+#[tokio::test]
+async fn a_late_compaction_replaces_the_boundary_that_was_inferred_for_it() {
+    let (replica, _folder) = Replica::fresh().await;
+    let events =
+        stamped([turn("plan", 90_000), json!({"type": "compaction"}), turn("plan", 9_000)]);
+    let announced = async || -> Vec<_> {
+        replica.results().await.boundaries.iter().map(|boundary| boundary.announced).collect()
+    };
+    replica.send(&[events[0].clone(), events[2].clone()], true).await;
+    assert_eq!(announced().await, [false]);
+    replica.send(&events[1..2], true).await;
+    assert_eq!(announced().await, [true]);
+}
+
+#[tokio::test]
+async fn a_session_keeps_its_settings_until_it_is_rescored() {
+    let (old, _folder) = Replica::fresh().await;
+    let new = Replica::on(&old.service.store, "forgetting.tolerance = 5");
+    let events =
+        stamped(vec![json!({"type": "compaction", "records_before": 9, "records_after": 6}); 3]);
+    let observations = async || -> Vec<_> {
+        old.results()
+            .await
+            .boundaries
+            .iter()
+            .map(|boundary| boundary.audit.observation.to_string())
+            .collect()
+    };
+    old.send(&events[..1], true).await;
+    new.send(&events[1..2], true).await;
+    assert_eq!(observations().await, ["unobserved"; 2]);
+
+    new.service.rescore(&key()).await.unwrap();
+    old.send(&events[2..], true).await;
+    assert_eq!(observations().await, ["observed"; 3]);
+}

@@ -1,3 +1,6 @@
 //! Retention, erasure and checks of the store.
 
-pub(super) fn start(_workers: &mut super::Workers) {}
+mod check;
+mod removal;
+
+pub(super) use self::removal::start;

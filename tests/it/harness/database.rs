@@ -16,8 +16,7 @@ impl Database {
         let Ok(url) = std::env::var("SEAMWATCH_TEST_POSTGRES") else { return Self::sqlite(folder) };
         let schema = format!("test_{:016x}", rand::random::<u64>());
         Self(url.clone()).execute(&format!("CREATE SCHEMA {schema}"));
-        let separator = if url.contains('?') { '&' } else { '?' };
-        Self(format!("{url}{separator}options=-csearch_path%3D{schema}"))
+        Self(format!("{url}?options=-csearch_path%3D{schema}"))
     }
 
     /// For a test that is about SQLite itself.

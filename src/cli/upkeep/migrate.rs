@@ -1,0 +1,40 @@
+//! `seamwatch migrate`.
+
+use std::io::{self, Write};
+
+use anyhow::{Context, ensure};
+
+use crate::cli::local::{StoreFlags, open_store};
+use crate::config::Database;
+use crate::store::Open;
+
+const EXAMPLES: &str = "\
+Example:
+  seamwatch migrate --database seamwatch.db --to postgres://seamwatch@db.example.com/seamwatch
+
+Stop the server first. The SQLite file is left as it is.";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// An empty PostgreSQL database
+    #[arg(long, value_name = "URL")]
+    to: String,
+    #[command(flatten)]
+    store: StoreFlags,
+}
+
+pub fn run(args: Args) -> anyhow::Result<()> {
+    let target: Database = args.to.parse().map_err(anyhow::Error::msg).context("--to")?;
+    ensure!(matches!(target, Database::Postgres(_)), "--to takes a postgres:// URL");
+    args.store.with_service(Open::Existing, async |service| {
+        let store = open_store(&target, Open::Existing).await?;
+        let report = |table: &str, rows| {
+            let _ = writeln!(io::stderr(), "{rows:>12} {table}");
+        };
+        service.store.copy_into(&store, report).await?;
+        store.close().await;
+        Ok(())
+    })?;
+    Ok(writeln!(io::stdout(), "Moved to {target}")?)
+}

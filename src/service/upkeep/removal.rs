@@ -1,0 +1,92 @@
+//! The only two ways in which events leave the log: retention, and erasure on request.
+
+use std::time::Duration;
+
+use crate::model::event::SessionKey;
+use crate::model::time::Timestamp;
+use crate::model::tombstone::{Removal, Tombstone};
+use crate::service::{Result, Service, ServiceError, Workers};
+use crate::store::{SessionId, SessionRow, Tx};
+
+const LOOK_EVERY: Duration = Duration::from_secs(60);
+/// Each step is a commit of its own, so ingest never waits long behind one.
+const SESSIONS_A_STEP: usize = 20;
+const EVENTS_A_STEP: u64 = 2_000;
+
+pub fn start(workers: &mut Workers) {
+    let idle = workers.service().config.retention.idle;
+    let period = idle.map_or(LOOK_EVERY, |idle| idle.min(LOOK_EVERY));
+    workers.every(period, "retention", |service| async move { service.prune().await });
+}
+
+impl Service {
+    /// Removes the sessions that have been idle too long, and finishes any removal that was cut short.
+    pub(in crate::service) async fn prune(&self) -> Result<()> {
+        self.purge().await?;
+        let Some(idle) = self.config.retention.idle else { return Ok(()) };
+        let cutoff = self.clock.now() - idle;
+        loop {
+            let ids = self.store.sessions_idle_since(cutoff, SESSIONS_A_STEP).await?;
+            if ids.is_empty() {
+                return Ok(());
+            }
+            self.bury_idle(&ids, cutoff).await?;
+            self.purge().await?;
+        }
+    }
+
+    /// Removes a session with its results and alerts, and wipes its text from the disk.
+    ///
+    /// Erasing it again finishes the work, if the first attempt failed part of the way.
+    pub async fn erase(&self, key: &SessionKey) -> Result<Tombstone> {
+        if let Some(row) = self.store.session_row(key).await? {
+            let mut tx = self.store.begin().await?;
+            for row in tx.lock_sessions(&[row.id]).await? {
+                self.bury(&mut tx, row, Removal::Erased).await?;
+            }
+            tx.commit().await?;
+        }
+        let tombstone =
+            self.store.tombstone(key).await?.ok_or(ServiceError::NotFound("session"))?;
+        self.purge().await?;
+        self.store.wipe_deleted().await?;
+        tracing::info!(session = ?key, "erased a session");
+        Ok(tombstone)
+    }
+
+    async fn bury_idle(&self, ids: &[SessionId], cutoff: Timestamp) -> Result<()> {
+        let mut tx = self.store.begin().await?;
+        let mut rows = tx.lock_sessions(ids).await?;
+        // An event may have arrived since they were chosen.
+        rows.retain(|row| row.received_at < cutoff);
+        let sessions = rows.len();
+        for row in rows {
+            self.bury(&mut tx, row, Removal::Retention).await?;
+        }
+        tx.commit().await?;
+        tracing::info!(sessions, "removed idle sessions");
+        Ok(())
+    }
+
+    async fn bury(&self, tx: &mut Tx, row: SessionRow, reason: Removal) -> Result<()> {
+        let summary = tx.summaries(&[row.id]).await?.pop();
+        let tombstone = Tombstone {
+            key: row.key,
+            reason,
+            removed_at: self.clock.now(),
+            last_event_at: row.head.newest,
+            events: row.head.events,
+            generation: summary.map_or(0, |summary| summary.generation),
+        };
+        Ok(tx.bury(row.id, &tombstone).await?)
+    }
+
+    async fn purge(&self) -> Result<()> {
+        while let Some(session) = self.store.session_to_purge().await? {
+            let mut tx = self.store.begin().await?;
+            tx.purge(session, EVENTS_A_STEP).await?;
+            tx.commit().await?;
+        }
+        Ok(())
+    }
+}

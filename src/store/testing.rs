@@ -1,0 +1,26 @@
+//! A real, empty database for a test.
+
+use sqlx::{AssertSqlSafe, Connection, PgConnection};
+use tempfile::TempDir;
+
+use super::{Open, Store};
+use crate::config::Database;
+
+impl Store {
+    /// A SQLite file in the folder that is returned with it, or a new schema on the PostgreSQL
+    /// server that `SEAMWATCH_TEST_POSTGRES` names.
+    pub async fn temporary() -> (Self, TempDir) {
+        let folder = TempDir::new().unwrap();
+        let database = match std::env::var("SEAMWATCH_TEST_POSTGRES") {
+            Ok(url) => {
+                let schema = format!("test_{:016x}", rand::random::<u64>());
+                let mut connection = PgConnection::connect(&url).await.unwrap();
+                let create = sqlx::raw_sql(AssertSqlSafe(format!("CREATE SCHEMA {schema}")));
+                create.execute(&mut connection).await.unwrap();
+                format!("{url}?options=-csearch_path%3D{schema}").parse().unwrap()
+            }
+            Err(_) => Database::Sqlite(folder.path().join("test.db")),
+        };
+        (Self::open(&database, Open::OrCreate).await.unwrap(), folder)
+    }
+}

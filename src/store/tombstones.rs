@@ -1,0 +1,76 @@
+//! Removing sessions, and the traces that they leave.
+
+use super::paging::{after, page};
+use super::sql::sql;
+use super::{Result, SessionId, Store, Tx};
+use crate::model::event::SessionKey;
+use crate::model::query::{Listing, Page};
+use crate::model::time::Timestamp;
+use crate::model::tombstone::Tombstone;
+
+fn decode(body: &str) -> Result<Tombstone> {
+    Ok(serde_json::from_str(body)?)
+}
+
+impl Store {
+    /// Some of the sessions to which no event has arrived since `time`.
+    pub async fn sessions_idle_since(
+        &self,
+        time: Timestamp,
+        limit: usize,
+    ) -> Result<Vec<SessionId>> {
+        let query = sql("SELECT id FROM sessions WHERE received_at < ? ORDER BY id LIMIT ?");
+        let ids: Vec<(SessionId,)> = query.bind(time).bind(limit).all(self).await?;
+        Ok(ids.into_iter().map(|(id,)| id).collect())
+    }
+
+    /// A removed session that still has events to delete.
+    pub async fn session_to_purge(&self) -> Result<Option<SessionId>> {
+        let query = sql("SELECT session_id FROM tombstones WHERE NOT purged LIMIT 1");
+        Ok(query.first(self).await?.map(|(id,)| id))
+    }
+
+    /// The latest removal of a session of this name.
+    pub async fn tombstone(&self, key: &SessionKey) -> Result<Option<Tombstone>> {
+        let query = sql("SELECT body FROM tombstones WHERE agent = ? AND session = ?
+                         ORDER BY session_id DESC LIMIT 1");
+        let row: Option<(String,)> = query.bind(&key.agent).bind(&key.session).first(self).await?;
+        row.map(|(body,)| decode(&body)).transpose()
+    }
+
+    /// The sessions that were created last come first.
+    pub async fn list_tombstones(&self, listing: &Listing) -> Result<Page<Tombstone>> {
+        let query = sql("SELECT session_id, body FROM tombstones WHERE TRUE")
+            .narrowed(listing)
+            .filter(" AND session_id < ?", after::<i64>(listing.cursor.as_deref())?)
+            .push(" ORDER BY session_id DESC");
+        let rows: Vec<(i64, String)> = query.limit(listing.limit).all(self).await?;
+        page(rows, listing.limit, |row| row.0, |row| decode(&row.1))
+    }
+}
+
+impl Tx {
+    /// Replaces a session, its results and its alerts with a tombstone. Its events are out of
+    /// reach from now on, and are left for [`Self::purge`].
+    pub async fn bury(&mut self, id: SessionId, tombstone: &Tombstone) -> Result<()> {
+        sql("DELETE FROM sessions WHERE id = ?").bind(id).execute(self).await?;
+        sql("INSERT INTO tombstones (session_id, agent, session, purged, body) VALUES (?, ?, ?, FALSE, ?)")
+            .bind(id)
+            .bind(&tombstone.key.agent)
+            .bind(&tombstone.key.session)
+            .bind(serde_json::to_string(tombstone)?)
+            .execute(self)
+            .await
+            .map(drop)
+    }
+
+    /// Deletes up to `limit` events of a buried session.
+    pub async fn purge(&mut self, id: SessionId, limit: u64) -> Result<()> {
+        let delete = sql("DELETE FROM events WHERE session_id = ?
+                          AND number < ? + (SELECT MIN(number) FROM events WHERE session_id = ?)");
+        delete.bind(id).bind(limit).bind(id).execute(self).await?;
+        let finish = sql("UPDATE tombstones SET purged = TRUE WHERE session_id = ?
+                          AND NOT EXISTS (SELECT 1 FROM events WHERE session_id = ?)");
+        finish.bind(id).bind(id).execute(self).await.map(drop)
+    }
+}

@@ -1,1 +1,0 @@
-//! Removing, copying and checking what is stored.
