@@ -33,6 +33,7 @@ impl Config {
         Settings {
             false_alarm_rate: own.false_alarm_rate.unwrap_or(self.false_alarm_rate),
             calibration: None,
+            history_removed: false,
             severity: self.severity.clone().into_iter().chain(own.severity).collect(),
             forgetting: own.forgetting.unwrap_or_else(|| self.forgetting.clone()),
             pins: own.pins,

@@ -8,6 +8,7 @@ use tokio::sync::Mutex;
 
 use super::{Result, Service, ServiceError};
 use crate::model::calibration::BUILT_IN;
+use crate::model::event::SessionKey;
 use crate::model::settings::Settings;
 use crate::model::time::Timestamp;
 use crate::store::SessionRow;
@@ -25,7 +26,11 @@ pub struct Profile {
 enum Source {
     Stored(String),
     /// This process's config for an agent, with the calibration of this name and creation time.
-    Config(String, Option<(String, Timestamp)>),
+    Config {
+        agent: String,
+        calibration: Option<(String, Timestamp)>,
+        history_removed: bool,
+    },
 }
 
 pub(super) struct Profiles(Mutex<LruCache<Source, Profile>>);
@@ -53,7 +58,7 @@ impl Service {
     /// The profile that the session began with, or for a new session the agent's current one.
     pub(super) async fn profile_of(&self, session: &SessionRow) -> Result<Profile> {
         let Some(id) = &session.settings_id else {
-            return self.current_profile(&session.key.agent).await;
+            return self.current_profile(&session.key).await;
         };
         let load = async {
             let settings = self.store.settings(id).await?;
@@ -62,11 +67,17 @@ impl Service {
         self.profiles.get_or(Source::Stored(id.clone()), load).await
     }
 
-    pub(super) async fn current_profile(&self, agent: &str) -> Result<Profile> {
+    pub(super) async fn current_profile(&self, key: &SessionKey) -> Result<Profile> {
+        let agent = &key.agent;
+        let history_removed = self.store.tombstone(key).await?.is_some();
         let calibration = self.current_calibration(agent).await?;
-        let source = Source::Config(agent.to_owned(), calibration.clone());
+        let source = Source::Config {
+            agent: agent.clone(),
+            calibration: calibration.clone(),
+            history_removed,
+        };
         let load = async {
-            let mut settings = self.config.settings_for(agent);
+            let mut settings = Settings { history_removed, ..self.config.settings_for(agent) };
             if let Some((name, _)) = calibration {
                 settings.calibration = self.store.calibration(agent, &name).await?;
             }

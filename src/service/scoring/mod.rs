@@ -95,7 +95,7 @@ impl Service {
         // A running server may move the cursor while the log is replayed.
         for _ in 0..5 {
             let row = self.session_row(key).await?;
-            let profile = self.current_profile(&key.agent).await?;
+            let profile = self.current_profile(key).await?;
             let progress = replay::from_start(self, &row, profile).await?;
             let outcome = Outcome::rescored(&row, &progress);
             if commit::commit(self, &[outcome]).await?.contains(&row.id) {
