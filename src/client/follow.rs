@@ -37,8 +37,8 @@ pub enum Pace {
 impl Pace {
     pub fn after_silence(silence: Duration) -> Self {
         match silence.as_secs() {
-            0..2 => Self::Writing,
-            2..600 => Self::Paused,
+            0..5 => Self::Writing,
+            5..600 => Self::Paused,
             _ => Self::Stopped,
         }
     }

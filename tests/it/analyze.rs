@@ -193,22 +193,20 @@ fn with_no_file_it_finds_and_ranks_the_users_own_transcripts() {
 }
 
 #[test]
-fn a_damaged_line_warns_and_an_invalid_event_fails_but_the_rest_is_reported() {
-    let turns = lines("a", "s", work(2));
-    for (line, status, message) in [
-        (r#"{"type": "tu"#, 0, "warning: standard input: line 3: the record is cut short; skipped"),
-        (
-            r#"{"type": "user", "agent": "a", "session": "s"}"#,
-            1,
-            "error: standard input: line 3: `text`",
-        ),
+fn a_damaged_transcript_warns_and_a_bad_event_fails_but_the_rest_is_reported() {
+    let (pi, turn) = (transcript("pi.jsonl"), lines("a", "s", work(1)));
+    let (stump, textless) =
+        (r#"{"type": "tu"#, r#"{"type": "user", "agent": "a", "session": "s"}"#);
+    for (input, status, message) in [
+        (format!("{stump}\n{pi}"), 0, "warning: standard input: line 1: the record is cut short"),
+        (format!("{stump}\n{turn}{turn}"), 1, "error: standard input: line 1: the record is cut"),
+        (format!("{turn}{textless}\n{turn}"), 1, "error: standard input: line 2: `text`"),
     ] {
-        let input = format!("{turns}{line}\n{turns}");
         let output = with_input(&mut Home::new().run(&["analyze", "--json", "-"]), &input);
         let errors = String::from_utf8(output.stderr).unwrap();
         assert!(errors.starts_with(message) && errors.lines().count() == 1, "{errors}");
         assert_eq!(output.status.code(), Some(status));
-        assert_eq!(serde_json::from_slice::<Value>(&output.stdout).unwrap()[0]["turns"], 4);
+        assert_eq!(serde_json::from_slice::<Value>(&output.stdout).unwrap()[0]["turns"], 2);
     }
 }
 
@@ -218,12 +216,14 @@ fn a_file_that_gives_nothing_is_an_error_with_its_cause() {
     let packed = zstd::encode_all(transcript("pi.jsonl").as_bytes(), 1).unwrap();
     home.write("cut.zst", &packed[..packed.len() / 2]);
     home.write("empty.jsonl", "");
+    home.write("logs/app.jsonl", r#"{"level": "debug"}"#);
     home.write("table.csv", "name,size\n");
     for (file, cause) in [
         ("missing.jsonl", "cannot read missing.jsonl"),
         ("cut.zst", "cut.zst: cannot be read to its end"),
         ("empty.jsonl", "found no events"),
         ("table.csv", "table.csv: neither events nor"),
+        ("logs", "warning: passed over 1 file of another kind, such as logs/app.jsonl"),
     ] {
         let errors = fails(&mut home.run(&["analyze", file]));
         assert!(errors.contains(cause), "{errors}");

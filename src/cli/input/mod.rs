@@ -34,7 +34,7 @@ pub fn read_sessions(
     spool.replay(|session, entries| Ok((session.key, entries.collect::<Result<_, _>>()?)))
 }
 
-/// Whether any file or event was left out. Damaged lines do not count: harnesses leave them behind.
+/// Whether any file or event was left out. A transcript's damaged lines do not count.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Outcome {
     Complete,
@@ -64,6 +64,8 @@ pub struct Input {
     progress: ProgressBar,
     /// How many notes there have been about the current file.
     notes: u64,
+    /// The files in folders that were named as if they held sessions, and did not.
+    strangers: Vec<String>,
     has_events: bool,
     outcome: Outcome,
 }
@@ -79,6 +81,7 @@ impl Input {
             output: Output::new(Clock::System.now()),
             progress,
             notes: 0,
+            strangers: Vec::new(),
             has_events: false,
             outcome: Outcome::Complete,
         }
@@ -99,7 +102,9 @@ impl Input {
         match read.and(finished) {
             Ok(()) => {}
             Err(Interruption::NotTaken(error)) => return Err(error),
-            Err(Interruption::Unrecognised(_)) if !source.named => {}
+            Err(Interruption::Unrecognised(_)) if !source.named => {
+                self.strangers.extend(source.is_named_as_json_lines().then(|| source.name()));
+            }
             Err(cause) => self.fail(source, cause),
         }
         self.hand_over(source, &mut take)?;
@@ -117,9 +122,8 @@ impl Input {
     ) -> Result<(), Interruption<E>> {
         let mut text = unpack(self.progress.wrap_read(source.open()?))?;
         // A folder may hold prose that quotes an event, and large files that are not text at all.
-        let is_json = text.fill_buf()?.trim_ascii_start().starts_with(b"{");
-        let name = source.file_name();
-        if !(source.named || is_json || name.contains(".json") || name.contains(".ndjson")) {
+        let is_json = matches!(text.fill_buf()?.trim_ascii_start(), [b'{' | b'[', ..]);
+        if !(source.named || is_json || source.is_named_as_json_lines()) {
             return Ok(());
         }
         for piece in Records::new(text) {
@@ -156,6 +160,10 @@ impl Input {
     /// Input with nothing in it is not complete, or an empty file would pass for a healthy one.
     pub fn finish(self) -> Outcome {
         self.progress.finish_and_clear();
+        if let Some(first) = self.strangers.first() {
+            let files = counted(self.strangers.len() as u64, "file");
+            warn(format_args!("passed over {files} of another kind, such as {first}"));
+        }
         if self.outcome == Outcome::Complete && !self.has_events {
             complain("found no events and no transcript with a conversation in it");
             return Outcome::Partial;

@@ -38,6 +38,11 @@ impl Source {
         self.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
     }
 
+    /// Compressed or not.
+    pub fn is_named_as_json_lines(&self) -> bool {
+        self.file_name().split('.').any(|part| part == "jsonl" || part == "ndjson")
+    }
+
     /// Unknown for a pipe.
     pub fn size(&self) -> Option<u64> {
         let file = self.path.metadata().ok().filter(|file| file.is_file() && !self.is_stdin())?;

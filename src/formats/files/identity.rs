@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::model::time::Timestamp;
+
 /// Counts how often each content has been seen.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Occurrences(BTreeMap<u64, u32>);
@@ -16,6 +18,11 @@ impl Occurrences {
         let count = self.0.entry(hash).or_default();
         *count = count.saturating_add(1);
         format!("{hash:016x}-{count}")
+    }
+
+    /// For a record that is known by its time and its kind, which outlast any redaction of it.
+    pub fn next_id_at(&mut self, time: Option<Timestamp>, kind: &str) -> String {
+        self.next_id(format!("{} {kind}", time.unwrap_or_default().micros()).as_bytes())
     }
 
     pub fn is_empty(&self) -> bool {

@@ -74,9 +74,9 @@ pub struct Note {
 pub enum NoteKind {
     /// An event was read, less a field that was not understood.
     Ignored,
-    /// Text that is not a record was passed over.
+    /// A transcript has text that is not a record, as harnesses leave behind.
     Damaged,
-    /// An event that a server would refuse was left out.
+    /// An event file has something that a server would refuse, which was left out.
     Invalid,
 }
 
@@ -128,6 +128,9 @@ impl Reader {
         }
         let line = piece.line;
         let note = match (piece.record, &mut self.format) {
+            (Err(damage), Format::Events) => {
+                Note { line, kind: NoteKind::Invalid, message: damage.to_string() }
+            }
             (Err(damage), _) => Note { line, kind: NoteKind::Damaged, message: damage.to_string() },
             (Ok(record), Format::Transcript(transcript)) => {
                 output.extend_with(|events| transcript.read(&record, events));
@@ -173,10 +176,13 @@ impl Reader {
         };
         let is_events = matches!(format, Format::Events);
         match std::mem::replace(&mut self.format, format) {
+            Format::Unknown(notes) if is_events => {
+                let invalid = |note| Note { kind: NoteKind::Invalid, ..note };
+                output.notes.extend(notes.into_iter().map(invalid));
+            }
             // A transcript is full of records that mean nothing here.
             Format::Unknown(notes) => {
-                let matters = |note: &Note| is_events || note.kind == NoteKind::Damaged;
-                output.notes.extend(notes.into_iter().filter(matters));
+                output.notes.extend(notes.into_iter().filter(|it| it.kind == NoteKind::Damaged));
             }
             Format::Transcript(mut ended) => output.extend_with(|events| ended.finish(events)),
             Format::Events => {}

@@ -228,8 +228,8 @@ impl Codex {
     }
 
     fn next_id(&mut self, record: &Value) -> String {
-        let (time, kind) = (&record["timestamp"], &record["payload"]["type"]);
-        self.occurrences.next_id(format!("{time} {kind}").as_bytes())
+        let kind = record["payload"]["type"].to_string();
+        self.occurrences.next_id_at(time(&record["timestamp"]), &kind)
     }
 
     pub fn finish(&mut self, events: &mut Vec<Event>) {

@@ -1,6 +1,7 @@
 //! Lenient access to a harness's records. Their shapes change from release to release, so a field
 //! that is missing or has another type reads as absent.
 
+use chrono::{DateTime, FixedOffset};
 use itertools::Itertools;
 use serde_json::Value;
 
@@ -15,9 +16,14 @@ pub fn list(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }
 
-/// A number of tokens, held far below where sums of them could overflow.
+/// A tool that rewrote the file may have left `12.0` or `"12"`.
+pub fn number(value: &Value) -> Option<f64> {
+    value.as_f64().or_else(|| value.as_str()?.parse().ok()).filter(|number| number.is_finite())
+}
+
+/// A count, held far below where sums of them could overflow.
 pub fn count(value: &Value) -> Option<u64> {
-    value.as_u64().map(|count| count.min(u32::MAX.into()))
+    number(value).filter(|count| *count >= 0.0).map(|count| u64::from(count as u32))
 }
 
 pub fn tokens(value: &Value) -> u64 {
@@ -26,10 +32,11 @@ pub fn tokens(value: &Value) -> u64 {
 
 /// An instant in RFC 3339 or in Unix milliseconds.
 pub fn time(value: &Value) -> Option<Timestamp> {
-    match value {
-        Value::String(text) => text.parse().ok(),
-        _ => Some(Timestamp::from_micros(value.as_i64()?.saturating_mul(1_000))),
-    }
+    let micros = match number(value) {
+        Some(millis) => (millis * 1e3) as i64,
+        None => value.as_str()?.parse::<DateTime<FixedOffset>>().ok()?.timestamp_micros(),
+    };
+    Some(Timestamp::from_micros(micros))
 }
 
 /// The texts of a message's content, which is a string or a list of blocks.
@@ -63,7 +70,19 @@ pub fn without_injected<'a>(text: &'a str, injected: &[&str]) -> &'a str {
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
+
+    #[test]
+    fn numbers_and_times_may_have_been_respelled() {
+        for value in [json!(12), json!(12.0), json!("12")] {
+            assert_eq!(count(&value), Some(12));
+        }
+        for value in [json!(60_000), json!("60000"), json!("1970-01-01 01:01:00+0100")] {
+            assert_eq!(time(&value), Some(Timestamp::from_micros(60_000_000)));
+        }
+    }
 
     #[test]
     fn only_injected_elements_at_the_start_are_dropped() {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::fields::{list, output_tokens, paragraphs, string, time, tokens};
+use super::fields::{list, number, output_tokens, paragraphs, string, time, tokens};
 use super::recorder::{Recorder, RewindPoint};
 use super::{Harness, describe_call, microcompaction, prompt_sent_at, shell_word, unnamed_session};
 use crate::model::event::{Compaction, Event, Trigger, Usage};
@@ -99,9 +99,9 @@ impl OpenCode {
         for part in parts.iter().filter(|part| part["type"] == "tool") {
             let state = &part["state"];
             let mut call = describe_call(string(&part["tool"]).unwrap_or(""), &state["input"]);
-            let exit = state["metadata"]["exit"].as_i64().unwrap_or(0);
+            let exit = number(&state["metadata"]["exit"]).unwrap_or(0.0);
             let size = output_tokens(&state["output"]) + output_tokens(&state["error"]);
-            call.error = state["status"] == "error" || exit != 0;
+            call.error = state["status"] == "error" || exit != 0.0;
             call.output_tokens = Some(size);
             self.recorder.call(None, call);
             if let Some(pruned_at) = time(&state["time"]["compacted"]) {

@@ -45,9 +45,9 @@ impl Pi {
         }
         // pi adds ids to an old file when it opens it, so the ids of events cannot rest on them.
         let message = &record["message"];
-        let (when, kind, role) = (&record["timestamp"], &record["type"], &message["role"]);
-        let id = self.occurrences.next_id(format!("{when} {kind} {role}").as_bytes());
-        self.recorder.tick(time(when));
+        let (when, kind, role) = (time(&record["timestamp"]), &record["type"], &message["role"]);
+        let id = self.occurrences.next_id_at(when, &format!("{kind} {role}"));
+        self.recorder.tick(when);
         let place = self.link(&id, record);
 
         match (string(kind), string(role)) {
@@ -112,7 +112,7 @@ impl Pi {
     }
 
     fn compaction(&mut self, id: &str, record: &Value) {
-        let index = record["firstKeptEntryIndex"].as_u64().map(|index| index.to_string());
+        let index = count(&record["firstKeptEntryIndex"]).map(|index| index.to_string());
         let first_kept = string(&record["firstKeptEntryId"]).or(index.as_deref());
         let compaction = Compaction {
             summary_text: record["summary"].as_str().map(str::to_owned),

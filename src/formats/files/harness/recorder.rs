@@ -229,6 +229,14 @@ impl Recorder {
         }
     }
 
+    /// Lets go of a response that has said or done something, and lacks no result.
+    pub fn settle(&mut self, events: &mut Vec<Event>) {
+        let has_acted = |turn: &mut Turn| !turn.text.is_empty() || !turn.tools.is_empty();
+        if !self.awaits_results() && self.response().is_some_and(has_acted) {
+            self.finish(events);
+        }
+    }
+
     pub fn finish(&mut self, events: &mut Vec<Event>) {
         self.close();
         self.drain_into(events);

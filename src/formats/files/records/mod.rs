@@ -16,7 +16,7 @@ use regex::bytes::Regex;
 use serde_json::Value;
 
 use self::scan::{Scan, Stop};
-use crate::model::limits::BODY_BYTES;
+use crate::model::limits::{BODY_BYTES, EVENT_VALUES};
 
 /// An OpenCode export is one object with the whole session in its `messages` array.
 static EXPORT_OPENING: LazyLock<Regex> = LazyLock::new(|| {
@@ -49,6 +49,9 @@ pub enum Damage {
     Malformed(String),
     #[error("the record is over {} MiB", BODY_BYTES >> 20)]
     TooLarge,
+    /// A tiny value takes many times its own size once it is parsed.
+    #[error("the record holds over {EVENT_VALUES} JSON values")]
+    TooIntricate,
     #[error("the file ends inside an array")]
     OpenArray,
 }
@@ -131,6 +134,10 @@ impl<R: BufRead> Records<R> {
             match stop {
                 Some(Stop::Closed | Stop::Broken) if self.is_too_large() => {
                     return Ok(Piece::damaged(line, Damage::TooLarge));
+                }
+                Some(Stop::Closed | Stop::Broken) if scan.values() > EVENT_VALUES => {
+                    self.text.clear();
+                    return Ok(Piece::damaged(line, Damage::TooIntricate));
                 }
                 Some(Stop::Closed) => break,
                 Some(Stop::Broken) => return Ok(Piece::damaged(line, Damage::CutShort)),

@@ -22,6 +22,7 @@ pub struct Scan {
     /// Whether the grammar lets a value come next.
     wants_value: bool,
     array_fields: usize,
+    values: usize,
 }
 
 impl Scan {
@@ -50,6 +51,11 @@ impl Scan {
         self.array_fields
     }
 
+    /// About how many JSON values the scan has passed.
+    pub fn values(&self) -> usize {
+        self.values
+    }
+
     fn inside(&mut self, byte: u8) -> Option<Stop> {
         let escaped = std::mem::take(&mut self.escaped);
         match byte {
@@ -65,6 +71,7 @@ impl Scan {
         self.at_line_start = byte == b'\n';
         if !byte.is_ascii_whitespace() {
             self.wants_value = matches!(byte, b'[' | b',' | b':');
+            self.values += usize::from(matches!(byte, b'{' | b'[' | b','));
         }
         match byte {
             b'"' => self.in_string = true,

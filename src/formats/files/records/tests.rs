@@ -104,4 +104,10 @@ fn an_oversized_record_is_passed_over() {
     let filler = io::repeat(b'x').take(BODY_BYTES as u64);
     let input = br#"{"a":""#.chain(filler).chain(&b"\"}\n{}"[..]);
     assert_eq!(describe(BufReader::new(input)), ["1: the record is over 32 MiB", "2: {}"]);
+
+    let input = format!("{{\"a\":[{}0]}}\n{{}}", "0,".repeat(EVENT_VALUES));
+    assert_eq!(
+        describe(input.as_bytes()),
+        ["1: the record holds over 500000 JSON values", "2: {}"]
+    );
 }

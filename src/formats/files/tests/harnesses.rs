@@ -102,6 +102,19 @@ fn a_message_id_that_is_used_again_loses_no_response() {
 }
 
 #[test]
+fn a_pause_releases_a_response_only_if_it_has_acted_and_lacks_no_result() {
+    // The fixture's first response thinks on line 3, calls on line 5 and has its result on line 6.
+    for (line_count, released) in [(3, 0), (5, 0), (6, 1)] {
+        let (mut reader, mut output) = (Reader::default(), output());
+        for piece in Records::new(CLAUDE_CODE.as_bytes()).take(line_count) {
+            reader.read(piece.unwrap(), &mut output).unwrap();
+        }
+        reader.settle(&mut output);
+        assert_eq!(turns(&output.events), released, "after {line_count} lines");
+    }
+}
+
+#[test]
 fn a_codex_file_that_starts_mid_run_waits_for_its_header() {
     let (header, rest) = (CODEX.lines().nth(1).unwrap(), CODEX.lines().skip(2).join("\n"));
     let late = events(format!("{rest}\n{header}"));

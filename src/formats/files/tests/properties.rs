@@ -90,12 +90,11 @@ proptest! {
 }
 
 #[test]
-fn a_reader_that_is_settled_saved_and_restored_after_every_record_gives_the_same_events() {
+fn a_reader_that_is_saved_and_restored_after_every_record_gives_the_same_events() {
     for file in FILES {
         let (mut reader, mut output) = (Reader::default(), output());
         for piece in Records::new(file.as_bytes()) {
             reader.read(piece.unwrap(), &mut output).unwrap();
-            reader.settle(&mut output);
             reader = rmp_serde::from_slice(&rmp_serde::to_vec_named(&reader).unwrap()).unwrap();
         }
         reader.finish(&mut output).unwrap();

@@ -127,10 +127,9 @@ impl ClaudeCode {
         }
     }
 
-    /// Lets go of the responses that have said their last word.
     pub fn settle(&mut self, events: &mut Vec<Event>) {
         let threads = self.main.iter_mut().chain(&mut self.sub_agents);
-        threads.filter(|thread| thread.has_answered()).for_each(|it| it.recorder.finish(events));
+        threads.for_each(|thread| thread.recorder.settle(events));
     }
 
     pub fn finish(&mut self, events: &mut Vec<Event>) {

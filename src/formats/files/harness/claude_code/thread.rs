@@ -24,8 +24,6 @@ pub struct Thread {
     latest_record: Option<IdHash>,
     /// The `message.id` that the lines of the open response share.
     message_id: Option<String>,
-    /// The open response is known to have ended the model's turn.
-    answered: bool,
 }
 
 impl Thread {
@@ -35,7 +33,6 @@ impl Thread {
             session_id: None,
             latest_record: None,
             message_id: None,
-            answered: false,
         }
     }
 
@@ -56,10 +53,6 @@ impl Thread {
 
     pub fn ends_with(&self, record: &str) -> bool {
         self.latest_record == Some(IdHash::of(record))
-    }
-
-    pub fn has_answered(&self) -> bool {
-        self.answered && !self.recorder.awaits_results()
     }
 
     pub fn read(&mut self, id: &str, record: &Value, seen: &mut BTreeSet<IdHash>) {
@@ -85,9 +78,6 @@ impl Thread {
             (_, Some("microcompact_boundary")) => {
                 let saved = count(&record["microcompactMetadata"]["tokensSaved"]);
                 self.recorder.compacted(id, microcompaction(saved));
-            }
-            (_, Some("stop_hook_summary" | "turn_duration")) => {
-                self.answered = self.recorder.response().is_some();
             }
             // What the user typed while the agent was at work.
             _ if attachment["type"] == "queued_command" && attachment["isMeta"] != true => {
@@ -118,7 +108,6 @@ impl Thread {
             self.recorder.call(string(&block["id"]), call);
         }
         self.recorder.bill(usage(&message["usage"]));
-        self.answered = message["stop_reason"] == "end_turn" && texts(content).next().is_some();
     }
 
     fn user(&mut self, id: &str, record: &Value) {
@@ -159,7 +148,6 @@ impl Thread {
             ..Compaction::default()
         };
         self.recorder.begin_compaction(id, compaction);
-        self.answered = false;
     }
 
     fn summary(&mut self, id: &str, record: &Value) {
