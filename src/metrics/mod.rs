@@ -1,7 +1,10 @@
 //! What Prometheus reads.
 
+mod alerts;
+
 use prometheus::Registry;
 
+pub use self::alerts::DeliveryOutcome;
 use crate::config::Config;
 use crate::model::boundary::Boundary;
 use crate::model::event::EventType;
@@ -9,11 +12,13 @@ use crate::model::session::SessionSummary;
 
 pub struct Metrics {
     registry: Registry,
+    pub alerts: alerts::AlertMetrics,
 }
 
 impl Metrics {
-    pub fn new(_config: &Config) -> prometheus::Result<Self> {
-        Ok(Self { registry: Registry::new() })
+    pub fn new(config: &Config) -> prometheus::Result<Self> {
+        let registry = Registry::new();
+        Ok(Self { alerts: alerts::AlertMetrics::new(config, &registry)?, registry })
     }
 
     /// Events of one type that were committed.

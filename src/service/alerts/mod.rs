@@ -1,33 +1,73 @@
 //! Alerts: raising them from results, their life, and their delivery.
+//!
+//! `lifecycle` decides what happens to an alert and `routing` who hears of it; neither does I/O.
+//! `record` stores both in the caller's transaction. Each receiver's `courier` then empties its
+//! part of the outbox.
 
-use super::scoring::Outcome;
-use super::{Result, Service, Workers};
+mod actions;
+mod agent;
+mod claim;
+mod courier;
+mod deliveries;
+mod lifecycle;
+mod links;
+mod reconcile;
+mod record;
+mod routing;
+mod silences;
+mod sweeps;
+
+use std::time::Duration;
+
+use tokio::sync::watch;
+
+pub use self::agent::AgentConcern;
+pub(super) use self::reconcile::reconcile;
+use super::{Result, ServiceError, Workers};
 use crate::config::Config;
-use crate::store::Tx;
+use crate::config::alerting::ReceiverConfig;
+use crate::model::limits::NOTE_BYTES;
 
-pub(super) struct Alerting {}
+const SILENCE_CHECK: Duration = Duration::from_secs(1);
+const TIDY_PERIOD: Duration = Duration::from_mins(1);
+
+pub(super) struct Alerting {
+    receivers: Vec<ReceiverConfig>,
+    /// Wakes this replica's couriers. Other replicas find the work at their next poll.
+    queued: watch::Sender<()>,
+}
 
 impl Alerting {
-    pub fn new(_config: &Config) -> anyhow::Result<Self> {
-        Ok(Self {})
+    pub fn new(config: &Config) -> anyhow::Result<Self> {
+        Ok(Self { receivers: config.all_receivers(), queued: watch::Sender::new(()) })
+    }
+
+    fn receiver(&self, name: &str) -> Option<&ReceiverConfig> {
+        self.receivers.iter().find(|receiver| receiver.name == name)
     }
 }
 
-/// What is left to do once the transaction has committed.
-#[must_use]
-pub(super) struct Changes {}
-
-impl Changes {
-    pub fn announce(self, _service: &Service) {}
+pub(super) fn start(workers: &mut Workers) {
+    let service = workers.service().clone();
+    for receiver in service.alerting.receivers.iter().cloned() {
+        workers.spawn(|service, stop| courier::Courier::new(service, receiver).run(stop));
+    }
+    let expiry_check = (service.config.alerts.expire_after / 10).clamp(SILENCE_CHECK, TIDY_PERIOD);
+    workers.every(expiry_check, "expire alerts", sweeps::expire_idle);
+    workers.every(SILENCE_CHECK, "release silenced alerts", sweeps::release_silenced);
+    workers.every(TIDY_PERIOD, "tidy the outbox", sweeps::tidy_outbox);
 }
 
-/// Brings the sessions' alerts and the outbox in line with new results. The sessions are locked.
-pub(super) async fn reconcile(
-    _service: &Service,
-    _tx: &mut Tx,
-    _outcomes: &[&Outcome],
-) -> Result<Changes> {
-    Ok(Changes {})
+fn random_id(prefix: &str) -> String {
+    format!("{prefix}_{}", hex::encode(rand::random::<[u8; 12]>()))
 }
 
-pub(super) fn start(_workers: &mut Workers) {}
+/// Checks text that a person gave. Blank text is none.
+fn given(field: &str, text: Option<String>) -> Result<Option<String>> {
+    match text {
+        Some(text) if text.len() > NOTE_BYTES => {
+            Err(ServiceError::Invalid(format!("`{field}` is over the limit of {NOTE_BYTES} bytes")))
+        }
+        text => Ok(text.filter(|text| !text.trim().is_empty())),
+    }
+}

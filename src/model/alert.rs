@@ -1,1 +1,0 @@
-//! Alerts: the history of what on-call was told.

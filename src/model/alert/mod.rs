@@ -1,0 +1,148 @@
+//! Alerts: the history of what on-call was told.
+
+mod delivery;
+mod silence;
+
+use std::cmp::Reverse;
+
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, IntoStaticStr, VariantArray};
+use utoipa::ToSchema;
+
+pub use self::delivery::{Delivery, DeliveryState, Notice, NoticeType, Replay, Replayed};
+pub use self::silence::{NewSilence, Silence};
+use super::finding::{Finding, FindingKind, Severity};
+use super::recommendation::Recommendation;
+use super::time::Timestamp;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Alert {
+    pub id: String,
+    pub state: AlertState,
+    /// Why it is resolved, if it is.
+    pub resolution: Option<Resolution>,
+    /// That of the worst finding that stands, or that stood last.
+    pub severity: Severity,
+    /// The kind of that finding.
+    pub kind: FindingKind,
+    pub agent: String,
+    /// Null for an alert about the agent as a whole.
+    pub session: Option<String>,
+    /// The id of the boundary that it is about, if any.
+    pub boundary: Option<String>,
+    /// That boundary's generation.
+    pub generation: Option<u64>,
+    /// The agent's version when it fired.
+    pub version: Option<String>,
+    pub title: String,
+    pub findings: Vec<Finding>,
+    /// The session's recommendation when the alert last changed.
+    pub recommendation: Recommendation,
+    /// The page with the evidence.
+    pub url: String,
+    /// When it last began to fire.
+    pub fired_at: Timestamp,
+    pub updated_at: Timestamp,
+    pub acknowledged_at: Option<Timestamp>,
+    pub resolved_at: Option<Timestamp>,
+    /// What the person who acknowledged or resolved it wrote.
+    pub note: Option<String>,
+    /// Old or imported events raised it, so nobody is told.
+    pub quiet: bool,
+    /// The id of the silence that is holding back news of it.
+    pub silenced_by: Option<String>,
+    /// The receivers that it was sent to, or queued for, since it fired.
+    pub notified: Vec<String>,
+}
+
+impl Alert {
+    pub fn is_open(&self) -> bool {
+        self.state != AlertState::Resolved
+    }
+
+    /// The findings that are neither repaired nor superseded.
+    pub fn standing(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|finding| finding.stands())
+    }
+}
+
+/// The earliest of the most severe findings that stand.
+pub fn worst_standing(findings: &[Finding]) -> Option<&Finding> {
+    findings.iter().filter(|finding| finding.stands()).min_by_key(|it| Reverse(it.severity))
+}
+
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    ToSchema,
+    Display,
+    EnumString,
+    IntoStaticStr,
+    VariantArray,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum AlertState {
+    Firing,
+    Acknowledged,
+    Resolved,
+}
+
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    ToSchema,
+    Display,
+    EnumString,
+    IntoStaticStr,
+    VariantArray,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Resolution {
+    /// The damage was undone.
+    Repaired,
+    /// Later behaviour made it moot.
+    Superseded,
+    /// Late events or a rescore took its findings away.
+    Vanished,
+    /// Its session ended or went quiet.
+    Expired,
+    /// A person dealt with it.
+    #[default]
+    Handled,
+    /// A person found nothing wrong.
+    FalseAlarm,
+}
+
+impl Resolution {
+    /// The reasons that a person can give. The others are for the evidence to show.
+    pub const BY_HAND: [Self; 2] = [Self::Handled, Self::FalseAlarm];
+}
+
+/// A request to acknowledge an alert.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Acknowledge {
+    pub note: Option<String>,
+}
+
+/// A request to resolve an alert.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Resolve {
+    /// `handled`, the default, or `false_alarm`.
+    pub resolution: Resolution,
+    pub note: Option<String>,
+}

@@ -1,0 +1,78 @@
+//! A Slack incoming webhook, in Block Kit.
+
+use itertools::Itertools;
+use serde_json::{Value, json};
+
+use super::{Message, text};
+use crate::model::alert::{Alert, AlertState, NoticeType};
+
+const SECTION_LIMIT: usize = 3_000;
+const HEADLINE_LIMIT: usize = 500;
+/// How many of a group's alerts are named.
+const LISTED: usize = 10;
+
+pub fn body(message: &Message) -> Value {
+    let alert = &message.first.alert;
+    let status = status(message);
+    let headline = escape(&text::headline(message), HEADLINE_LIMIT);
+    let mut blocks = vec![markup(&format!("*{status}*")), plain(&text::headline(message))];
+    if message.is_group() {
+        let listed = message.alerts().take(LISTED).map(|alert| format!("• {}", alert.title));
+        let rest = message.count().checked_sub(LISTED).filter(|&rest| rest > 0);
+        blocks.push(plain(&listed.chain(rest.map(|rest| format!("and {rest} more"))).join("\n")));
+        blocks.push(link(&message.agent_url, "See the agent"));
+    } else {
+        blocks.extend(details(alert).iter().map(|detail| plain(detail)));
+        blocks.push(link(&alert.url, "See the evidence"));
+    }
+    json!({"text": format!("{status}: {headline}"), "mrkdwn": false, "blocks": blocks})
+}
+
+fn status(message: &Message) -> String {
+    let Alert { state, severity, .. } = message.first.alert;
+    let shared_resolution = message.alerts().map(|alert| alert.resolution).all_equal_value();
+    match (message.first.r#type, shared_resolution) {
+        (NoticeType::Firing, _) => format!("Firing ({severity})"),
+        (NoticeType::Updated, _) if state == AlertState::Acknowledged && !message.is_group() => {
+            format!("Acknowledged ({severity})")
+        }
+        (NoticeType::Updated, _) => format!("Updated ({severity})"),
+        (NoticeType::Resolved, Ok(Some(why))) => format!("Resolved ({why})").replace('_', " "),
+        (NoticeType::Resolved, _) => "Resolved".to_owned(),
+    }
+}
+
+fn details(alert: &Alert) -> Vec<String> {
+    let mut details = Vec::new();
+    if alert.is_open() {
+        details.push(text::findings(alert));
+        details.extend(text::advice(alert).map(|advice| format!("Recommended: {advice}")));
+    }
+    details.extend(alert.note.as_ref().map(|note| format!("Note: {note}")));
+    details.retain(|detail| !detail.is_empty());
+    details
+}
+
+/// Recorded text goes only in sections like this, where it cannot format, link or mention.
+fn plain(text: &str) -> Value {
+    let text = escape(text, SECTION_LIMIT);
+    json!({"type": "section", "text": {"type": "plain_text", "text": text, "emoji": false}})
+}
+
+fn markup(text: &str) -> Value {
+    json!({"type": "section", "text": {"type": "mrkdwn", "text": text, "verbatim": true}})
+}
+
+fn link(url: &str, label: &str) -> Value {
+    markup(&format!("<{}|{label}>", escape(url, SECTION_LIMIT - label.len() - "<|>".len())))
+}
+
+fn escape(text: &str, limit: usize) -> String {
+    let escaped = text.split_inclusive(|_| true).map(|character| match character {
+        "&" => "&amp;",
+        "<" => "&lt;",
+        ">" => "&gt;",
+        other => other,
+    });
+    text::fit(escaped, limit)
+}

@@ -1,0 +1,71 @@
+//! Wording that several kinds of receiver share.
+
+use itertools::Itertools;
+
+use super::Message;
+use crate::model::alert::Alert;
+use crate::model::recommendation::Action;
+
+/// One line for the whole message.
+pub fn headline(message: &Message) -> String {
+    let first = &message.first.alert;
+    if !message.is_group() {
+        return first.title.clone();
+    }
+    let kinds = message.alerts().map(|alert| alert.kind).counts();
+    let commonest = kinds.into_iter().sorted_by_key(|&(kind, count)| (usize::MAX - count, kind));
+    let kinds = commonest.map(|(kind, count)| format!("{} ({count})", kind.headline())).join(", ");
+    let version = match message.alerts().map(|alert| &alert.version).all_equal_value() {
+        Ok(Some(version)) => format!(" at version {version}"),
+        _ => String::new(),
+    };
+    format!("{} alerts for {}{version}: {kinds}", message.count(), first.agent)
+}
+
+/// What stands, a finding to a line.
+pub fn findings(alert: &Alert) -> String {
+    alert.standing().map(|finding| format!("• {}", finding.message)).join("\n")
+}
+
+/// What to do and why, if there is anything to do.
+pub fn advice(alert: &Alert) -> Option<String> {
+    let advice = &alert.recommendation;
+    let target = advice.checkpoint.as_ref().map(|to| format!(" to {to}")).unwrap_or_default();
+    (advice.action != Action::None).then(|| format!("{}{target}. {}", advice.action, advice.reason))
+}
+
+/// Joins as many whole pieces as fit in `limit` bytes, and marks a cut with an ellipsis. What
+/// fits in bytes fits however a receiver counts characters.
+pub fn fit<P: AsRef<str>>(pieces: impl Iterator<Item = P>, limit: usize) -> String {
+    const MARK: &str = "…";
+    let mut text = String::new();
+    let mut cut = 0;
+    for piece in pieces {
+        text.push_str(piece.as_ref());
+        if text.len() > limit {
+            text.truncate(cut);
+            return text + MARK;
+        }
+        if text.len() + MARK.len() <= limit {
+            cut = text.len();
+        }
+    }
+    text
+}
+
+pub fn clip(text: &str, limit: usize) -> String {
+    fit(text.split_inclusive(|_| true), limit)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cut_falls_between_pieces_and_within_the_limit() {
+        assert_eq!(clip("abcdef", 6), "abcdef");
+        assert_eq!(clip("abcdefg", 6), "abc…");
+        assert_eq!(clip("日本語の文", 10), "日本…");
+        assert_eq!(fit(["a", "&amp;", "&amp;"].into_iter(), 8), "a…");
+    }
+}

@@ -1,0 +1,39 @@
+//! Where an alert leads. Links are made as alerts leave, so they follow a change of `public_url`.
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, PercentEncode, utf8_percent_encode};
+
+use crate::config::Config;
+use crate::model::alert::{Alert, Notice};
+use crate::notify::Message;
+
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
+
+fn part(text: &str) -> PercentEncode<'_> {
+    utf8_percent_encode(text, RESERVED)
+}
+
+fn agent_url(config: &Config, agent: &str) -> String {
+    format!("{}/agents/{}", config.base_url(), part(agent))
+}
+
+pub fn link(config: &Config, alert: &mut Alert) {
+    let base = config.base_url();
+    alert.url = match (&alert.boundary, &alert.session) {
+        (Some(boundary), _) => format!("{base}/boundaries/{}", part(boundary)),
+        (None, Some(session)) => {
+            format!("{base}/sessions/{}/{}", part(&alert.agent), part(session))
+        }
+        (None, None) => agent_url(config, &alert.agent),
+    };
+}
+
+/// One message of the notices, if there are any.
+pub fn message(config: &Config, id: String, notices: Vec<Notice>) -> Option<Message> {
+    let mut notices = notices.into_iter().map(|mut notice| {
+        link(config, &mut notice.alert);
+        notice
+    });
+    let first = notices.next()?;
+    let agent_url = agent_url(config, &first.alert.agent);
+    Some(Message { id, first, others: notices.collect(), incident: None, agent_url })
+}

@@ -1,0 +1,129 @@
+//! Stores changes to alerts together with the notices that they cause.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+
+use itertools::Itertools;
+
+use super::lifecycle::{Change, Step};
+use super::{random_id, routing};
+use crate::config::alerting::ReceiverKind;
+use crate::model::alert::{Notice, NoticeType, Resolution};
+use crate::model::finding::{FindingKind, Severity};
+use crate::model::time::Timestamp;
+use crate::service::{Result, Service};
+use crate::store::alerts::{AlertRow, NewDelivery, Stream};
+use crate::store::{SessionId, Tx};
+
+/// The changes of one transaction, and what is left to do once it has committed.
+#[must_use]
+#[derive(Default)]
+pub struct Changes {
+    raised: Vec<(FindingKind, Severity)>,
+    resolved: Vec<Resolution>,
+    has_queued: bool,
+}
+
+impl Changes {
+    /// Stores changes to distinct alerts, and returns the alerts as stored.
+    pub(super) async fn record(
+        &mut self,
+        service: &Service,
+        tx: &mut Tx,
+        changes: Vec<(Option<SessionId>, Change)>,
+        now: Timestamp,
+    ) -> Result<Vec<AlertRow>> {
+        let may_be_silenced = changes.iter().any(|(_, change)| {
+            matches!(change.step, Step::Fired | Step::Updated) && !change.alert.quiet
+        });
+        let silences = if may_be_silenced { tx.silences_ending_after(now).await? } else { vec![] };
+
+        let (mut rows, mut notices) = (Vec::new(), Vec::new());
+        for (session, mut change) in changes {
+            let told = routing::route(&mut change, &service.alerting.receivers, &silences);
+            let Change { alert, step, former_severity } = change;
+            match step {
+                Step::Fired => self.raised.push((alert.kind, alert.severity)),
+                Step::Resolved => self.resolved.extend(alert.resolution),
+                Step::Updated | Step::Amended => {}
+            }
+            for (receiver, r#type) in told {
+                let former_severity = former_severity.filter(|_| r#type == NoticeType::Updated);
+                notices.push((receiver, Notice { r#type, alert: alert.clone(), former_severity }));
+            }
+            rows.push(AlertRow { session, alert });
+        }
+        tx.put_alerts(&rows.iter().collect_vec()).await?;
+        self.has_queued |= !notices.is_empty();
+        let deliveries = schedule(service, tx, notices, now).await?;
+        tx.queue(&deliveries, now).await?;
+        Ok(rows)
+    }
+
+    pub fn announce(self, service: &Service) {
+        for (kind, severity) in self.raised {
+            service.metrics.alerts.raised(kind, severity);
+        }
+        for resolution in self.resolved {
+            service.metrics.alerts.resolved(resolution);
+        }
+        if self.has_queued {
+            service.alerting.queued.send_replace(());
+        }
+    }
+}
+
+/// Records changes that are all of their transaction's work, and commits it.
+pub async fn commit(
+    service: &Service,
+    mut tx: Tx,
+    changes: Vec<(Option<SessionId>, Change)>,
+    now: Timestamp,
+) -> Result<Vec<AlertRow>> {
+    let mut recorded = Changes::default();
+    let rows = recorded.record(service, &mut tx, changes, now).await?;
+    tx.commit().await?;
+    recorded.announce(service);
+    Ok(rows)
+}
+
+/// A notice is due at once, unless it is part of a storm.
+async fn schedule(
+    service: &Service,
+    tx: &mut Tx,
+    notices: Vec<(String, Notice)>,
+    now: Timestamp,
+) -> Result<Vec<NewDelivery>> {
+    let config = &service.config.alerts;
+    let (mut streams, mut deliveries) = (HashMap::new(), Vec::new());
+    for (receiver, notice) in notices {
+        let mut group_due_at = None;
+        if may_group(service, &receiver, &notice) {
+            let traffic = match streams.entry(Stream::of(&receiver, &notice)) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(new) => {
+                    let traffic = tx.traffic(new.key(), now - config.group_window).await?;
+                    new.insert(traffic)
+                }
+            };
+            group_due_at = routing::join_group(traffic, config, now);
+        }
+        deliveries.push(NewDelivery {
+            receiver,
+            message_id: random_id("msg"),
+            notice,
+            grouped: group_due_at.is_some(),
+            due_at: group_due_at.unwrap_or(now),
+        });
+    }
+    Ok(deliveries)
+}
+
+fn may_group(service: &Service, receiver: &str, notice: &Notice) -> bool {
+    let Some(receiver) = service.alerting.receiver(receiver) else { return false };
+    // Each PagerDuty event is about one incident, so only the opening of one can be shared.
+    let is_shareable =
+        receiver.kind != ReceiverKind::PagerDuty || notice.r#type == NoticeType::Firing;
+    // An alert about a whole agent explains a storm, and must not drown in it.
+    receiver.groups() && is_shareable && notice.alert.session.is_some()
+}

@@ -1,1 +1,0 @@
-//! Alerts, silences and the outbox.

@@ -1,0 +1,167 @@
+//! Reading, replaying and trimming deliveries.
+
+use serde::Deserialize;
+use sqlx::FromRow;
+use utoipa::IntoParams;
+
+use super::outbox::closed;
+use super::variant;
+use crate::model::alert::{Delivery, DeliveryState, Replay, Replayed};
+use crate::model::query::{Agents, Listing, Page};
+use crate::model::time::Timestamp;
+use crate::store::paging::{after, page};
+use crate::store::sql::{Sql, sql};
+use crate::store::{Result, Store, Tx};
+
+#[derive(Debug, Clone, Default, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct DeliveryFilter {
+    #[param(inline)]
+    pub state: Option<DeliveryState>,
+    pub receiver: Option<String>,
+    /// An alert's id.
+    pub alert: Option<String>,
+}
+
+/// What a receiver has not accepted.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Backlog {
+    pub receiver: String,
+    pub pending: u64,
+    pub dead: u64,
+    /// When the oldest pending delivery was queued.
+    pub oldest_pending: Option<Timestamp>,
+}
+
+#[derive(FromRow)]
+struct Columns {
+    id: i64,
+    message_id: String,
+    receiver: String,
+    alert_id: String,
+    agent: String,
+    session: Option<String>,
+    r#type: String,
+    state: String,
+    claims: i64,
+    error: Option<String>,
+    created_at: i64,
+    due_at: i64,
+    finished_at: Option<i64>,
+}
+
+fn delivery(row: Columns) -> Result<Delivery> {
+    let state = variant(&row.state)?;
+    Ok(Delivery {
+        id: row.id,
+        message_id: row.message_id,
+        receiver: row.receiver,
+        alert: row.alert_id,
+        agent: row.agent,
+        session: row.session,
+        r#type: variant(&row.r#type)?,
+        state,
+        attempts: row.claims.cast_unsigned(),
+        error: row.error,
+        created_at: Timestamp::from_micros(row.created_at),
+        due_at: (state == DeliveryState::Pending).then(|| Timestamp::from_micros(row.due_at)),
+        finished_at: row.finished_at.map(Timestamp::from_micros),
+    })
+}
+
+impl Store {
+    /// Newest first.
+    pub async fn list_deliveries(
+        &self,
+        listing: &Listing,
+        filter: &DeliveryFilter,
+    ) -> Result<Page<Delivery>> {
+        let query = sql(
+            "SELECT id, message_id, receiver, alert_id, agent, session, type, state,
+                         claims, error, created_at, due_at, finished_at FROM deliveries WHERE TRUE",
+        )
+        .narrowed(listing)
+        .filter(" AND state = ?", filter.state.map(<&str>::from))
+        .filter(" AND receiver = ?", filter.receiver.as_ref())
+        .filter(" AND alert_id = ?", filter.alert.as_ref())
+        .filter(" AND id < ?", after::<i64>(listing.cursor.as_deref())?);
+        let rows: Vec<Columns> =
+            query.push(" ORDER BY id DESC").limit(listing.limit).all(self).await?;
+        page(rows, listing.limit, |row| row.id, delivery)
+    }
+
+    /// One for each receiver that has pending or dead deliveries, in the order of their names.
+    pub async fn backlogs(&self) -> Result<Vec<Backlog>> {
+        let query = sql("SELECT receiver, COUNT(*) FILTER (WHERE state = 'pending'),
+                         COUNT(*) FILTER (WHERE state = 'dead'),
+                         MIN(created_at) FILTER (WHERE state = 'pending')
+                         FROM deliveries WHERE state IN ('pending', 'dead')
+                         GROUP BY receiver ORDER BY receiver");
+        let backlog =
+            |(receiver, pending, dead, oldest): (String, i64, i64, Option<i64>)| Backlog {
+                receiver,
+                pending: pending.cast_unsigned(),
+                dead: dead.cast_unsigned(),
+                oldest_pending: oldest.map(Timestamp::from_micros),
+            };
+        Ok(query.all(self).await?.into_iter().map(backlog).collect())
+    }
+
+    /// The id of the newest delivery in `state` that is not among the latest `keep`.
+    pub async fn newest_surplus(&self, state: DeliveryState, keep: usize) -> Result<Option<i64>> {
+        let query =
+            sql("SELECT id FROM deliveries WHERE state = ? ORDER BY id DESC LIMIT 1 OFFSET ?");
+        Ok(query.bind(<&str>::from(state)).bind(keep).first(self).await?.map(|(id,)| id))
+    }
+}
+
+impl Tx {
+    /// Queues a locked receiver's dead deliveries again, except those that would undo later news.
+    pub async fn replay(
+        &mut self,
+        receiver: &str,
+        which: &Replay,
+        visible: &Agents,
+        now: Timestamp,
+    ) -> Result<Replayed> {
+        let dead = |update: Sql| {
+            let same_message = " AND message_id = (SELECT message_id FROM deliveries WHERE id = ?)";
+            let update = update.push(" WHERE state = 'dead' AND receiver = ?").bind(receiver);
+            update.visible_to(visible).filter(same_message, which.id)
+        };
+        let overtaken = dead(closed(DeliveryState::Skipped, now)).push(
+            " AND EXISTS (SELECT 1 FROM deliveries AS later
+              WHERE later.alert_id = deliveries.alert_id AND later.id > deliveries.id
+              AND later.receiver = deliveries.receiver AND later.state IN ('delivered', 'skipped'))",
+        );
+        let skipped = overtaken.execute(self).await?;
+        let update = sql("UPDATE deliveries
+                          SET state = 'pending', failures = 0, finished_at = NULL, due_at = ?");
+        Ok(Replayed { queued: dead(update.bind(now)).execute(self).await?, skipped })
+    }
+
+    /// Gives up on a locked receiver's deliveries that have been due since `time`.
+    pub async fn abandon_due_since(
+        &mut self,
+        receiver: &str,
+        time: Timestamp,
+        error: &str,
+        now: Timestamp,
+    ) -> Result<u64> {
+        let update = sql("UPDATE deliveries SET state = 'dead', error = ?, finished_at = ?
+                          WHERE state = 'pending' AND receiver = ? AND due_at <= ?");
+        update.bind(error).bind(now).bind(receiver).bind(time).execute(self).await
+    }
+
+    /// Removes the deliveries in `state` up to the id `last`. One that overtook a dead delivery
+    /// stays, since it is what keeps that from being replayed.
+    pub async fn trim_deliveries(&mut self, state: DeliveryState, last: i64) -> Result<()> {
+        let delete = sql("DELETE FROM deliveries WHERE state = ? AND id <= ?
+                          AND (state = 'dead' OR NOT EXISTS (SELECT 1 FROM deliveries AS earlier
+                              WHERE earlier.alert_id = deliveries.alert_id
+                              AND earlier.receiver = deliveries.receiver
+                              AND earlier.id < deliveries.id AND earlier.state = 'dead'))");
+        delete.bind(<&str>::from(state)).bind(last).execute(self).await?;
+        Ok(())
+    }
+}

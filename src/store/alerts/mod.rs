@@ -1,0 +1,212 @@
+//! Alerts, silences and the outbox.
+//!
+//! Locks are taken in the order session, alert, receiver. A sweep over many alerts passes over
+//! those that are locked, so it cannot deadlock with scoring.
+
+mod delivery_log;
+mod incidents;
+mod outbox;
+mod silences;
+
+use serde::Deserialize;
+use utoipa::IntoParams;
+
+pub use self::delivery_log::{Backlog, DeliveryFilter};
+pub use self::outbox::{Company, Lease, NewDelivery, Queued, Stream, Traffic};
+use super::paging::{after, page};
+use super::sql::{Param, Sql, batches, sql};
+use super::{Result, SessionId, Store, StoreError, Tx};
+use crate::model::alert::{Alert, AlertState};
+use crate::model::finding::Severity;
+use crate::model::query::{Agents, Listing, Page};
+use crate::model::time::Timestamp;
+
+/// The most alerts that one step of a sweep takes.
+pub const SWEEP_STEP: usize = 256;
+
+#[derive(Debug, Clone)]
+pub struct AlertRow {
+    /// `None` for an alert about an agent as a whole.
+    pub session: Option<SessionId>,
+    pub alert: Alert,
+}
+
+#[derive(Debug, Clone, Default, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct AlertFilter {
+    #[param(inline)]
+    pub state: Option<AlertState>,
+    /// True for those that are firing or acknowledged, false for the rest.
+    pub open: Option<bool>,
+    #[param(inline)]
+    pub severity: Option<Severity>,
+}
+
+/// How many alerts are firing or acknowledged.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct OpenAlerts {
+    pub agent: String,
+    pub severity: Severity,
+    pub count: u64,
+}
+
+/// Open alerts that the passing of time has made due for a change.
+#[derive(Debug, Clone, Copy)]
+pub enum Overdue {
+    /// Their session has sent nothing since this time.
+    IdleSince(Timestamp),
+    /// The silence that held them had ended by this time.
+    SilenceOverBy(Timestamp),
+}
+
+impl Overdue {
+    fn select(self, columns: &'static str) -> Sql {
+        let query = sql("SELECT ").push(columns).push(" FROM alerts WHERE ");
+        let query = match self {
+            Self::IdleSince(time) => query
+                .push("state <> 'resolved' AND EXISTS (SELECT 1 FROM sessions")
+                .push(" WHERE sessions.id = alerts.session_id AND received_at <= ?)")
+                .bind(time),
+            Self::SilenceOverBy(time) => query
+                .push("silenced_by IS NOT NULL")
+                .push(" AND silenced_by NOT IN (SELECT id FROM silences WHERE ends_at > ?)")
+                .bind(time),
+        };
+        query.push(" LIMIT ?").bind(SWEEP_STEP)
+    }
+}
+
+fn decode((body,): (String,)) -> Result<Alert> {
+    Ok(serde_json::from_str(&body)?)
+}
+
+/// A damaged alert must not stop its session's scoring. It is written afresh if it still stands.
+fn readable(rows: Vec<(Option<SessionId>, String)>) -> Vec<AlertRow> {
+    let row = |(session, body)| Some(AlertRow { session, alert: decode((body,)).ok()? });
+    rows.into_iter().filter_map(row).collect()
+}
+
+/// Reads a column that holds the name of an enum's variant.
+fn variant<T: std::str::FromStr>(name: &str) -> Result<T> {
+    name.parse().map_err(|_| StoreError::Damaged(format!("{name:?} is not a known value")))
+}
+
+impl Store {
+    pub async fn alert(&self, id: &str) -> Result<Option<Alert>> {
+        let query = sql("SELECT body FROM alerts WHERE id = ?").bind(id);
+        query.first(self).await?.map(decode).transpose()
+    }
+
+    /// Those that fired last come first.
+    pub async fn list_alerts(
+        &self,
+        listing: &Listing,
+        filter: &AlertFilter,
+    ) -> Result<Page<Alert>> {
+        let mut query = sql("SELECT fired_at, id, body FROM alerts WHERE TRUE")
+            .narrowed(listing)
+            .filter(" AND state = ?", filter.state.map(<&str>::from))
+            .filter(" AND severity = ?", filter.severity.map(<&str>::from))
+            .push(match filter.open {
+                Some(true) => " AND state IN ('firing', 'acknowledged')",
+                Some(false) => " AND state = 'resolved'",
+                None => "",
+            });
+        if let Some((time, id)) = after::<(i64, String)>(listing.cursor.as_deref())? {
+            query = query.push(" AND (fired_at, id) < (?, ?)").bind(time).bind(id);
+        }
+        let query = query.push(" ORDER BY fired_at DESC, id DESC").limit(listing.limit);
+        let rows: Vec<(i64, String, String)> = query.all(self).await?;
+        page(rows, listing.limit, |row| (row.0, row.1.clone()), |row| decode((row.2,)))
+    }
+
+    pub async fn count_open_alerts(&self, visible: &Agents) -> Result<Vec<OpenAlerts>> {
+        let query = sql("SELECT agent, severity, COUNT(*) FROM alerts WHERE state <> 'resolved'")
+            .visible_to(visible)
+            .push(" GROUP BY agent, severity ORDER BY agent, severity");
+        let counted = |(agent, severity, count): (String, String, i64)| {
+            Ok(OpenAlerts { agent, severity: variant(&severity)?, count: count.cast_unsigned() })
+        };
+        query.all(self).await?.into_iter().map(counted).collect()
+    }
+
+    /// The next few open alerts that any receiver was told of, in the order of their ids.
+    pub async fn notified_alerts_after(&self, id: &str) -> Result<Vec<Alert>> {
+        let query = sql("SELECT body FROM alerts WHERE notified AND state <> 'resolved'
+                         AND id > ? ORDER BY id LIMIT ?");
+        Ok(query.bind(id).bind(SWEEP_STEP).all(self).await?.into_iter().flat_map(decode).collect())
+    }
+
+    pub async fn has_overdue_alerts(&self, overdue: Overdue) -> Result<bool> {
+        Ok(overdue.select("session_id").first::<(Option<SessionId>,)>(self).await?.is_some())
+    }
+}
+
+impl Tx {
+    pub async fn lock_alerts(&mut self, ids: &[&str]) -> Result<Vec<AlertRow>> {
+        let mut rows = Vec::new();
+        for ids in batches(ids) {
+            let query = sql("SELECT session_id, body FROM alerts WHERE id IN ");
+            let query = query.list(ids.iter().copied()).push(self.for_update());
+            rows.extend(readable(query.all(&mut *self).await?));
+        }
+        Ok(rows)
+    }
+
+    pub async fn lock_open_alerts(&mut self, sessions: &[SessionId]) -> Result<Vec<AlertRow>> {
+        if sessions.is_empty() {
+            return Ok(Vec::new());
+        }
+        let query = sql("SELECT session_id, body FROM alerts WHERE session_id IN ")
+            .list(sessions.iter().copied())
+            .push(" AND state <> 'resolved'")
+            .push(self.for_update());
+        Ok(readable(query.all(self).await?))
+    }
+
+    /// Locks up to [`SWEEP_STEP`] of them.
+    pub async fn lock_overdue_alerts(&mut self, overdue: Overdue) -> Result<Vec<AlertRow>> {
+        let query = overdue.select("session_id, body").push(self.skip_locked());
+        Ok(readable(query.all(self).await?))
+    }
+
+    /// Stores an alert unless one has its id, and says whether it did.
+    pub async fn add_alert(&mut self, row: &AlertRow) -> Result<bool> {
+        Ok(insert(&[row])?.push(" ON CONFLICT (id) DO NOTHING").execute(self).await? == 1)
+    }
+
+    pub async fn put_alerts(&mut self, rows: &[&AlertRow]) -> Result<()> {
+        for rows in batches(rows) {
+            let upsert = insert(rows)?.push(
+                " ON CONFLICT (id) DO UPDATE SET state = excluded.state,
+                  severity = excluded.severity, fired_at = excluded.fired_at,
+                  notified = excluded.notified, silenced_by = excluded.silenced_by,
+                  body = excluded.body",
+            );
+            upsert.execute(self).await?;
+        }
+        Ok(())
+    }
+}
+
+fn insert(rows: &[&AlertRow]) -> Result<Sql> {
+    let rows: Vec<_> = rows.iter().copied().map(columns).collect::<Result<_>>()?;
+    let insert = sql("INSERT INTO alerts (id, session_id, agent, session, state, severity,
+                      fired_at, notified, silenced_by, body)");
+    Ok(insert.values(rows))
+}
+
+fn columns(AlertRow { session, alert }: &AlertRow) -> Result<[Param; 10]> {
+    Ok([
+        (&alert.id).into(),
+        session.map(|id| id.0).into(),
+        (&alert.agent).into(),
+        alert.session.as_ref().into(),
+        <&str>::from(alert.state).into(),
+        <&str>::from(alert.severity).into(),
+        alert.fired_at.into(),
+        (!alert.notified.is_empty()).into(),
+        alert.silenced_by.as_ref().into(),
+        serde_json::to_string(alert)?.into(),
+    ])
+}
