@@ -6,7 +6,8 @@ use std::collections::hash_map::Entry::{Occupied, Vacant};
 use super::{Result, Service, ServiceError};
 use crate::model::boundary::Boundary;
 use crate::model::event::{EventType, Payload, SessionKey};
-use crate::model::forgetting::{Dropped, Forgotten};
+use crate::model::forgetting::{Dropped, Forgotten, Span};
+use crate::model::log::Entry;
 use crate::model::query::{Listing, Page, PageSize};
 use crate::store::SessionRow;
 
@@ -55,9 +56,11 @@ impl Service {
     }
 
     async fn dropped_messages(&self, row: &SessionRow, boundary: &Boundary) -> Result<Vec<String>> {
-        let slots = self.store.slots(row, EventType::Compaction).await?;
-        let opener = slots.iter().find(|slot| slot.position == boundary.position);
-        let numbers = Vec::from_iter(opener.map(|slot| slot.number));
+        if boundary.audit.dropped_messages == 0 {
+            return Ok(Vec::new());
+        }
+        let opener = self.store.slots(row, EventType::Compaction, Span::at(boundary.position));
+        let numbers: Vec<_> = opener.await?.iter().map(|slot| slot.number).collect();
         let entry = self.store.entries_numbered(row.id, &numbers).await?.pop();
         Ok(match entry.map(|entry| entry.payload) {
             Some(Payload::Compaction(compaction)) => compaction.dropped_ids,
@@ -77,26 +80,21 @@ impl Service {
         let Some(trail) = boundary.audit.forget_trail.filter(|_| wanted > 0) else {
             return Ok(found);
         };
-        let mut slots = self.store.slots(row, EventType::Forget).await?;
-        slots.retain(|slot| slot.position >= from && trail.all.contains(slot.position));
-        for slots in slots.chunks(READ_AT_ONCE) {
-            let numbers: Vec<_> = slots.iter().map(|slot| slot.number).collect();
-            let entries = self.store.entries_numbered(row.id, &numbers).await?;
-            for (slot, entry) in slots.iter().zip(entries) {
-                if let Payload::Forget(forget) = entry.payload
-                    && boundary.owns(&forget, slot.position)
-                {
-                    let record = Dropped::Record {
-                        id: forget.record,
-                        count: forget.count.unwrap_or(1),
-                        reason: forget.reason,
-                        timestamp: entry.timestamp,
-                    };
-                    found.push((slot.position, record));
+        // A boundary's forgets mostly come in one block, so the nearest positions are tried first.
+        let first = from.max(trail.all.first);
+        let near = Span { first, last: trail.all.last.min(first.saturating_add(wanted as u64)) };
+        let far = Span { first: near.last + 1, last: trail.all.last };
+        for span in [near, far].into_iter().filter(|span| span.first <= span.last) {
+            for slots in self.store.slots(row, EventType::Forget, span).await?.chunks(READ_AT_ONCE)
+            {
+                let numbers: Vec<_> = slots.iter().map(|slot| slot.number).collect();
+                let entries = self.store.entries_numbered(row.id, &numbers).await?;
+                found.extend(slots.iter().zip(entries).filter_map(|(slot, entry)| {
+                    Some((slot.position, owned_record(boundary, entry, slot.position)?))
+                }));
+                if found.len() >= wanted {
+                    return Ok(found);
                 }
-            }
-            if found.len() >= wanted {
-                break;
             }
         }
         Ok(found)
@@ -132,11 +130,22 @@ impl Service {
 
     async fn ownership(&self, key: &SessionKey) -> Result<Ownership> {
         let row = self.session_row(key).await?;
-        let slots = self.store.slots(&row, EventType::Forget).await?;
+        let scored = Span { first: 1, last: row.cursor.scored };
+        let slots = self.store.slots(&row, EventType::Forget, scored).await?;
         let positions = slots.iter().map(|slot| (slot.number, slot.position)).collect();
         let mut boundaries = self.store.boundaries_from(row.id, 1).await?;
         // An inferred boundary also covers the forgets of any compaction between its readings.
         boundaries.sort_by_key(|boundary| !boundary.announced);
         Ok(Ownership { row, positions, boundaries })
     }
+}
+
+fn owned_record(boundary: &Boundary, entry: Entry, position: u64) -> Option<Dropped> {
+    let Payload::Forget(forget) = entry.payload else { return None };
+    boundary.owns(&forget, position).then(|| Dropped::Record {
+        id: forget.record,
+        count: forget.count.unwrap_or(1),
+        reason: forget.reason,
+        timestamp: entry.timestamp,
+    })
 }

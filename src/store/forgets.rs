@@ -4,6 +4,7 @@ use super::paging::{after, page};
 use super::sql::sql;
 use super::{Result, SessionRow, Store};
 use crate::model::event::{EventType, SessionKey};
+use crate::model::forgetting::Span;
 use crate::model::query::{Listing, Page};
 
 /// Where an event is in the log.
@@ -16,18 +17,19 @@ pub struct Slot {
 }
 
 impl Store {
-    /// Where the session's scored events of one type are, in the session's order.
-    pub async fn slots(&self, row: &SessionRow, kind: EventType) -> Result<Vec<Slot>> {
-        let query = sql("SELECT place, number FROM (
-                SELECT row_number() OVER (ORDER BY timestamp, number) AS place, number, kind
-                FROM events WHERE session_id = ? AND number <= ?
-            ) AS ordered WHERE kind = ? ORDER BY place");
-        let query = query.bind(row.id).bind(row.cursor.scored).bind(<&str>::from(kind));
-        let slot = |(position, number): (i64, i64)| Slot {
-            position: position.cast_unsigned(),
-            number: number.cast_unsigned(),
+    /// Where the session's scored events of one type are within `span`, in the session's order.
+    /// The log is not indexed by time, so each call passes over the whole session.
+    pub async fn slots(&self, row: &SessionRow, kind: EventType, span: Span) -> Result<Vec<Slot>> {
+        let query = sql("SELECT number, kind = ? FROM events WHERE session_id = ? AND number <= ?
+                         ORDER BY timestamp, number LIMIT ? OFFSET ?");
+        let skipped = span.first.saturating_sub(1);
+        let query = query.bind(<&str>::from(kind)).bind(row.id).bind(row.cursor.scored);
+        let query = query.bind(span.last.saturating_sub(skipped)).bind(skipped);
+        let rows: Vec<(i64, bool)> = query.all(self).await?;
+        let slot = |(position, (number, is_wanted)): (u64, (i64, bool))| {
+            is_wanted.then_some(Slot { position, number: number.cast_unsigned() })
         };
-        Ok(query.all(self).await?.into_iter().map(slot).collect())
+        Ok((skipped + 1..).zip(rows).filter_map(slot).collect())
     }
 
     /// The session and number of each forget of `record`, newest first.

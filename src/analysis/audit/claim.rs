@@ -22,6 +22,7 @@ pub struct Claim {
     counts: Option<(u64, u64)>,
     /// How many of its records the readings have already seen go.
     spent: u64,
+    messages: u64,
     commit: u64,
     receipt: Receipt,
     /// Whether a turn or a reading has followed, by when the receipt was due.
@@ -43,6 +44,7 @@ impl Claim {
             tally: Tally::default(),
             counts: compaction.records_before.zip(compaction.records_after),
             spent: 0,
+            messages: compaction.dropped_ids.len() as u64,
             commit: entry.commit,
             receipt: entry.receipt.clone().map_or(Receipt::NotIssued, Receipt::Issued),
             is_due: false,
@@ -112,6 +114,7 @@ impl Claim {
                 traced: sum.traced,
                 unexplained,
             },
+            dropped_messages: self.messages,
             forget_trail: sum.trail,
         };
         report::audit(self.generation, audit, fault, step, timeline);

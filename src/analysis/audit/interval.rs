@@ -122,6 +122,7 @@ impl Fall {
                 traced: self.traced,
                 unexplained: self.unexplained(),
             },
+            dropped_messages: 0,
             forget_trail: self.trail,
         };
         report::audit(generation, audit, fault, step, timeline);
