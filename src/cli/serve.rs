@@ -10,9 +10,7 @@ use tokio::net::TcpListener;
 use super::local::{StoreFlags, with_service};
 use super::{demo, logging};
 use crate::config::{Address, Config, Database, LogFormat, WebUrl};
-use crate::formats::events::Batch;
 use crate::http;
-use crate::service::ingest::IngestOptions;
 use crate::service::{Service, Workers};
 use crate::store::Open;
 
@@ -98,8 +96,7 @@ async fn serve(service: &Service, listener: TcpListener) -> anyhow::Result<()> {
     let mut workers = Workers::start(service);
     let config = &service.config;
     if config.demo {
-        let batch = Batch { events: demo::events(service.clock.now()), warnings: Vec::new() };
-        service.ingest(batch, IngestOptions { wait: true, notify: true }).await?;
+        demo::play(service).await?;
         let _ = writeln!(io::stdout(), "The demo is ready. Open {}/", config.base_url());
     }
     tracing::info!(address = %config.listen(), database = %config.database(), "listening");

@@ -64,7 +64,7 @@ fn the_demo_tells_its_stories() {
         ("coder", "refund-retries-review", "/parent_session", json!("refund-retries")),
         ("coder", "schema-migration", "/recommendation/checkpoint", json!("3f2a91c")),
         ("coder", "log-triage", "/findings/0/evidence/remedy", json!("spill_output")),
-        ("researcher", "battery-survey", "/boundaries/0/observation", json!("observed")),
+        ("researcher", "battery-survey", "/boundaries/0/barrier", json!("proven")),
         ("researcher", "supplier-recalls", "/boundaries/0/observation", json!("observed")),
         ("researcher", "battery-costs", "/boundaries/0/announced", json!(false)),
     ] {

@@ -37,7 +37,7 @@ pub async fn play(service: &Service) -> Result<()> {
     Ok(())
 }
 
-pub fn events(now: Timestamp) -> Vec<Event> {
+fn events(now: Timestamp) -> Vec<Event> {
     // The sessions of an agent end this many minutes apart, the first of them most recently.
     let agents = [(coder::sessions(), 13), (researcher::sessions(), 47), (support::sessions(), 9)];
     let mut events = Vec::new();
