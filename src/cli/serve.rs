@@ -114,9 +114,12 @@ async fn serve(service: &Service, listener: TcpListener) -> anyhow::Result<()> {
 #[cfg(unix)]
 fn stop_requested() -> io::Result<impl Future<Output = ()>> {
     use tokio::signal::unix::{SignalKind, signal};
+    const SIGXFSZ: i32 = 25;
 
     let (mut terminate, mut interrupt) =
         (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    // Handling SIGXFSZ turns a limit on file size into a failed write, where it would be death.
+    drop(signal(SignalKind::from_raw(SIGXFSZ))?);
     Ok(async move {
         tokio::select! {
             _ = terminate.recv() => {}

@@ -1,10 +1,99 @@
 //! `seamwatch tokens`.
 
+use std::io::{self, Write};
 use std::process::ExitCode;
 
-#[derive(clap::Args)]
-pub struct Args {}
+use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser, TypedValueParser};
+use itertools::Itertools;
+use secrecy::ExposeSecret;
 
-pub fn run(_args: Args) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("not built yet")
+use super::local::StoreFlags;
+use crate::model::access::{Scope, Token};
+use crate::model::query::Agents;
+use crate::store::Open;
+
+const EXAMPLES: &str = "\
+Examples:
+  seamwatch tokens create coder-fleet --scope ingest --agent coder
+  seamwatch tokens create grafana --scope read
+  seamwatch tokens revoke grafana
+
+From the first token on, every request needs one.";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Make a token, and print its secret this once
+    Create {
+        /// What to call it in `list` and `revoke`
+        #[arg(value_parser = NonEmptyStringValueParser::new())]
+        name: String,
+        /// What it may do; repeat it, or separate several with commas
+        #[arg(long = "scope", value_name = "SCOPE", required = true, value_delimiter = ',', value_parser = scope())]
+        scopes: Vec<Scope>,
+        /// Limit it to this agent; repeat it for several
+        #[arg(long = "agent", value_name = "AGENT")]
+        agents: Vec<String>,
+        #[command(flatten)]
+        store: StoreFlags,
+    },
+    /// List the tokens
+    List {
+        #[command(flatten)]
+        store: StoreFlags,
+    },
+    /// End a token. A running server refuses it within a second or so
+    Revoke {
+        name: String,
+        #[command(flatten)]
+        store: StoreFlags,
+    },
+}
+
+fn scope() -> impl TypedValueParser<Value = Scope> {
+    PossibleValuesParser::new(["ingest", "read", "admin"]).try_map(|name| name.parse())
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    match args.action {
+        Action::Create { name, scopes, agents, store } => {
+            store.with_service(Open::OrCreate, async |service| {
+                let agents = if agents.is_empty() {
+                    Agents::All
+                } else {
+                    Agents::Only(agents.into_iter().collect())
+                };
+                let secret =
+                    service.create_token(&name, scopes.into_iter().collect(), agents).await?;
+                Ok(writeln!(io::stdout(), "{}", secret.expose_secret())?)
+            })
+        }
+        Action::List { store } => store.with_service(Open::Existing, async |service| {
+            for (_, token) in service.store.tokens().await? {
+                writeln!(io::stdout(), "{}", describe(&token))?;
+            }
+            Ok(())
+        }),
+        Action::Revoke { name, store } => store
+            .with_service(Open::Existing, async |service| Ok(service.revoke_token(&name).await?)),
+    }?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn describe(token: &Token) -> String {
+    let agents = match &token.agents {
+        Agents::All => "every agent".to_owned(),
+        Agents::Only(agents) => agents.iter().join(","),
+    };
+    let state = match token.revoked_at {
+        Some(time) => format!("revoked {time}"),
+        None => format!("created {}", token.created_at),
+    };
+    format!("{}\t{}\t{agents}\t{state}", token.name, token.scopes.iter().join(","))
 }

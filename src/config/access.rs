@@ -4,4 +4,7 @@ use serde::Deserialize;
 
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct AccessConfig {}
+pub struct AccessConfig {
+    /// Further domain names under which a service with no tokens answers.
+    pub allowed_hosts: Vec<String>,
+}

@@ -13,7 +13,7 @@ pub fn routes() -> Routes {
 
 /// Is it alive?
 #[utoipa::path(
-    get, path = "/healthz", tag = "Service", security(()),
+    get, path = "/healthz", tag = "Service",
     responses((status = OK, description = "The process answers.", body = String)),
 )]
 async fn healthz() -> &'static str {
@@ -22,7 +22,7 @@ async fn healthz() -> &'static str {
 
 /// Is it ready?
 #[utoipa::path(
-    get, path = "/readyz", tag = "Service", security(()),
+    get, path = "/readyz", tag = "Service",
     responses((status = OK, description = "The database answers, so events are taken.", body = String)),
 )]
 async fn readyz(State(service): State<Service>) -> Result<&'static str> {

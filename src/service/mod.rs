@@ -1,6 +1,6 @@
 //! The running product: ingest, scoring and delivery, with no knowledge of HTTP.
 
-pub mod access;
+mod access;
 pub mod alerts;
 mod clock;
 mod error;

@@ -6,7 +6,7 @@ use tokio::task::JoinSet;
 use tokio::time::{self, MissedTickBehavior};
 use tokio_util::sync::CancellationToken;
 
-use super::{Result, Service, alerts, fleet, ingest, scoring, upkeep};
+use super::{Result, Service, access, alerts, fleet, ingest, scoring, upkeep};
 
 /// Whatever is cut short after this long is picked up from the store at the next start.
 const STOP_PATIENCE: Duration = Duration::from_secs(5);
@@ -21,6 +21,7 @@ pub struct Workers {
 impl Workers {
     pub fn start(service: &Service) -> Self {
         let mut workers = Self::start_scoring(service);
+        access::start(&mut workers);
         alerts::start(&mut workers);
         fleet::start(&mut workers);
         upkeep::start(&mut workers);

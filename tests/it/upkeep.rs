@@ -4,14 +4,9 @@ use std::fs;
 
 use reqwest::Method;
 use serde_json::{Value, json};
-use tempfile::TempDir;
 
 use crate::harness::events::{compaction, drifting, lines, work};
 use crate::harness::{Database, Reply, Server, Setup, fails, succeeds, wait_for};
-
-fn on_sqlite(folder: &TempDir) -> Server {
-    Server::with(Setup { database: Some(Database::sqlite(folder.path())), ..Setup::default() })
-}
 
 #[test]
 fn retention_leaves_a_trace_and_a_pruned_session_is_neither_quiet_nor_a_fault() {
@@ -57,8 +52,7 @@ fn retention_leaves_a_trace_and_a_pruned_session_is_neither_quiet_nor_a_fault() 
 
 #[test]
 fn erasing_a_session_wipes_its_text_from_the_disk_and_spares_the_rest() {
-    let folder = TempDir::new().unwrap();
-    let server = on_sqlite(&folder);
+    let server = Server::on_sqlite();
     // Enough rounds, among other sessions, for rows to move between pages and a state to be saved.
     for round in 0..12 {
         for (session, word) in
@@ -78,7 +72,7 @@ fn erasing_a_session_wipes_its_text_from_the_disk_and_spares_the_rest() {
         }
     }
     let on_disk = |word: &str| {
-        let mut files = fs::read_dir(folder.path())
+        let mut files = fs::read_dir(server.folder())
             .unwrap()
             .map(|file| fs::read(file.unwrap().path()).unwrap());
         files.any(|bytes| memchr::memmem::find(&bytes, word.as_bytes()).is_some())
@@ -109,8 +103,7 @@ fn the_erase_command_works_beside_a_server() {
 
 #[test]
 fn a_backup_taken_while_serving_serves_the_same() {
-    let folder = TempDir::new().unwrap();
-    let server = on_sqlite(&folder);
+    let server = Server::on_sqlite();
     server.tell("shop", "s1", drifting());
     succeeds(&mut server.command(&["backup", "copy.db"]));
     assert!(fails(&mut server.command(&["backup", "copy.db"])).contains("overwrites nothing"));

@@ -74,13 +74,22 @@ impl Server {
         Self::with(Setup { flags: vec!["--demo".to_owned()], ..Setup::default() })
     }
 
+    /// For a test that is about SQLite itself.
+    pub fn on_sqlite() -> Self {
+        Self::in_new_folder(Setup::default(), Database::sqlite)
+    }
+
     pub fn with(setup: Setup) -> Self {
+        Self::in_new_folder(setup, Database::fresh)
+    }
+
+    fn in_new_folder(setup: Setup, new_database: fn(&Path) -> Database) -> Self {
         let _ = rustls::crypto::ring::default_provider().install_default();
         let client = Client::builder().no_proxy().timeout(PATIENCE);
         let client = client.redirect(reqwest::redirect::Policy::none()).build().unwrap();
         let folder = TempDir::new().unwrap();
         fs::write(folder.path().join("seamwatch.toml"), &setup.config).unwrap();
-        let database = setup.database.clone().unwrap_or_else(|| Database::fresh(folder.path()));
+        let database = setup.database.clone().unwrap_or_else(|| new_database(folder.path()));
         let (process, url) = launch(&setup, &database, folder.path());
         Self { url, database, setup, process, folder, client }
     }

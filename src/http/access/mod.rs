@@ -1,0 +1,93 @@
+//! Decides who is calling, and whether they may. Every request passes through here.
+
+mod origin;
+mod sign_in;
+
+use axum::Router;
+use axum::extract::{FromRequestParts, MatchedPath, Request, State};
+use axum::http::request::Parts;
+use axum::http::{HeaderMap, Method, header};
+use axum::middleware::{self, Next};
+use axum::response::{IntoResponse, Response};
+
+use super::App;
+use super::error::{ApiError, Result};
+use crate::model::access::{Caller, Scope};
+use crate::model::event::Event;
+use crate::service::Service;
+
+const NEEDS_TOKEN: &str = "send a valid token as `Authorization: Bearer TOKEN`";
+
+/// Puts every route behind the access checks.
+pub fn guard(routes: Router<App>, service: &Service) -> Router<App> {
+    routes.merge(sign_in::routes()).layer(middleware::from_fn_with_state(service.clone(), check))
+}
+
+async fn check(State(service): State<Service>, request: Request, next: Next) -> Response {
+    let (mut parts, body) = request.into_parts();
+    match admit(&service, &mut parts).await {
+        Ok(()) => next.run(Request::from_parts(parts, body)).await,
+        Err(ApiError::Unauthorized(_)) if sign_in::suits(&parts) => sign_in::redirect(&parts),
+        Err(refusal) => refusal.into_response(),
+    }
+}
+
+async fn admit(service: &Service, parts: &mut Parts) -> Result<()> {
+    let bearer = bearer(&parts.headers);
+    origin::refuse_other_sites(parts, &service.config)?;
+    let route = parts.extensions.get().map_or("", MatchedPath::as_str);
+    let Some(scopes) = scopes_for(&parts.method, route) else { return Ok(()) };
+
+    let secret = bearer.or_else(|| sign_in::cookie(&parts.headers));
+    let caller = service.identify(secret).await?.ok_or(ApiError::Unauthorized(NEEDS_TOKEN))?;
+    if !caller.used_token() {
+        origin::refuse_unknown_host(parts, &service.config)?;
+    }
+    if !scopes.iter().any(|&scope| caller.may(scope)) {
+        return Err(ApiError::Forbidden(format!(
+            "this needs a token with the `{}` scope",
+            scopes[0]
+        )));
+    }
+    parts.extensions.insert(caller);
+    Ok(())
+}
+
+/// The scopes of which a caller needs one, or `None` for a route that is open to all. A route
+/// that is not named here is guarded by its method, so a new one is never open by mistake.
+pub fn scopes_for(method: &Method, route: &str) -> Option<&'static [Scope]> {
+    match route {
+        "/healthz" | "/readyz" | "/openapi.json" | "/sign-in" | "/sign-out" => None,
+        _ if route.starts_with("/assets/") => None,
+        "/v1/events" | "/v1/traces" | "/v1/logs" => Some(&[Scope::Ingest]),
+        _ if !method.is_safe() => Some(&[Scope::Admin]),
+        "/v1/sessions/{agent}/{session}/briefing" | "/v1/sessions/{agent}/{session}/pins" => {
+            Some(&[Scope::Read, Scope::Ingest])
+        }
+        _ => Some(&[Scope::Read]),
+    }
+}
+
+fn bearer(headers: &HeaderMap) -> Option<&str> {
+    let (scheme, secret) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then(|| secret.trim())
+}
+
+/// Refuses a batch that holds an event of an agent that the caller is not allowed.
+pub fn allow_events(caller: &Caller, events: &[Event]) -> Result<()> {
+    match events.iter().find(|event| !caller.agents.includes(&event.key.agent)) {
+        Some(event) => Err(ApiError::Forbidden(format!(
+            "this token is not for the agent {:?}",
+            event.key.agent
+        ))),
+        None => Ok(()),
+    }
+}
+
+impl FromRequestParts<App> for Caller {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, _: &App) -> Result<Self> {
+        parts.extensions.get().cloned().ok_or(ApiError::Unauthorized(NEEDS_TOKEN))
+    }
+}

@@ -1,0 +1,5 @@
+//! Whatever goes wrong, nothing acknowledged is lost and nothing counts twice.
+
+mod crashes;
+mod ledger;
+mod storage;
