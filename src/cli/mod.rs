@@ -15,6 +15,7 @@ mod receivers;
 mod rescore;
 mod serve;
 mod silences;
+mod terminal;
 mod tokens;
 mod upkeep;
 mod watch;

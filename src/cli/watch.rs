@@ -12,8 +12,8 @@ use anyhow::Context;
 use itertools::Itertools;
 
 use super::connection::{Connection, StateFlag};
-use super::input::terminal::{complain, tell, warn};
 use super::input::{files_under, harness_folders, print_note};
+use super::terminal::{complain, tell, warn};
 use crate::analysis::advice::wording::counted;
 use crate::client::{Client, ClientError, Cursors, FollowError, Follower, Pace};
 use crate::service::Clock;

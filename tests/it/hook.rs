@@ -5,7 +5,7 @@ use std::process::{Command, Output};
 
 use serde_json::{Value, json};
 
-use crate::analyze::{Home, transcript, with_input};
+use crate::harness::home::{Home, transcript, with_input};
 use crate::harness::{Server, succeeds, wait_for};
 
 const SESSION: &str = "5e550000-0000-4000-8000-00000000c1a0";

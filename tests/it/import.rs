@@ -6,8 +6,8 @@ use std::sync::mpsc::{self, Receiver};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use crate::analyze::Home;
 use crate::harness::events::{lines, work};
+use crate::harness::home::Home;
 use crate::harness::{Server, fails, succeeds};
 
 const ACCEPTED: (&str, &str) = ("200 OK", r#"{"accepted": 1, "duplicates": 0}"#);

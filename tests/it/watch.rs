@@ -4,8 +4,8 @@ use std::fs::{self, File};
 use std::process::Child;
 use std::time::{Duration, SystemTime};
 
-use crate::analyze::{Home, assert_holds, transcript};
 use crate::harness::events::{lines, work};
+use crate::harness::home::{Home, assert_holds, transcript};
 use crate::harness::{Server, Setup, succeeds, wait_for};
 
 /// Stopped without warning when it is dropped.

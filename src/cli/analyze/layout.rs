@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use console::{Alignment, StyledObject, Term, pad_str, style};
 
-use crate::cli::input::terminal::harmless;
+use crate::cli::terminal::harmless;
 use crate::model::finding::Severity;
 use crate::model::time::Timestamp;
 

@@ -12,9 +12,9 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use itertools::Itertools;
 use strum::VariantArray;
 
-use super::input::terminal::tell;
 use super::input::{Outcome, Source, Spool, harness_folders, sources};
 use super::local::ConfigFlag;
+use super::terminal::tell;
 use crate::analysis::Analyzer;
 use crate::analysis::advice::wording::counted;
 use crate::model::finding::{Finding, Severity};

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use super::Analysed;
 use super::layout::{Page, in_colour_of, minute};
 use crate::analysis::advice::wording::{counted, grouped};
-use crate::cli::input::terminal::harmless;
+use crate::cli::terminal::harmless;
 use crate::formats::files::shell_word;
 use crate::model::drift::Verdict;
 use crate::model::recommendation::Action;

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::layout::{Page, in_colour_of, minute, rounded};
 use super::ranking::boundaries;
 use crate::analysis::advice::wording::{counted, grouped};
-use crate::cli::input::terminal::harmless;
+use crate::cli::terminal::harmless;
 use crate::model::boundary::Boundary;
 use crate::model::drift::{Behaviour, Verdict, WINDOW_TURNS};
 use crate::model::finding::Finding;

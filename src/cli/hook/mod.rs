@@ -13,7 +13,7 @@ use std::{env, path, thread};
 use itertools::Itertools;
 
 use super::connection::{Connection, StateFlag};
-use super::input::terminal::{tell, warn};
+use super::terminal::{tell, warn};
 use crate::formats::files::shell_word;
 
 #[derive(clap::Args)]

@@ -2,7 +2,6 @@
 
 mod sources;
 mod spool;
-pub mod terminal;
 
 use std::fmt::Display;
 use std::io::{self, BufRead};
@@ -13,7 +12,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 pub use self::sources::{Source, files_under, folder_from, harness_folders, sources};
 pub use self::spool::Spool;
-use self::terminal::{complain, harmless, warn};
+use super::terminal::{complain, harmless, warn};
 use crate::analysis::advice::wording::counted;
 use crate::config::Config;
 use crate::formats::files::{Note, NoteKind, Output, Reader, Records, Unrecognised, unpack};

@@ -2,6 +2,7 @@
 
 mod database;
 pub mod events;
+pub mod home;
 mod server;
 
 use std::process::{Command, Output};
