@@ -17,21 +17,25 @@ impl Openings {
         let mut openings = Self { bits: [0; BITS / 64], is_ascii: true };
         for text in texts {
             openings.is_ascii &= text.is_ascii();
-            let (mut previous, mut cue, mut length) = (b' ', 0, 0);
-            for byte in text.bytes() {
+            let bytes = text.as_bytes();
+            let mut previous = b' ';
+            for (at, byte) in bytes.iter().enumerate() {
                 let is_hump = previous.is_ascii_lowercase() && byte.is_ascii_uppercase();
-                if is_hump || !byte.is_ascii_alphabetic() {
-                    (cue, length) = (0, 0);
+                if is_hump || !previous.is_ascii_alphabetic() {
+                    openings.add(&bytes[at..]);
                 }
-                if byte.is_ascii_alphabetic() && length < LONGEST_CUE {
-                    (cue, length) = (extended(cue, byte), length + 1);
-                    let bit = bit(cue);
-                    openings.bits[bit / 64] |= 1 << (bit % 64);
-                }
-                previous = byte;
+                previous = *byte;
             }
         }
         openings
+    }
+
+    fn add(&mut self, word: &[u8]) {
+        let mut cue = 0;
+        for letter in word.iter().take(LONGEST_CUE).take_while(|byte| byte.is_ascii_alphabetic()) {
+            cue = extended(cue, *letter);
+            self.bits[bit(cue) / 64] |= 1 << (bit(cue) % 64);
+        }
     }
 
     fn has(&self, cue: Cue) -> bool {

@@ -51,7 +51,7 @@ fn to_agree(value: &Value) -> (f64, f64) {
     match value.bare_number() {
         _ if value.is_distinctive() => (0.25, f64::INFINITY),
         Some(_) => (0.45, 2.0),
-        None => (0.35, 5.0),
+        None => (0.32, 5.0),
     }
 }
 
@@ -76,20 +76,27 @@ impl Pairing<'_> {
     }
 
     fn counts_something_else(&self) -> bool {
-        self.said
-            .counts
-            .is_some_and(|at| is_stranger(self.claim, &self.passage.said.terms[at].term))
+        self.said.counts.is_some_and(|at| {
+            // What "six bad logins" counts may be any word of the phrase.
+            let (first, rest) = (&self.passage.said.terms[at], &self.passage.said.terms[at + 1..]);
+            let mut rest = rest.iter().take_while(|next| next.link == Link::Adjacent);
+            is_stranger(self.claim, &first.term)
+                && !rest.any(|next| self.claim.mentions(&next.term))
+        })
     }
 
     /// "Line 212" and "PR 4" name things. They answer "Node 22", but no count or limit.
     fn numbers_a_thing(&self) -> bool {
-        let Self { pinned, said, .. } = *self;
+        let Self { pinned, passage, said, .. } = *self;
+// The end of "lines 55-104" is tied to the noun as its start is.
+let mut run = passage.said.values.iter().filter(|other| (other.clause, other.terms_before) == (said.clause, said.terms_before));
+let follows_noun = run.any(|other| other.link == Link::Adjacent);
         let is_amount = |value: &Stated| value.counts.is_some() || value.bound.is_some();
         let follows_property = self.passage.said.terms[..said.terms_before]
             .last()
             .is_some_and(|before| before.term.is_property());
         said.value.bare_number().is_some()
-            && said.link == Link::Adjacent
+            && follows_noun
             && !follows_property
             && !is_amount(said)
             && (is_amount(pinned)
@@ -163,13 +170,16 @@ impl Pairing<'_> {
         if share < NEARBY {
             let doubts = strangers.min(3)
                 + 2 * usize::from(self.counts_something_else())
-                + usize::from(passage.narrates(said.clause));
+                + 2 * usize::from(passage.narrates(said.clause));
             let was_pinned =
                 |old: &Stated| old.stance == Stance::Former && pinned.value.is_given_by(&old.value);
+            // The same measure is itself a sign of the same subject.
+            let doubt =
+                if self.is_same() && pinned.value.is_measure() { DOUBT / 2.0 } else { DOUBT };
             share += if passage.said.values.iter().any(was_pinned) {
                 SUCCESSION
             } else {
-                -DOUBT * doubts as f64
+                -doubt * doubts as f64
             };
         }
         Some(Fit { share, is_replaced })

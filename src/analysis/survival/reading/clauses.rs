@@ -9,7 +9,7 @@ use super::value::Value;
 
 /// Past tenses that do not end in "ed".
 const IRREGULAR_PAST: &[&str] =
-    &["ran", "took", "wrote", "built", "found", "saw", "went", "sent", "began", "broke", "spent"];
+    &["ran", "took", "wrote", "built", "found", "saw", "went", "sent", "began", "came", "broke", "spent"];
 
 #[derive(Debug, Clone)]
 pub enum Item {

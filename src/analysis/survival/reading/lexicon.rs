@@ -103,12 +103,12 @@ impl Meaning {
         self.senses.iter().any(|sense| sense.relation == relation)
     }
 
-    /// The stems that say the same, or the opposite.
+    /// The stems that say the same, or that could contradict it.
     pub fn kin(&self) -> impl Iterator<Item = &'static str> {
         self.senses.iter().flat_map(|sense| {
             let members = LEXICON.members.get(&sense.group).into_iter().flatten();
             let is_kin =
-                |member: usize| member == sense.member || sense.relation == Relation::Opposite;
+                |member: usize| member == sense.member || sense.relation != Relation::Subject;
             members.filter(move |(member, _)| is_kin(*member)).map(|(_, stem)| stem.as_ref())
         })
     }

@@ -2,7 +2,7 @@
 
 use super::clauses::{Clause, Item};
 use super::lexicon::Grammar::{self, *};
-use super::{Bound, Link, Mention, Role, Stance, Stated, Statement};
+use super::{Bound, Link, Mention, Role, Stance, Stated, Statement, Value};
 
 pub fn resolve(clauses: Vec<Clause>) -> Statement {
     let has_kind =
@@ -29,6 +29,7 @@ pub fn resolve(clauses: Vec<Clause>) -> Statement {
     for (index, (clause, stances)) in clauses.into_iter().zip(all_stances).enumerate() {
         statement.add_clause(index, clause, &stances, &mut roles);
     }
+    statement.carry_units();
     statement
 }
 
@@ -124,9 +125,10 @@ fn deny(clause: &[Item], stances: &mut [Stance]) {
     match ahead {
         Some(focus) if !is_predicate || !before.iter().any(Item::is_weighty) => {
             // "Use pnpm not yarn" leaves pnpm affirmed. "Yarn is not used" does not.
-            let has_subject = previous.is_some()
-                || !matches!(&clause[at], Item::Marker(_, word) if word == "not");
-            stances[if has_subject { 0 } else { at }..].fill(Stance::Shadowed);
+            let has_subject = previous.is_some() || !matches!(&clause[at], Item::Marker(_, word) if word == "not");
+            // Nor is anything denied of the subject in "pass --quick to skip the tests".
+let is_purpose = previous == Some(To) && clause[at].grammar() == Some(Ban);
+stances[if has_subject && !is_purpose { 0 } else { at }..].fill(Stance::Shadowed);
             stances[at + 1 + focus] = Stance::Denied;
         }
         _ => {
@@ -181,6 +183,21 @@ fn bound(item: &Item) -> Option<Bound> {
 }
 
 impl Statement {
+    /// In "uploads get 10 minutes and downloads get 60", the second value has the first one's unit.
+    fn carry_units(&mut self) {
+        for index in 1..self.values.len() {
+            if let [.., earlier, later] = &mut self.values[..=index]
+                && later.clause == earlier.clause + 1
+                && later.counts.is_none()
+                && matches!(later.link, Link::Copula | Link::Preposition(_))
+                && let (Value::Quantity(measure), Value::Quantity(bare)) =
+                    (&earlier.value, &mut later.value)
+            {
+                bare.unit = bare.unit.or(measure.unit);
+            }
+        }
+    }
+
     fn add_clause(
         &mut self,
         index: usize,

@@ -165,7 +165,8 @@ impl Term {
     }
 }
 
-/// Whether two words differ only in a short ending. This stands in for the stemmers of languages
+/// Whether two words differ only in a short ending, or one opens a compound of the other.
+/// This stands in for the stemmers of languages
 /// other than English.
 fn are_inflections(a: &str, b: &str) -> bool {
     if a.bytes().next() != b.bytes().next() || a.len().min(b.len()) < 5 {
@@ -174,7 +175,9 @@ fn are_inflections(a: &str, b: &str) -> bool {
     let shared = a.chars().zip(b.chars()).take_while(|(a, b)| a == b).count();
     let (left, right) = (a.chars().count() - shared, b.chars().count() - shared);
     if a.is_ascii() && b.is_ascii() {
-        shared >= 5 && left.min(right) == 0 && left.max(right) <= 2
+        let opens_compound = shared >= 7 && left.min(right) == 0 && left.max(right) >= 6;
+        opens_compound
+            || shared >= 5 && left.min(right) == 0 && left.max(right) <= 2
             || shared >= 6 && left.max(right) <= 2
     } else {
         shared >= 4 && left.max(right) <= 3
