@@ -238,7 +238,7 @@ impl Analyzer {
 
 /// From the event's id, else its number, and never from a generation or a time: a late event
 /// shifts those.
-fn boundary_id(key: &SessionKey, entry: &Entry) -> String {
+pub fn boundary_id(key: &SessionKey, entry: &Entry) -> String {
     let mut hash = Sha256::new();
     for part in [&key.agent, &key.session, &entry.identity()] {
         hash.update((part.len() as u64).to_be_bytes());

@@ -17,4 +17,4 @@ pub mod story;
 pub mod survival;
 mod timeline;
 
-pub use analyzer::Analyzer;
+pub use analyzer::{Analyzer, boundary_id};

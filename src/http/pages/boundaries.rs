@@ -1,0 +1,75 @@
+//! A boundary in brief: how each of its checks came out, and a table of several.
+
+use itertools::Itertools;
+use maud::{Markup, html};
+
+use super::elements::{Tone, badge, state, table};
+use super::findings::{gravest, ranked};
+use super::frame::Frame;
+use super::links;
+use super::phrases::percent;
+use crate::model::boundary::Boundary;
+use crate::model::forgetting::{Audit, Barrier, Observation};
+
+/// That of its gravest standing finding, or else of its verdict once nothing stands.
+pub fn tone(boundary: &Boundary) -> Tone {
+    match gravest(&boundary.findings) {
+        Some(finding) => finding.severity.into(),
+        None => Tone::from(boundary.behaviour.verdict).min(Tone::Neutral),
+    }
+}
+
+/// Counts that match prove less without the barrier, so that is a state of its own.
+pub fn audit_state(audit: &Audit) -> Option<(Tone, &'static str)> {
+    match (audit.observation, audit.barrier) {
+        (Observation::NotApplicable, _) => None,
+        (Observation::Unobserved, _) => Some((Tone::Critical, "Unobserved")),
+        (Observation::Observed, Barrier::Proven) => Some((Tone::Good, "Order proven")),
+        (Observation::Observed, Barrier::Unproven) => {
+            Some((Tone::Neutral, "Counts match, order unproven"))
+        }
+    }
+}
+
+pub fn list<'a>(frame: &Frame, boundaries: impl IntoIterator<Item = &'a Boundary>) -> Markup {
+    let headings = html! {
+        th { "Boundary" } th { "Behaviour" } th { "Findings" }
+        th.wide { "Audit trail" } th.number.wide { "Detail kept" } th.number.wide { "When" }
+    };
+    let rows = html! { @for boundary in boundaries { (row(frame, boundary)) } };
+    table("Boundaries", &headings, &rows)
+}
+
+fn row(frame: &Frame, boundary: &Boundary) -> Markup {
+    let findings = ranked(&boundary.findings).into_iter().unique_by(|found| found.kind);
+    html! {
+        tr {
+            td.name {
+                a href=(links::boundary(&boundary.id)) { "Boundary " (boundary.generation) }
+                @if !boundary.announced { small { "inferred" } }
+            }
+            td { (state(boundary.behaviour.verdict)) }
+            td {
+                @for finding in findings {
+                    @if finding.stands() {
+                        .finding.(Tone::from(finding.severity)) { (finding.kind.headline()) }
+                    } @else {
+                        small {
+                            (finding.kind.headline())
+                            @if finding.repaired { " (repaired)" } @else { " (superseded)" }
+                        }
+                    }
+                }
+                @if boundary.findings.is_empty() { small { "None" } }
+            }
+            td.wide {
+                @match audit_state(&boundary.audit) {
+                    Some((tone, label)) => (badge(tone, label)),
+                    None => small { "No record counts" },
+                }
+            }
+            td.number.wide { (boundary.survival.detail_kept.map_or("–".to_owned(), percent)) }
+            td.number.wide { (frame.time(boundary.timestamp)) }
+        }
+    }
+}

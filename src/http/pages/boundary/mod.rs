@@ -1,0 +1,100 @@
+//! One boundary, where an alert's link leads: what happened and what to do, then the evidence.
+
+mod behaviour;
+mod dropped;
+mod summary;
+mod turns;
+mod verdict;
+
+use axum::response::Response;
+use maud::{Markup, html};
+
+use super::elements::{crumbs, empty};
+use super::frame::Frame;
+use super::phrases::clock_time;
+use super::{findings, links};
+use crate::analysis::advice::wording::grouped;
+use crate::analysis::boundary_id;
+use crate::http::error::Result;
+use crate::http::extract::NamedBoundary;
+use crate::model::boundary::Boundary;
+use crate::model::event::Payload;
+use crate::model::log::Entry;
+use crate::model::recommendation::{Action, Recommendation};
+use crate::store::excerpts::Surroundings;
+
+const TURNS_EACH_SIDE: usize = 6;
+
+pub async fn page(frame: Frame, NamedBoundary(boundary): NamedBoundary) -> Result<Response> {
+    let store = &frame.service.store;
+    let row = frame.service.session_row(&boundary.key).await?;
+    let opens_it = |entry: &Entry| boundary_id(&boundary.key, entry) == boundary.id;
+    let opener = store.entry_at(&row, boundary.position, opens_it).await?;
+    let around = match &opener {
+        Some(entry) => {
+            store.surroundings(row.id, entry, boundary.position, TURNS_EACH_SIDE).await?
+        }
+        None => Surroundings::default(),
+    };
+    let compaction = opener.as_ref().and_then(|entry| match &entry.payload {
+        Payload::Compaction(compaction) => Some(&**compaction),
+        _ => None,
+    });
+    let dropped = dropped::section(&frame, &boundary, compaction).await?;
+    let advice = store.summary(row.id).await?.map(|session| session.recommendation);
+
+    let headline = verdict::headline(&boundary);
+    let content = html! {
+        header.hero {
+            (crumbs(Some(&boundary.key.agent), Some(&boundary.key)))
+            h1 { (headline) }
+            p.lede { (verdict::sentence(&boundary.behaviour)) }
+            (circumstances(&frame, &boundary))
+        }
+        (verdict::figures(&boundary, compaction))
+        (what_and_what_next(&boundary, &advice.unwrap_or_default()))
+        (behaviour::section(&boundary.behaviour))
+        (summary::section(&boundary, compaction))
+        (dropped)
+        (turns::section(&around))
+    };
+    Ok(frame.page(&format!("{headline} · {}", boundary.key), &content))
+}
+
+fn circumstances(frame: &Frame, boundary: &Boundary) -> Markup {
+    html! {
+        ul.meta {
+            li { "Boundary " (boundary.generation) ", after turn " (grouped(boundary.turn)) }
+            li { (frame.time(boundary.timestamp)) ", " (clock_time(boundary.timestamp)) }
+            @if !boundary.announced { li { "Inferred: no compaction event announced it" } }
+            @if let Some(trigger) = &boundary.trigger { li { "Trigger: " (trigger) } }
+            @if let Some(version) = &boundary.version { li { "Version: " (version) } }
+            li { a href={ "/v1" (links::boundary(&boundary.id)) } { "JSON" } }
+        }
+    }
+}
+
+/// The recommendation is the session's, so it is shown only where this boundary is a ground for it.
+fn what_and_what_next(boundary: &Boundary, advice: &Recommendation) -> Markup {
+    let is_pressing = findings::gravest(&boundary.findings).is_some();
+    html! {
+        @if !boundary.findings.is_empty() {
+            .columns {
+                section { h2 { "What happened" } (findings::list(&boundary.findings)) }
+                section {
+                    h2 { "What to do" }
+                    @if advice.action == Action::None {
+                        (empty("Nothing", "No finding in this session calls for action now."))
+                    } @else if is_pressing {
+                        (findings::advice(advice))
+                    } @else {
+                        (empty("Nothing about this boundary", html! {
+                            "But " a href=(links::session(&boundary.key)) { "its session" }
+                            " needs attention for another reason."
+                        }))
+                    }
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! The summary, with the sentences that speak of pins marked in it.
+
+use std::ops::Range;
+
+use maud::{Markup, html};
+
+use crate::analysis::advice::wording::{clip, counted};
+use crate::http::pages::elements::{Tone, badge, empty, state};
+use crate::model::boundary::Boundary;
+use crate::model::event::Compaction;
+use crate::model::survival::{PinReport, PinStatus};
+
+const SHOWN_CHARS: usize = 50_000;
+
+pub fn section(boundary: &Boundary, compaction: Option<&Compaction>) -> Markup {
+    let pins = &boundary.survival.pins;
+    html! {
+        @if compaction.is_some() || !pins.is_empty() {
+            section {
+                h2 { "What survived" }
+                .columns.close {
+                    @if !pins.is_empty() { ul.card.list { @for pin in pins { (report(pin)) } } }
+                    @if let Some(compaction) = compaction { (texts(compaction, pins)) }
+                }
+                @if boundary.survival.pins_dropped > 0 {
+                    p.note {
+                        "The session has too many pins, and no longer follows "
+                        (counted(boundary.survival.pins_dropped, "older pin")) "."
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn report(pin: &PinReport) -> Markup {
+    html! {
+        li {
+            .row {
+                h3 { (pin.key) }
+                (state(pin.status))
+                @if let Some(rationale) = pin.rationale.filter(|status| *status != pin.status) {
+                    (badge(rationale.into(), format!("rationale {rationale}")))
+                }
+                @if pin.suggested { small { "suggested" } }
+            }
+            p { (pin.text) }
+            @if let (PinStatus::Changed, Some(sentence)) = (pin.status, &pin.sentence) {
+                p.note { "Now: " (sentence) }
+            }
+        }
+    }
+}
+
+fn texts(compaction: &Compaction, pins: &[PinReport]) -> Markup {
+    html! {
+        .stack {
+            @match compaction.summary_text.as_deref() {
+                None => (empty(
+                    "No summary was recorded",
+                    "The agent sent none, or this server keeps no prose.",
+                )),
+                Some(text) if text.trim().is_empty() => (empty(
+                    "The summary failed",
+                    "The agent went on with no account of its earlier work.",
+                )),
+                Some(text) => (passage("Summary", text, pins)),
+            }
+            @if let Some(text) = &compaction.retained_text {
+                (passage("Kept beside the summary", text, pins))
+            }
+        }
+    }
+}
+
+fn passage(title: &str, text: &str, pins: &[PinReport]) -> Markup {
+    let shown = clip(text, SHOWN_CHARS);
+    let marks = marks(shown, pins);
+    let starts = [0].into_iter().chain(marks.iter().map(|(range, _)| range.end));
+    let rest = marks.last().map_or(0, |(range, _)| range.end);
+    html! {
+        .card.stack {
+            .row {
+                h3 { (title) }
+                small.end {
+                    @if shown.len() < text.len() { "The start of " }
+                    (counted(text.chars().count() as u64, "character"))
+                }
+            }
+            pre tabindex="0" {
+                @for (start, (range, pin)) in starts.zip(&marks) {
+                    (shown[start..range.start])
+                    mark.(Tone::from(pin.status)) title={ (pin.key) ": " (pin.status) } {
+                        (shown[range.clone()])
+                    }
+                }
+                (shown[rest..])
+            }
+        }
+    }
+}
+
+/// Where each pin's sentence is, in order and without overlap. Where several pins share a
+/// sentence, the one that fared worst colours it.
+fn marks<'a>(text: &str, pins: &'a [PinReport]) -> Vec<(Range<usize>, &'a PinReport)> {
+    let locate = |pin: &'a PinReport| {
+        let sentence = pin.sentence.as_deref()?.trim_end_matches('…');
+        let start = text.find(sentence).filter(|_| !sentence.is_empty())?;
+        Some((start..start + sentence.len(), pin))
+    };
+    let mut marks: Vec<_> = pins.iter().filter_map(locate).collect();
+    marks.sort_by_key(|(range, pin)| (range.start, std::cmp::Reverse(Tone::from(pin.status))));
+    marks.dedup_by(|(later, _), (earlier, _)| later.start < earlier.end);
+    marks
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn pin(key: &str, status: PinStatus, sentence: &str) -> PinReport {
+        let (key, sentence) = (key.to_owned(), Some(sentence.to_owned()));
+        PinReport { key, text: String::new(), suggested: false, status, rationale: None, sentence }
+    }
+
+    #[test]
+    fn marks_never_overlap_and_show_the_worse_news() {
+        let pins = [
+            pin("last", PinStatus::Kept, "Prices are in…"),
+            pin("kept", PinStatus::Kept, "Tokens last 9 días."),
+            pin("changed", PinStatus::Changed, "Tokens last 9 días."),
+            pin("within", PinStatus::Kept, "9 días"),
+            pin("elsewhere", PinStatus::Kept, "Not in this text."),
+        ];
+        let text = "Tokens last 9 días. Prices are in €.";
+        let found = marks(text, &pins).into_iter().map(|(range, pin)| (&text[range], &*pin.key));
+        let expected = [("Tokens last 9 días.", "changed"), ("Prices are in", "last")];
+        assert_eq!(Vec::from_iter(found), expected);
+    }
+}

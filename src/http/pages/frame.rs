@@ -1,0 +1,129 @@
+//! What a page knows about the request that it answers.
+
+use axum::extract::FromRequestParts;
+use axum::http::Uri;
+use axum::http::request::Parts;
+use axum::response::Response;
+use maud::{Markup, html};
+use strum::{IntoStaticStr, VariantArray};
+
+use super::layout::document;
+use super::links::varied;
+use super::phrases::{clock_time, relative, spaced};
+use crate::http::App;
+use crate::http::error::{ApiError, Result};
+use crate::model::access::Caller;
+use crate::model::query::{Listing, Page, PageSize};
+use crate::model::time::Timestamp;
+use crate::service::Service;
+
+/// The most rows of a list that one page shows.
+pub const ROWS: usize = 25;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, IntoStaticStr, VariantArray)]
+pub enum Tab {
+    Overview,
+    Alerts,
+    Silences,
+    Deliveries,
+}
+
+impl Tab {
+    fn path(self) -> &'static str {
+        match self {
+            Self::Overview => "/",
+            Self::Alerts => "/alerts",
+            Self::Silences => "/silences",
+            Self::Deliveries => "/deliveries",
+        }
+    }
+}
+
+pub struct Frame {
+    pub service: Service,
+    pub caller: Caller,
+    pub now: Timestamp,
+    pub uri: Uri,
+}
+
+impl FromRequestParts<App> for Frame {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
+        Ok(Self {
+            caller: Caller::from_request_parts(parts, app).await?,
+            now: app.service.clock.now(),
+            service: app.service.clone(),
+            uri: parts.uri.clone(),
+        })
+    }
+}
+
+/// `listing`, with no more than `rows` to a page.
+pub fn at_most(rows: usize, listing: Listing) -> Listing {
+    let limit = PageSize::try_from(rows.min(listing.limit.get())).unwrap_or(listing.limit);
+    Listing { limit, ..listing }
+}
+
+impl Frame {
+    pub fn page(&self, title: &str, content: &Markup) -> Response {
+        let navigation = html! {
+            nav aria-label="Main" {
+                @for tab in Tab::VARIANTS {
+                    @let current = (tab.path() == self.uri.path()).then_some("page");
+                    a href=(tab.path()) aria-current=[current] { (<&str>::from(tab)) }
+                }
+            }
+        };
+        document(title, &navigation, content)
+    }
+
+    /// The first `rows` of what the caller may see of an agent, or of one of its sessions.
+    pub fn listing(&self, rows: usize, agent: Option<&str>, session: Option<&str>) -> Listing {
+        let listing = Listing {
+            visible: self.caller.agents.clone(),
+            agent: agent.map(str::to_owned),
+            session: session.map(str::to_owned),
+            ..Listing::default()
+        };
+        at_most(rows, listing)
+    }
+
+    pub fn time(&self, time: Timestamp) -> Markup {
+        html! { time datetime=(time) title=(clock_time(time)) { (relative(time, self.now)) } }
+    }
+
+    /// Links to the newest and to the next page of a list, whose section has the id `section`.
+    pub fn pager<T>(&self, section: &str, listing: &Listing, page: &Page<T>) -> Markup {
+        let link = |cursor| format!("{}#{section}", varied(&self.uri, "cursor", cursor));
+        html! {
+            @if listing.cursor.is_some() || page.next.is_some() {
+                nav.pager aria-label="Pages" {
+                    @if listing.cursor.is_some() { a href=(link(None)) { "← Newest" } }
+                    @if let Some(next) = &page.next {
+                        a href=(link(Some(next))) rel="next" { "Older →" }
+                    }
+                }
+            }
+        }
+    }
+
+    /// Links that set the list's parameter `name` to each variant, or leave it out.
+    pub fn choices<T>(&self, name: &str, chosen: Option<T>) -> Markup
+    where
+        T: VariantArray + Copy + PartialEq + Into<&'static str>,
+    {
+        let options = [None].into_iter().chain(T::VARIANTS.iter().copied().map(Some));
+        html! {
+            nav.choices aria-label={ "Filter by " (name) } {
+                @for option in options {
+                    @let value = option.map(T::into);
+                    @let current = (option == chosen).then_some("true");
+                    a href=(varied(&self.uri, name, value)) aria-current=[current] {
+                        (spaced(value.unwrap_or("all")))
+                    }
+                }
+            }
+        }
+    }
+}

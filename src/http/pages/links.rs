@@ -1,0 +1,58 @@
+//! The addresses of the pages. Names are encoded, so that none can lead anywhere else.
+
+use axum::http::Uri;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, PercentEncode, utf8_percent_encode};
+use url::form_urlencoded::{Serializer, parse};
+
+use crate::model::event::SessionKey;
+
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
+
+pub fn encoded(name: &str) -> PercentEncode<'_> {
+    utf8_percent_encode(name, RESERVED)
+}
+
+pub fn agent(name: &str) -> String {
+    format!("/agents/{}", encoded(name))
+}
+
+pub fn session(key: &SessionKey) -> String {
+    format!("/sessions/{}/{}", encoded(&key.agent), encoded(&key.session))
+}
+
+pub fn boundary(id: &str) -> String {
+    format!("/boundaries/{}", encoded(id))
+}
+
+/// `path`, narrowed to one session.
+pub fn about(path: &str, key: &SessionKey) -> String {
+    format!("{path}?agent={}&session={}", encoded(&key.agent), encoded(&key.session))
+}
+
+/// The first page of the list at `uri`, with the parameter `name` replaced or removed.
+pub fn varied(uri: &Uri, name: &str, value: Option<&str>) -> String {
+    let given = parse(uri.query().unwrap_or_default().as_bytes());
+    let kept = given.filter(|(other, _)| other != name && other != "cursor");
+    let changed = value.map(|value| (name, value));
+    let query = Serializer::new(String::new()).extend_pairs(kept).extend_pairs(changed).finish();
+    if query.is_empty() { uri.path().to_owned() } else { format!("{}?{query}", uri.path()) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_stays_within_its_segment() {
+        let key = SessionKey::new("a/b", "c?d#é");
+        assert_eq!(session(&key), "/sessions/a%2Fb/c%3Fd%23%C3%A9");
+    }
+
+    #[test]
+    fn varying_a_list_keeps_its_other_filters_and_starts_it_again() {
+        let uri = Uri::from_static("/alerts?agent=a%26b&state=firing&cursor=abc");
+        assert_eq!(varied(&uri, "state", Some("resolved")), "/alerts?agent=a%26b&state=resolved");
+        assert_eq!(varied(&uri, "cursor", Some("x")), "/alerts?agent=a%26b&state=firing&cursor=x");
+        assert_eq!(varied(&Uri::from_static("/?cursor=abc"), "cursor", None), "/");
+    }
+}
