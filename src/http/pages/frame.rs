@@ -89,6 +89,29 @@ impl Frame {
         at_most(rows, listing)
     }
 
+    pub fn may_act(&self) -> bool {
+        true
+    }
+
+    /// The field that brings the reader back to this page after a form.
+    pub fn way_back(&self) -> Markup {
+        let here = self.uri.path_and_query().map_or("/", |here| here.as_str());
+        html! { input type="hidden" name="back" value=(here); }
+    }
+
+    /// Says so if a list is narrowed to an agent or a session.
+    pub fn narrowing(&self, listing: &Listing) -> Markup {
+        html! {
+            @if listing.agent.is_some() || listing.session.is_some() {
+                ul.meta {
+                    @if let Some(agent) = &listing.agent { li { "Agent: " (agent) } }
+                    @if let Some(session) = &listing.session { li { "Session: " (session) } }
+                    li { a href=(self.uri.path()) { "Show all" } }
+                }
+            }
+        }
+    }
+
     pub fn time(&self, time: Timestamp) -> Markup {
         html! { time datetime=(time) title=(clock_time(time)) { (relative(time, self.now)) } }
     }

@@ -4,6 +4,7 @@ use axum::http::Uri;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, PercentEncode, utf8_percent_encode};
 use url::form_urlencoded::{Serializer, parse};
 
+use crate::model::alert::Alert;
 use crate::model::event::SessionKey;
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
@@ -22,6 +23,28 @@ pub fn session(key: &SessionKey) -> String {
 
 pub fn boundary(id: &str) -> String {
     format!("/boundaries/{}", encoded(id))
+}
+
+/// Unlike the alert's own `url`, this holds wherever the reader reaches the server.
+pub fn evidence(alert: &Alert) -> String {
+    match (&alert.boundary, &alert.session) {
+        (Some(id), _) => boundary(id),
+        (None, Some(name)) => session(&SessionKey::new(&alert.agent, name)),
+        (None, None) => agent(&alert.agent),
+    }
+}
+
+/// Where a form posts to do something to an alert.
+pub fn alert(alert: &Alert, deed: &str) -> String {
+    format!("/alerts/{}/{deed}", encoded(&alert.id))
+}
+
+/// The form for a silence, filled in to cover an alert.
+pub fn silence(alert: &Alert) -> String {
+    match &alert.session {
+        Some(name) => about("/silences", &SessionKey::new(&alert.agent, name)),
+        None => format!("/silences?agent={}&kind={}", encoded(&alert.agent), alert.kind),
+    }
 }
 
 /// `path`, narrowed to one session.

@@ -1,6 +1,11 @@
 //! The pages. They are drawn on the server, and work without scripts.
 
+mod alerts;
 mod assets;
+mod attention;
+mod deliveries;
+mod form;
+mod silences;
 mod boundaries;
 mod boundary;
 mod elements;
@@ -17,7 +22,7 @@ mod welcome;
 
 use axum::Router;
 use axum::middleware::map_response;
-use axum::routing::get;
+use axum::routing::{get, post};
 
 pub(super) use self::layout::plain_page;
 use super::App;
@@ -27,6 +32,13 @@ pub fn routes() -> Router<App> {
         .route("/", get(overview::page))
         .route("/sessions/{agent}/{session}", get(session::page))
         .route("/boundaries/{id}", get(boundary::page))
+        .route("/alerts", get(alerts::page))
+        .route("/alerts/{id}/acknowledge", post(alerts::acknowledge))
+        .route("/alerts/{id}/resolve", post(alerts::resolve))
+        .route("/silences", get(silences::page).post(silences::start))
+        .route("/silences/{id}/expire", post(silences::expire))
+        .route("/deliveries", get(deliveries::page))
+        .route("/deliveries/replay", post(deliveries::replay))
         .route_layer(map_response(failure::as_page))
         .merge(assets::routes())
 }

@@ -5,9 +5,11 @@ use axum::response::Response;
 use maud::html;
 
 use super::frame::Frame;
-use super::{sessions, welcome};
+use super::{attention, deliveries, sessions, welcome};
 use crate::http::error::Result;
 use crate::http::extract::Query;
+use crate::analysis::advice::wording::{counted, grouped};
+use crate::model::finding::Severity;
 use crate::model::query::Listing;
 use crate::store::SessionFilter;
 
@@ -29,5 +31,21 @@ pub async fn page(
         return Ok(frame.page("Overview", &welcome::content(&frame, &headers)));
     }
     let sessions = sessions::section(&frame, listing, filter).await?;
-    Ok(frame.page("Overview", &html! { header.hero { h1 { "Overview" } } (sessions) }))
+    let open = frame.service.store.count_open_alerts(&frame.caller.agents).await?;
+    let dead = deliveries::dead_notices(&frame).await?;
+    let attention = attention::section(&frame, &open, None).await?;
+    let [total, critical] =
+        [Severity::Info, Severity::Critical].map(|least| attention::count(&open, None, least));
+    let content = html! {
+        header.hero {
+            h1 {
+                @if total == 0 { "No open alerts" } @else { (counted(total, "open alert")) }
+                @if critical > 0 { ", " span.error { (grouped(critical)) " critical" } }
+            }
+        }
+        (dead)
+        @if total > 0 { (attention) }
+        (sessions)
+    };
+    Ok(frame.page("Overview", &content))
 }

@@ -31,10 +31,12 @@ pub fn percent(share: f64) -> String {
 
 /// A chance, as `40%` if it is large and as `1 in 250` if it is small.
 pub fn chance(probability: f64) -> String {
-    if probability >= 0.1 {
-        return percent(probability);
+    match probability {
+        0.1.. => percent(probability),
+        1e-4.. => format!("1 in {}", grouped(probability.recip().round() as u64)),
+        // No calibration has enough placebos to tell smaller chances apart.
+        _ => "under 1 in 10,000".to_owned(),
     }
-    format!("1 in {}", grouped(probability.max(1e-6).recip().round() as u64))
 }
 
 /// `3 minutes ago` or `in 2 hours`.
@@ -92,7 +94,7 @@ mod tests {
             [0.0, 0.001, 0.42, 0.999, 1.0].map(percent),
             ["0%", "<1%", "42%", ">99%", "100%"]
         );
-        assert_eq!([0.4, 0.004, 0.0].map(chance), ["40%", "1 in 250", "1 in 1,000,000"]);
+        assert_eq!([0.4, 0.004, 0.0].map(chance), ["40%", "1 in 250", "under 1 in 10,000"]);
     }
 
     #[test]

@@ -86,7 +86,7 @@ fn anchor(place: f64) -> &'static str {
 
 fn among_placebos(behaviour: &Behaviour, p_value: f64, false_alarm_rate: f64) -> Markup {
     let (here, alarm) = (rarity(p_value), rarity(false_alarm_rate));
-    let label = format!("This boundary: {}", chance(p_value));
+    let label = format!("This boundary ({})", chance(p_value));
     let scores = behaviour.scores;
     let scores =
         [("tools", scores.tools), ("vocabulary", scores.vocabulary), ("topic", scores.topic)];

@@ -1,48 +1,59 @@
 //! The messages and records that a boundary let go of.
 
+use itertools::Itertools;
 use maud::{Markup, html};
 
-use crate::analysis::advice::wording::{counted, grouped};
+use crate::analysis::advice::wording::counted;
 use crate::http::error::Result;
-use crate::http::pages::elements::table;
 use crate::http::pages::frame::Frame;
 use crate::http::pages::links;
 use crate::http::pages::phrases::shortened;
 use crate::model::boundary::Boundary;
 use crate::model::event::Compaction;
 use crate::model::forgetting::Dropped;
-use crate::model::query::Page;
 
-const LISTED: usize = 10;
-const REASON_CHARS: usize = 200;
+const LISTED: usize = 24;
+const NAME_CHARS: usize = 120;
 
 pub async fn section(
     frame: &Frame,
     boundary: &Boundary,
     compaction: Option<&Compaction>,
 ) -> Result<Markup> {
-    let names_messages = compaction.is_some_and(|compaction| !compaction.dropped_ids.is_empty());
-    let mut items = None;
-    if names_messages || boundary.audit.forget_trail.is_some() {
+    let (items, has_more) = if boundary.audit.forget_trail.is_some() {
         let limit = frame.listing(LISTED, None, None).limit;
-        items = Some(frame.service.dropped(boundary, None, limit).await?);
-    }
+        let page = frame.service.dropped(boundary, None, limit).await?;
+        (page.items, page.next.is_some())
+    } else {
+        // With no forgets to find, the log need not be searched.
+        let ids = compaction.map_or(&[][..], |compaction| &compaction.dropped_ids);
+        let listed = ids.iter().take(LISTED).map(|id| Dropped::Message { id: id.clone() });
+        (listed.collect(), ids.len() > LISTED)
+    };
     let amounts = amounts(boundary, compaction);
-    let forgetting = &boundary.audit.forgetting;
+    let unexplained = boundary.audit.forgetting.unexplained;
     Ok(html! {
-        @if !amounts.is_empty() || items.is_some() {
+        @if !amounts.is_empty() || !items.is_empty() {
             section {
                 h2 { "What was dropped" }
-                p {
-                    @if !amounts.is_empty() { (amounts.join(" · ")) ". " }
-                    @if forgetting.unexplained > 0 {
-                        strong.error {
-                            "No forget accounts for " (counted(forgetting.unexplained, "record"))
+                .card.stack {
+                    @if !amounts.is_empty() { h3 { (amounts.join(" · ")) } }
+                    @if unexplained > 0 {
+                        p.error {
+                            "No forget accounts for " (counted(unexplained, "record"))
                             ", so what went is not known."
                         }
                     }
+                    (groups(&items))
+                    @if has_more {
+                        p.note {
+                            "These are the first " (LISTED) ". "
+                            a href={ "/v1" (links::boundary(&boundary.id)) "/dropped" } {
+                                "The API lists them all."
+                            }
+                        }
+                    }
                 }
-                @if let Some(items) = &items { (list(boundary, items)) }
             }
         }
     })
@@ -65,33 +76,21 @@ fn amounts(boundary: &Boundary, compaction: Option<&Compaction>) -> Vec<String> 
         .collect()
 }
 
-fn list(boundary: &Boundary, page: &Page<Dropped>) -> Markup {
-    let rows = html! {
-        @for item in &page.items {
-            tr {
-                @match item {
-                    Dropped::Message { id } => { td { "Message" } td.text { code { (id) } } td {} },
-                    Dropped::Record { id, count, reason, .. } => {
-                        td { "Record" }
-                        td.text {
-                            @match id {
-                                Some(id) => code { (id) },
-                                None => { (grouped(*count)) " without ids" },
-                            }
-                        }
-                        td.text { (shortened(reason.as_deref().unwrap_or_default(), REASON_CHARS)) }
-                    },
-                }
-            }
-        }
+/// The ids of messages, then those of records by the reason that they went.
+fn groups(items: &[Dropped]) -> Markup {
+    let described = |item: &Dropped| match item {
+        Dropped::Message { id } => ("Messages".to_owned(), id.clone()),
+        Dropped::Record { id, count, reason, .. } => (
+            format!("Records: {}", reason.as_deref().unwrap_or("no reason given")),
+            id.clone().unwrap_or_else(|| counted(*count, "unnamed record")),
+        ),
     };
+    let mut items = items.iter().map(described).collect_vec();
+    items.sort_by(|a, b| a.0.cmp(&b.0));
     html! {
-        (table("What was dropped", &html! { th { "Kind" } th { "Id" } th { "Reason" } }, &rows))
-        @if page.next.is_some() {
-            p.note {
-                "These are the first " (LISTED) ". "
-                a href={ "/v1" (links::boundary(&boundary.id)) "/dropped" } { "The API lists them all." }
-            }
+        @for group in items.chunk_by(|a, b| a.0 == b.0) {
+            small { (shortened(&group[0].0, NAME_CHARS)) }
+            ul.terms.before { @for (_, name) in group { li { (shortened(name, NAME_CHARS)) } } }
         }
     }
 }

@@ -12,12 +12,13 @@ use maud::{Markup, html};
 use super::elements::{crumbs, empty};
 use super::frame::Frame;
 use super::phrases::clock_time;
-use super::{findings, links};
+use super::{alerts, findings, links};
 use crate::analysis::advice::wording::grouped;
 use crate::analysis::boundary_id;
 use crate::http::error::Result;
 use crate::http::extract::NamedBoundary;
 use crate::model::boundary::Boundary;
+use crate::model::drift::Verdict;
 use crate::model::event::Payload;
 use crate::model::log::Entry;
 use crate::model::recommendation::{Action, Recommendation};
@@ -43,6 +44,14 @@ pub async fn page(frame: Frame, NamedBoundary(boundary): NamedBoundary) -> Resul
     let dropped = dropped::section(&frame, &boundary, compaction).await?;
     let advice = store.summary(row.id).await?.map(|session| session.recommendation);
 
+    let alerts = alerts::of_boundary(&frame, &boundary).await?;
+
+    let behaviour = html! { (behaviour::section(&boundary.behaviour)) (turns::section(&around)) };
+    let mut evidence = [behaviour, html! { (summary::section(&boundary, compaction)) (dropped) }];
+    // Where behaviour did not change, any news is in what the boundary kept.
+    if boundary.behaviour.verdict != Verdict::Drifted {
+        evidence.reverse();
+    }
     let headline = verdict::headline(&boundary);
     let content = html! {
         header.hero {
@@ -51,12 +60,12 @@ pub async fn page(frame: Frame, NamedBoundary(boundary): NamedBoundary) -> Resul
             p.lede { (verdict::sentence(&boundary.behaviour)) }
             (circumstances(&frame, &boundary))
         }
-        (verdict::figures(&boundary, compaction))
+        .stack {
+            @for alert in &alerts { (alerts::banner(&frame, alert)) }
+            (verdict::figures(&boundary, compaction))
+        }
         (what_and_what_next(&boundary, &advice.unwrap_or_default()))
-        (behaviour::section(&boundary.behaviour))
-        (summary::section(&boundary, compaction))
-        (dropped)
-        (turns::section(&around))
+        @for part in &evidence { (part) }
     };
     Ok(frame.page(&format!("{headline} · {}", boundary.key), &content))
 }

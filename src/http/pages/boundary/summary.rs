@@ -18,7 +18,7 @@ pub fn section(boundary: &Boundary, compaction: Option<&Compaction>) -> Markup {
         @if compaction.is_some() || !pins.is_empty() {
             section {
                 h2 { "What survived" }
-                .columns.close {
+                .columns.close.ragged {
                     @if !pins.is_empty() { ul.card.list { @for pin in pins { (report(pin)) } } }
                     @if let Some(compaction) = compaction { (texts(compaction, pins)) }
                 }
@@ -94,7 +94,7 @@ fn passage(title: &str, text: &str, pins: &[PinReport]) -> Markup {
                         (shown[range.clone()])
                     }
                 }
-                (shown[rest..])
+                (shown[rest..].trim_end())
             }
         }
     }

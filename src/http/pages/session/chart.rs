@@ -157,7 +157,7 @@ pub fn chart(measure: Measure, sample: &Sample, boundaries: &[Boundary]) -> Opti
                 .axis.note {
                     span { (clock_time(from)) }
                     span.wide {
-                        @if sample.is_whole { "Every " (step) } @else { "An even sample of " (step) "s" }
+                        @if sample.is_whole { "One step a " (step) } @else { "An even sample of " (step) "s" }
                     }
                     span { (clock_time(to)) }
                 }

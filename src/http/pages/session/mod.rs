@@ -10,7 +10,7 @@ use maud::{Markup, html};
 use self::chart::{Measure, chart, hatching};
 use super::elements::{crumbs, empty};
 use super::frame::Frame;
-use super::{boundaries, findings, links, sessions};
+use super::{alerts, boundaries, findings, links, sessions};
 use crate::analysis::advice::wording::counted;
 use crate::http::error::Result;
 use crate::http::extract::SessionPath;
@@ -21,13 +21,16 @@ use crate::model::recommendation::Action;
 use crate::model::session::{Session, SessionSummary};
 use crate::store::SessionFilter;
 
+const OPEN_ALERTS: usize = 5;
 const SUB_AGENTS: usize = 10;
 
 pub async fn page(frame: Frame, path: SessionPath) -> Result<Response> {
     let session = frame.service.session(&path.key()).await?;
-    let Session { summary, boundaries } = &session;
+    let Session { summary, boundaries, .. } = &session;
     let charts = charts(&frame, &session).await?;
     let sub_agents = sub_agents(&frame, &summary.key).await?;
+    let listing = frame.listing(OPEN_ALERTS, Some(&summary.key.agent), Some(&summary.key.session));
+    let open = alerts::open(&frame, &listing).await?;
     let content = html! {
         header.hero {
             (crumbs(Some(&summary.key.agent), None))
@@ -39,7 +42,9 @@ pub async fn page(frame: Frame, path: SessionPath) -> Result<Response> {
                 strong { "Scoring is set aside, so this page may be out of date. " } (error)
             }
         }
+        @if let Some(pruned) = &session.pruned { p.card { strong { "Earlier events are missing: " } (pruned) "." } }
         (what_and_what_next(summary))
+        @if !open.is_empty() { section { h2 { "Open alerts" } (alerts::list(&frame, &open)) } }
         section { h2 { "Over time" } (charts) }
         (history(&frame, summary, boundaries))
         (pins::section(boundaries))
@@ -84,7 +89,7 @@ fn what_and_what_next(summary: &SessionSummary) -> Markup {
     }
 }
 
-async fn charts(frame: &Frame, Session { summary, boundaries }: &Session) -> Result<Markup> {
+async fn charts(frame: &Frame, Session { summary, boundaries, .. }: &Session) -> Result<Markup> {
     let row = frame.service.session_row(&summary.key).await?;
     // The charts go back no further than the boundaries that they can mark.
     let oldest = boundaries.first().filter(|oldest| oldest.generation > 1);

@@ -1,0 +1,56 @@
+//! Posted forms, and the way back to the page that they came from.
+
+use std::time::Duration;
+
+use axum::extract::{FromRequest, Request};
+use axum::http::uri::PathAndQuery;
+use axum::response::Redirect;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use crate::http::App;
+use crate::http::error::{ApiError, Result};
+
+const PATIENCE: Duration = Duration::from_secs(20);
+
+pub struct Form<T>(pub T);
+
+impl<T: DeserializeOwned> FromRequest<App> for Form<T> {
+    type Rejection = ApiError;
+
+    async fn from_request(request: Request, app: &App) -> Result<Self> {
+        let reading = tokio::time::timeout(PATIENCE, axum::Form::from_request(request, app));
+        let form = reading.await.or(Err(ApiError::SlowBody))?;
+        Ok(Self(form.map_err(|cause| ApiError::BadRequest(cause.body_text()))?.0))
+    }
+}
+
+/// The address of the page that held a form.
+#[derive(Default, Deserialize)]
+pub struct Back(String);
+
+impl Back {
+    /// Goes to `fallback` unless the address is on this server.
+    pub fn or(self, fallback: &str) -> Redirect {
+        Redirect::to(if self.is_local() { &self.0 } else { fallback })
+    }
+
+    fn is_local(&self) -> bool {
+        // A browser reads `//host` and `/\host` as another site.
+        self.0.strip_prefix('/').is_some_and(|rest| !rest.starts_with(['/', '\\']))
+            && self.0.parse::<PathAndQuery>().is_ok_and(|parsed| parsed.as_str() == self.0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_an_address_on_this_server_is_gone_back_to() {
+        let is_local = |address: &str| Back(address.to_owned()).is_local();
+        assert!(["/", "/alerts?state=firing", "/sessions/a%2Fb/c"].into_iter().all(is_local));
+        let others = ["", "https://a.test", "//a.test", "/\\a.test", "/\t/a.test", "/a#\nb"];
+        assert!(!others.into_iter().any(is_local));
+    }
+}
