@@ -21,6 +21,7 @@ _ROUTINE_TYPES = ("user", "turn", "fingerprint", "forget", "checkpoint")
 # As large as the service allows with room to spare: what one request holds is committed together.
 _COMMIT_EVENTS = 50_000
 _COMMIT_BYTES = 16 << 20
+_EVENTS_AN_EXTRA_SECOND = 1000
 
 
 class Channel:
@@ -59,7 +60,7 @@ class Channel:
 
     def commit(self, events: Sequence[Event]) -> dict[str, Any]:
         """Commits all that is queued and then `events`, and returns the last reply."""
-        deadline = time.monotonic() + self.timeout
+        deadline = time.monotonic() + self.timeout + len(events) // _EVENTS_AN_EXTRA_SECOND
         if self._closed:
             raise ServiceError("the client is closed")
         with self._lock:
