@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from harness import REPOSITORY, Service
+import seamwatch
+from harness import PATIENCE, REPOSITORY, Service
+from watched import Watched
 
 BINARY = Path(os.environ.get("SEAMWATCH_BINARY", REPOSITORY / "target/debug/seamwatch")).resolve()
 
@@ -58,3 +60,11 @@ serve_for_module = pytest.fixture(_services, name="serve_for_module", scope="mod
 def service(serve: Callable[..., Service]) -> Service:
     """A service with the default settings and no data."""
     return serve()
+
+
+@pytest.fixture
+def watched(service: Service) -> Iterator[Watched]:
+    """A session of the Python client, and what the service makes of it."""
+    with seamwatch.Client(service.url, timeout=PATIENCE) as client:
+        yield Watched(service, client)
+    assert client.dropped == 0
