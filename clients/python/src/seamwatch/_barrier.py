@@ -83,7 +83,7 @@ class Barrier:
             reply = self._channel.commit([{**self._envelope, **event} for event in events])
         except ServiceError as error:
             raise BarrierError(f"the forgets were not acknowledged: {error}") from error
-        self._receipt = reply.get("receipts", {}).get(compaction, "")
+        self._receipt = str(reply.get("receipts", {}).get(compaction) or "")
         if not self._receipt:
             raise BarrierError("the service gave no receipt")
         return self._receipt
