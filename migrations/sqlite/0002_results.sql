@@ -8,6 +8,7 @@ CREATE TABLE summaries (
     parent_session TEXT,
     version        TEXT,
     started_at     BIGINT NOT NULL,
+    ended          BOOLEAN NOT NULL,
     action         TEXT NOT NULL,
     body           TEXT NOT NULL
 );
@@ -16,22 +17,36 @@ CREATE INDEX summaries_by_agent ON summaries (agent, started_at, session_id);
 CREATE INDEX summaries_by_session ON summaries (session);
 CREATE INDEX summaries_by_parent ON summaries (parent_session) WHERE parent_session IS NOT NULL;
 CREATE INDEX summaries_with_advice ON summaries (agent, action) WHERE action <> 'none';
+CREATE INDEX summaries_ended ON summaries (agent, ended) WHERE ended;
 
 CREATE TABLE boundaries (
-    id         TEXT PRIMARY KEY,
-    session_id BIGINT NOT NULL REFERENCES sessions ON DELETE CASCADE,
-    agent      TEXT NOT NULL,
-    session    TEXT NOT NULL,
-    generation BIGINT NOT NULL,
-    timestamp  BIGINT NOT NULL,
-    version    TEXT,
-    verdict    TEXT NOT NULL,
-    body       TEXT NOT NULL
+    id             TEXT PRIMARY KEY,
+    session_id     BIGINT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+    agent          TEXT NOT NULL,
+    session        TEXT NOT NULL,
+    generation     BIGINT NOT NULL,
+    timestamp      BIGINT NOT NULL,
+    version        TEXT,
+    verdict        TEXT NOT NULL,
+    accounting     TEXT,
+    detail_kept    REAL,
+    summary_length BIGINT,
+    -- The rent of the generation that ended here; null if it is mostly an estimate.
+    turns          BIGINT,
+    cost_tokens    REAL,
+    cost           REAL,
+    body           TEXT NOT NULL
 );
 CREATE INDEX boundaries_by_generation ON boundaries (session_id, generation);
 CREATE INDEX boundaries_by_time ON boundaries (timestamp, generation, id);
 CREATE INDEX boundaries_by_agent ON boundaries (agent, timestamp, generation, id);
 CREATE INDEX boundaries_by_session ON boundaries (session, timestamp, generation, id);
+-- These two hold all that totals and comparisons read, which keeps those away from the bodies.
+CREATE INDEX boundaries_counted ON boundaries (agent, verdict, accounting);
+CREATE INDEX boundaries_by_version ON boundaries (
+    agent, version, timestamp, session_id,
+    verdict, detail_kept, summary_length, turns, cost_tokens, cost
+) WHERE version IS NOT NULL;
 
 CREATE TABLE states (
     session_id BIGINT NOT NULL REFERENCES sessions ON DELETE CASCADE,

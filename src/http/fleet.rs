@@ -1,7 +1,77 @@
 //! Metrics, and agents as a whole.
 
+use std::time::Instant;
+
+use axum::Json;
+use axum::extract::{MatchedPath, Request, State};
+use axum::http::header::CONTENT_TYPE;
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Response};
+use utoipa_axum::routes;
+
 use super::Routes;
+use super::error::Result;
+use super::extract::Path;
+use crate::metrics;
+use crate::model::access::Caller;
+use crate::model::fleet::{AgentTotals, Versions};
+use crate::model::query::{Listing, Page};
+use crate::service::Service;
 
 pub fn routes() -> Routes {
-    Routes::new()
+    Routes::new().routes(routes!(list_agents)).routes(routes!(versions)).routes(routes!(scrape))
+}
+
+/// List agents
+#[utoipa::path(
+    get, path = "/v1/agents", tag = "Agents",
+    params(
+        ("agent" = Option<String>, Query),
+        ("cursor" = Option<String>, Query, description = "The `next` of the page before."),
+        ("limit" = Option<u32>, Query, minimum = 1, maximum = 1000),
+    ),
+    responses((status = OK, description = "Each agent's totals, by name.", body = Page<AgentTotals>)),
+)]
+async fn list_agents(
+    State(service): State<Service>,
+    listing: Listing,
+) -> Result<Json<Page<AgentTotals>>> {
+    Ok(Json(service.store.list_agents(&listing).await?))
+}
+
+/// Compare an agent's versions
+#[utoipa::path(
+    get, path = "/v1/agents/{agent}/versions", tag = "Agents",
+    params(("agent" = String, Path, description = "The agent's name, percent-encoded.")),
+    responses((status = OK, description = "Its latest versions, each set against the one before.", body = Versions)),
+)]
+async fn versions(
+    State(service): State<Service>,
+    caller: Caller,
+    Path(agent): Path<String>,
+) -> Result<Json<Versions>> {
+    Ok(Json(service.versions(&agent, &caller.agents).await?))
+}
+
+/// Read the metrics
+#[utoipa::path(
+    get, path = "/metrics", tag = "Service",
+    responses((status = OK, description = "In Prometheus's text format.", body = String)),
+)]
+async fn scrape(State(service): State<Service>, caller: Caller) -> Result<Response> {
+    let text = service.scrape(&caller.agents).await?;
+    Ok(([(CONTENT_TYPE, metrics::CONTENT_TYPE)], text).into_response())
+}
+
+/// Counts a request under its route's pattern, since paths are without number.
+pub async fn count_request(
+    State(service): State<Service>,
+    request: Request,
+    next: Next,
+) -> Response {
+    let (route, started) = (request.extensions().get::<MatchedPath>().cloned(), Instant::now());
+    let response = next.run(request).await;
+    let route = route.as_ref().map_or("none", MatchedPath::as_str);
+    service.metrics.request_answered(route, response.status().as_str(), started.elapsed());
+    response
 }

@@ -54,5 +54,7 @@ pub fn router(service: &Service) -> Router {
         .fallback(async || ApiError::NoRoute)
         .method_not_allowed_fallback(async || ApiError::WrongMethod);
     let app = App { service: service.clone(), bodies: body::Budget::new() };
-    access::guard(routes, service).with_state(app)
+    access::guard(routes, service)
+        .layer(axum::middleware::from_fn_with_state(service.clone(), fleet::count_request))
+        .with_state(app)
 }

@@ -8,6 +8,7 @@ pub mod concern;
 pub mod drift;
 pub mod event;
 pub mod finding;
+pub mod fleet;
 pub mod forgetting;
 pub mod limits;
 pub mod log;

@@ -8,6 +8,7 @@ use super::sql::{Param, batches, sql};
 use super::{Result, SessionId, Store, Tx};
 use crate::model::boundary::Boundary;
 use crate::model::drift::Verdict;
+use crate::model::fleet::Accounting;
 use crate::model::query::{Listing, Page};
 
 #[derive(Debug, Clone, Default, Deserialize, IntoParams)]
@@ -84,7 +85,8 @@ impl Tx {
 
             let rows: Vec<_> = boundaries.iter().map(columns).collect::<Result<_>>()?;
             sql("INSERT INTO boundaries
-                 (id, session_id, agent, session, generation, timestamp, version, verdict, body)")
+                 (id, session_id, agent, session, generation, timestamp, version, verdict,
+                 accounting, detail_kept, summary_length, turns, cost_tokens, cost, body)")
             .values(rows)
             .execute(self)
             .await?;
@@ -98,7 +100,9 @@ fn readable(bodies: Vec<(String,)>) -> Vec<Boundary> {
     bodies.into_iter().flat_map(decode).collect()
 }
 
-fn columns(&(session, boundary): &(SessionId, &Boundary)) -> Result<[Param; 9]> {
+fn columns(&(session, boundary): &(SessionId, &Boundary)) -> Result<[Param; 15]> {
+    // An estimate set against reported usage would read as a change in cost.
+    let rent = Some(&boundary.rent).filter(|rent| rent.estimated_turns * 2 < rent.turns);
     Ok([
         (&boundary.id).into(),
         session.into(),
@@ -108,6 +112,12 @@ fn columns(&(session, boundary): &(SessionId, &Boundary)) -> Result<[Param; 9]> 
         boundary.timestamp.into(),
         boundary.version.as_ref().into(),
         <&str>::from(boundary.behaviour.verdict).into(),
+        Accounting::of(&boundary.audit).map(<&str>::from).into(),
+        boundary.survival.detail_kept.into(),
+        boundary.survival.summary_length.into(),
+        rent.map(|rent| rent.turns).into(),
+        rent.map(|rent| rent.cost_tokens).into(),
+        rent.and_then(|rent| rent.cost).into(),
         serde_json::to_string(boundary)?.into(),
     ])
 }

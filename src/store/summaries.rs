@@ -99,12 +99,13 @@ impl Tx {
         for summaries in batches(summaries) {
             let rows: Vec<_> = summaries.iter().map(columns).collect::<Result<_>>()?;
             sql("INSERT INTO summaries
-                 (session_id, agent, session, parent_session, version, started_at, action, body)")
+                 (session_id, agent, session, parent_session, version, started_at, ended, action,
+                 body)")
             .values(rows)
             .push(
                 " ON CONFLICT (session_id) DO UPDATE SET parent_session = excluded.parent_session,
                  version = excluded.version, started_at = excluded.started_at,
-                 action = excluded.action, body = excluded.body",
+                 ended = excluded.ended, action = excluded.action, body = excluded.body",
             )
             .execute(self)
             .await?;
@@ -113,7 +114,7 @@ impl Tx {
     }
 }
 
-fn columns(&(session, summary): &(SessionId, &SessionSummary)) -> Result<[Param; 8]> {
+fn columns(&(session, summary): &(SessionId, &SessionSummary)) -> Result<[Param; 9]> {
     Ok([
         session.into(),
         (&summary.key.agent).into(),
@@ -121,6 +122,7 @@ fn columns(&(session, summary): &(SessionId, &SessionSummary)) -> Result<[Param;
         summary.parent_session.as_ref().into(),
         summary.version.as_ref().into(),
         summary.started_at.unwrap_or_default().into(),
+        summary.ended.into(),
         <&str>::from(summary.recommendation.action).into(),
         serde_json::to_string(summary)?.into(),
     ])

@@ -87,7 +87,7 @@ fn readable(rows: Vec<(Option<SessionId>, String)>) -> Vec<AlertRow> {
 }
 
 /// Reads a column that holds the name of an enum's variant.
-fn variant<T: std::str::FromStr>(name: &str) -> Result<T> {
+pub(super) fn variant<T: std::str::FromStr>(name: &str) -> Result<T> {
     name.parse().map_err(|_| StoreError::Damaged(format!("{name:?} is not a known value")))
 }
 

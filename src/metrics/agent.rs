@@ -1,0 +1,211 @@
+//! The counters of one agent.
+//!
+//! Each moves by the difference between a stored result and the one that replaces it, so scoring
+//! the same events again counts nothing twice.
+
+use itertools::Itertools;
+use prometheus::proto::MetricFamily;
+use prometheus::{Counter, Histogram, HistogramVec, IntCounter, IntCounterVec, Registry, Result};
+use strum::VariantArray;
+
+use super::series::Series;
+use crate::model::boundary::Boundary;
+use crate::model::drift::{Scores, Verdict};
+use crate::model::event::EventType;
+use crate::model::finding::{Finding, FindingKind};
+use crate::model::forgetting::Observation;
+use crate::model::rent::{BustCause, Rent};
+use crate::model::session::SessionSummary;
+use crate::model::survival::PinStatus;
+
+const SHARES: [f64; 5] = [0.1, 0.25, 0.5, 0.75, 0.9];
+const SIGNALS: [&str; 3] = ["tools", "vocabulary", "topic"];
+
+pub struct AgentCounters {
+    registry: Registry,
+    events: IntCounterVec,
+    boundaries: IntCounter,
+    verdicts: IntCounterVec,
+    divergence: HistogramVec,
+    findings: IntCounterVec,
+    unobserved: IntCounter,
+    pins: IntCounterVec,
+    detail_kept: Histogram,
+    rent: RentCounters,
+}
+
+impl AgentCounters {
+    pub fn new(agent: &str) -> Result<Self> {
+        let registry = Registry::new();
+        let series = Series { registry: &registry, agent: Some(agent) };
+        let divergence = series.histograms(
+            "divergence",
+            "How far behaviour moved across a boundary, from 0 to 1, at its verdict.",
+            "signal",
+            &SHARES,
+        )?;
+        for signal in SIGNALS {
+            divergence.with_label_values(&[signal]);
+        }
+        Ok(Self {
+            events: series.counters_by(
+                "events_total",
+                "Events stored.",
+                "type",
+                EventType::VARIANTS,
+            )?,
+            boundaries: series
+                .counter("boundaries_total", "Boundaries crossed, announced or inferred.")?,
+            verdicts: series.counters_by(
+                "verdicts_total",
+                "Verdicts reached.",
+                "verdict",
+                &[Verdict::Stable, Verdict::Drifted, Verdict::InsufficientData],
+            )?,
+            divergence,
+            findings: series.counters_by(
+                "findings_total",
+                "Findings raised.",
+                "kind",
+                FindingKind::VARIANTS,
+            )?,
+            unobserved: series.counter(
+                "unobserved_windows_total",
+                "Boundaries at which records went that no forget accounted for.",
+            )?,
+            pins: series.counters_by(
+                "pin_checks_total",
+                "Pins checked at a boundary, by how they came through. Suggested pins aside.",
+                "status",
+                PinStatus::VARIANTS,
+            )?,
+            detail_kept: series.histogram(
+                "detail_kept_ratio",
+                "The share of the original turns' details that is still in context at a boundary.",
+                &SHARES,
+            )?,
+            rent: RentCounters::new(&series)?,
+            registry,
+        })
+    }
+
+    pub fn events_stored(&self, kind: EventType, count: u64) {
+        add(&self.events, kind, count);
+    }
+
+    pub fn has_events(&self) -> bool {
+        let count = |kind: EventType| self.events.with_label_values(&[<&str>::from(kind)]).get();
+        EventType::VARIANTS.iter().any(|&kind| count(kind) > 0)
+    }
+
+    pub fn session_scored(&self, before: Option<&SessionSummary>, after: &SessionSummary) {
+        self.rent.add(before.map_or(&Rent::default(), |before| &before.rent), &after.rent);
+        self.add_findings(before.map_or(&[], |before| &before.findings), &after.findings);
+    }
+
+    pub fn boundary_scored(&self, before: Option<&Boundary>, after: &Boundary) {
+        self.boundaries.inc_by(before.is_none().into());
+        self.add_verdict(before, after);
+        self.add_findings(before.map_or(&[], |before| &before.findings), &after.findings);
+
+        let is_unobserved = |it: &Boundary| it.audit.observation == Observation::Unobserved;
+        self.unobserved.inc_by((is_unobserved(after) && !before.is_some_and(is_unobserved)).into());
+
+        for &status in PinStatus::VARIANTS {
+            let count = |it: &Boundary| {
+                it.survival.pins.iter().filter(|pin| !pin.suggested && pin.status == status).count()
+            };
+            add(&self.pins, status, count(after).saturating_sub(before.map_or(0, count)) as u64);
+        }
+        if let Some(kept) = after.survival.detail_kept
+            && before.is_none_or(|before| before.survival.detail_kept.is_none())
+        {
+            self.detail_kept.observe(kept);
+        }
+    }
+
+    pub fn gather(&self) -> Vec<MetricFamily> {
+        self.registry.gather()
+    }
+
+    fn add_verdict(&self, before: Option<&Boundary>, after: &Boundary) {
+        let former = before.map_or(Verdict::Pending, |before| before.behaviour.verdict);
+        let verdict = after.behaviour.verdict;
+        if verdict == former || verdict == Verdict::Pending {
+            return;
+        }
+        add(&self.verdicts, verdict, 1);
+        let Scores { tools, vocabulary, topic } = after.behaviour.scores;
+        for (signal, score) in SIGNALS.into_iter().zip([tools, vocabulary, topic]) {
+            if let Some(score) = score {
+                self.divergence.with_label_values(&[signal]).observe(score);
+            }
+        }
+    }
+
+    /// A bounded list drops old findings as it takes new ones, so a full one can keep its counts
+    /// and still hold news: a finding later than any before.
+    fn add_findings(&self, before: &[Finding], after: &[Finding]) {
+        for kind in after.iter().map(|finding| finding.kind).unique() {
+            let [old, new] = [before, after].map(|all| all.iter().filter(|it| it.kind == kind));
+            let latest = old.clone().map(|finding| finding.timestamp).max();
+            let later = new.clone().filter(|finding| Some(finding.timestamp) > latest).count();
+            add(&self.findings, kind, new.count().saturating_sub(old.count()).max(later) as u64);
+        }
+    }
+}
+
+struct RentCounters {
+    turns: IntCounter,
+    // Senders choose the token counts, and an integer's sum could wrap.
+    prompt_tokens: Counter,
+    tail_tokens: Counter,
+    avoidable_tokens: Counter,
+    cost: Counter,
+    cache_busts: IntCounterVec,
+}
+
+impl RentCounters {
+    fn new(series: &Series) -> Result<Self> {
+        Ok(Self {
+            turns: series.counter("turns_total", "Turns whose rent was counted.")?,
+            prompt_tokens: series.amount("prompt_tokens_total", "Prompt tokens sent.")?,
+            tail_tokens: series
+                .amount("tail_tokens_total", "Prompt tokens that the cache did not serve.")?,
+            avoidable_tokens: series.amount(
+                "avoidable_tokens_total",
+                "Tail tokens that the turn before had already sent.",
+            )?,
+            cost: series
+                .amount("rent_cost_total", "The tail in money, for models that have prices.")?,
+            cache_busts: series.counters_by(
+                "cache_busts_total",
+                "Turns that missed most of the cache, by the likely cause.",
+                "cause",
+                BustCause::VARIANTS,
+            )?,
+        })
+    }
+
+    fn add(&self, before: &Rent, after: &Rent) {
+        let rise = |total: fn(&Rent) -> u64| total(after).saturating_sub(total(before));
+        self.turns.inc_by(rise(|rent| rent.turns));
+        self.prompt_tokens.inc_by(rise(|rent| rent.prompt_tokens) as f64);
+        self.tail_tokens.inc_by(rise(|rent| rent.tail_tokens) as f64);
+        self.avoidable_tokens.inc_by(rise(|rent| rent.avoidable_tokens) as f64);
+        self.cost.inc_by((after.cost.unwrap_or(0.0) - before.cost.unwrap_or(0.0)).max(0.0));
+        for (cause, busts) in [
+            (BustCause::Idle, rise(|rent| rent.busts_by_cause.idle)),
+            (BustCause::ModelChange, rise(|rent| rent.busts_by_cause.model_change)),
+            (BustCause::PrefixChange, rise(|rent| rent.busts_by_cause.prefix_change)),
+        ] {
+            add(&self.cache_busts, cause, busts);
+        }
+    }
+}
+
+fn add(counters: &IntCounterVec, label: impl Into<&'static str>, count: u64) {
+    if count > 0 {
+        counters.with_label_values(&[label.into()]).inc_by(count);
+    }
+}

@@ -1,1 +1,0 @@
-//! Totals over many sessions.
