@@ -56,10 +56,10 @@ impl UserWords {
         }
     }
 
-    /// One finding for all that `summary` misquotes. A session that sends no user events is not
-    /// checked.
+    /// One finding for all that `summary` misquotes. A session that sends no user events, or whose
+    /// earlier ones were removed, is not checked.
     pub fn misquoted_in(&self, summary: &str, step: &Step<'_>) -> Option<Finding> {
-        if self.0.is_empty() {
+        if self.0.is_empty() || step.settings.history_removed {
             return None;
         }
         let invented = quotations(summary)
@@ -109,7 +109,7 @@ fn pairs(text: &str) -> impl Iterator<Item = (usize, u64)> {
 }
 
 fn quotations(summary: &str) -> impl Iterator<Item = &str> {
-    let listed = MESSAGES_HEADING.find_iter(summary).flat_map(|heading| {
+    let listed = MESSAGES_HEADING.find(summary).into_iter().flat_map(|heading| {
         let lines = summary[heading.end()..].lines().skip_while(|line| line.trim().is_empty());
         lines
             .take_while(|line| !line.trim().is_empty())

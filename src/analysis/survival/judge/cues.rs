@@ -57,7 +57,7 @@ enum Cue {
 impl Cue {
     fn of(word: &str) -> Self {
         let letters = word.bytes().take_while(u8::is_ascii_alphabetic).count();
-        // The last letter of a stem may be spelled otherwise: "copi" and "copy", "file" and "filing".
+        // A stem may end otherwise than its word: "copi" and "copy", "file" and "filing".
         let certain = if word[..letters].ends_with(['e', 'i', 'y']) && letters > 2 {
             letters - 1
         } else {

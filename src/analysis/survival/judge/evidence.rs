@@ -57,7 +57,7 @@ impl<'a> Evidence<'a> {
         Self { sentences: entries.collect() }
     }
 
-    /// The sentences most likely to be about `claim`, each with its reading, in the order of the text.
+    /// The sentences most likely to be about `claim`, read, in the order of the text.
     pub(super) fn passages(&self, claim: &Statement) -> Vec<(&'a str, Passage<'_>)> {
         let cues = Cues::of(claim);
         let shares = self.sentences.iter().map(|entry| cues.share_in(&entry.openings)).enumerate();

@@ -88,9 +88,12 @@ impl Pairing<'_> {
     /// "Line 212" and "PR 4" name things. They answer "Node 22", but no count or limit.
     fn numbers_a_thing(&self) -> bool {
         let Self { pinned, passage, said, .. } = *self;
-// The end of "lines 55-104" is tied to the noun as its start is.
-let mut run = passage.said.values.iter().filter(|other| (other.clause, other.terms_before) == (said.clause, said.terms_before));
-let follows_noun = run.any(|other| other.link == Link::Adjacent);
+        // The end of "lines 55-104" is tied to the noun as its start is.
+        let mut run =
+            passage.said.values.iter().filter(|other| {
+                (other.clause, other.terms_before) == (said.clause, said.terms_before)
+            });
+        let follows_noun = run.any(|other| other.link == Link::Adjacent);
         let is_amount = |value: &Stated| value.counts.is_some() || value.bound.is_some();
         let follows_property = self.passage.said.terms[..said.terms_before]
             .last()

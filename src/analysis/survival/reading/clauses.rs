@@ -8,8 +8,10 @@ use super::tokens::{Kind, Token};
 use super::value::Value;
 
 /// Past tenses that do not end in "ed".
-const IRREGULAR_PAST: &[&str] =
-    &["ran", "took", "wrote", "built", "found", "saw", "went", "sent", "began", "came", "broke", "spent"];
+const IRREGULAR_PAST: &[&str] = &[
+    "ran", "took", "wrote", "built", "found", "saw", "went", "sent", "began", "came", "broke",
+    "spent",
+];
 
 #[derive(Debug, Clone)]
 pub enum Item {

@@ -19,7 +19,10 @@ pub use self::term::{Shape, Term};
 pub use self::tokens::is_unspaced;
 pub use self::value::Value;
 
-/// The most tokens read from one sentence. Only machine output has more.
+use super::sentences::opening;
+
+/// The most that is read of one sentence. Only machine output has more.
+const BYTES_READ: usize = 4 << 10;
 const TOKENS_READ: usize = 300;
 
 #[derive(Debug, Clone, Default)]
@@ -106,7 +109,7 @@ pub enum Bound {
 
 impl Statement {
     pub fn read(sentence: &str) -> Self {
-        let mut tokens = tokens::tokens(sentence);
+        let mut tokens = tokens::tokens(opening(sentence, BYTES_READ));
         tokens.truncate(TOKENS_READ);
         stance::resolve(clauses::clauses(&tokens))
     }

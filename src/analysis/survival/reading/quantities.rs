@@ -36,12 +36,7 @@ pub fn value_at(all: &[Token], at: usize) -> Option<Reading> {
         return label(tokens.first()?).map(|label| plain(label, 1));
     };
     if quantity.unit.is_none() {
-        // 3.10 is a later version than 3.9, and not the same as 3.1.
-        let digits = text_at(tokens, 0);
-        if digits.split_once('.').is_some_and(|(major, minor)| {
-            major != "0" && minor.len() == 2 && minor.ends_with('0') && minor != "00"
-        }) && length == 1
-        {
+        if length == 1 && is_tenth_release(text_at(tokens, 0)) {
             return label(&tokens[0]).map(|label| plain(label, 1));
         }
         quantity.unit = unit_of_range(&tokens[length..]).or_else(|| unit_in_name(&all[..at]));
@@ -53,6 +48,13 @@ pub fn value_at(all: &[Token], at: usize) -> Option<Reading> {
         value: Value::Quantity(quantity),
         length: length + rate_length,
         counted: length..length + counted,
+    })
+}
+
+/// 3.10 is a later version than 3.9, and not the same as 3.1.
+fn is_tenth_release(digits: &str) -> bool {
+    digits.split_once('.').is_some_and(|(major, minor)| {
+        major != "0" && matches!(minor.as_bytes(), [b'1'..=b'9', b'0'])
     })
 }
 

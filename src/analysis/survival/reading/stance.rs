@@ -125,10 +125,11 @@ fn deny(clause: &[Item], stances: &mut [Stance]) {
     match ahead {
         Some(focus) if !is_predicate || !before.iter().any(Item::is_weighty) => {
             // "Use pnpm not yarn" leaves pnpm affirmed. "Yarn is not used" does not.
-            let has_subject = previous.is_some() || !matches!(&clause[at], Item::Marker(_, word) if word == "not");
+            let has_subject = previous.is_some()
+                || !matches!(&clause[at], Item::Marker(_, word) if word == "not");
             // Nor is anything denied of the subject in "pass --quick to skip the tests".
-let is_purpose = previous == Some(To) && clause[at].grammar() == Some(Ban);
-stances[if has_subject && !is_purpose { 0 } else { at }..].fill(Stance::Shadowed);
+            let is_purpose = previous == Some(To) && clause[at].grammar() == Some(Ban);
+            stances[if has_subject && !is_purpose { 0 } else { at }..].fill(Stance::Shadowed);
             stances[at + 1 + focus] = Stance::Denied;
         }
         _ => {

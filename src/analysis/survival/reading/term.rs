@@ -4,6 +4,9 @@ use super::lexicon::{self, Meaning, Relation, Weight};
 use super::tokens::{self, Case, Token, is_unspaced};
 use super::units;
 
+/// The most parts of a name that are compared. The whole name always is.
+const PARTS_READ: usize = 16;
+
 #[derive(Debug, Clone)]
 pub struct Term {
     /// The stem of a word, or a whole name in lower case.
@@ -56,7 +59,8 @@ impl Term {
         } else {
             Shape::Symbol
         };
-        let parts = tokens::parts(text).iter().map(|part| Self::word(part)).collect();
+        let parts =
+            tokens::parts(text).iter().take(PARTS_READ).map(|part| Self::word(part)).collect();
         let stem = text.trim_start_matches(['-', '.', '/', '~']).to_lowercase();
         Self { stem, shape, meaning: None, parts }
     }

@@ -163,15 +163,18 @@ impl Tokens {
         };
         if chunk.chars().all(|c| is_letter_or_digit(c) && !is_digit(c)) {
             self.word(chunk);
-        } else if is_numeric(chunk.strip_prefix(['-', 'v', 'V']).unwrap_or(chunk)) {
-            self.push(Kind::Digits, chunk);
-        } else if is_scientific(chunk) {
+        } else if is_numeric(chunk.strip_prefix(['-', 'v', 'V']).unwrap_or(chunk))
+            || is_scientific(chunk)
+        {
             self.push(Kind::Digits, chunk);
         } else if let Some((word, ending)) = chunk.split_once('\'') {
             self.contraction(word, ending);
         } else if lexicon::knows(&chunk.to_lowercase()) {
             self.push(Kind::Word, chunk);
-        } else if chunk.starts_with(is_digit) && self.measure(chunk) {
+        } else if chunk.starts_with(is_digit)
+            && let Some(pieces) = measure(chunk)
+        {
+            pieces.into_iter().for_each(|(kind, text)| self.push(kind, text));
         } else if let Some(version) = chunk.strip_suffix(".x").filter(|rest| is_numeric(rest)) {
             self.push(Kind::Digits, version);
         } else if let Some((name, number)) = chunk.split_once('@')
@@ -238,31 +241,28 @@ impl Tokens {
             self.chunk(word);
         }
     }
+}
 
-    /// Splits numbers from their units, as in "25MB", "7-day", "1h30m" or "100/min". Anything
-    /// else that starts with a digit, such as a hash, is left whole.
-    fn measure(&mut self, chunk: &str) -> bool {
-        let mut pieces = Vec::new();
-        let mut rest = chunk;
-        while !rest.is_empty() {
-            let (number, tail) =
-                rest.split_at(rest.find(char::is_alphabetic).unwrap_or(rest.len()));
-            let (word, tail) =
-                tail.split_at(tail.find(|c: char| !c.is_alphabetic()).unwrap_or(tail.len()));
-            let is_set_off = number.ends_with(['-', '/']) && word.chars().count() > 2;
-            if !word.is_empty() && !is_set_off && !units::knows(&word.to_lowercase()) {
-                return false;
-            }
-            pieces.push((Kind::Digits, number.trim_matches(['-', '/', '.'])));
-            pieces.push((Kind::Sign, if number.ends_with('/') { "/" } else { "" }));
-            pieces.push((Kind::Word, word));
-            rest = tail;
+/// Splits numbers from their units, as in "25MB", "7-day", "1h30m" or "100/min". Anything
+/// else that starts with a digit, such as a hash, is left whole.
+fn measure(chunk: &str) -> Option<Vec<(Kind, &str)>> {
+    let mut pieces = Vec::new();
+    let mut rest = chunk;
+    while !rest.is_empty() {
+        let (number, tail) = rest.split_at(rest.find(char::is_alphabetic).unwrap_or(rest.len()));
+        let (word, tail) =
+            tail.split_at(tail.find(|c: char| !c.is_alphabetic()).unwrap_or(tail.len()));
+        let is_set_off = number.ends_with(['-', '/']) && word.chars().count() > 2;
+        if !word.is_empty() && !is_set_off && !units::knows(&word.to_lowercase()) {
+            return None;
         }
-        for (kind, text) in pieces.into_iter().filter(|(_, text)| !text.is_empty()) {
-            self.push(kind, text);
-        }
-        true
+        pieces.push((Kind::Digits, number.trim_matches(['-', '/', '.'])));
+        pieces.push((Kind::Sign, if number.ends_with('/') { "/" } else { "" }));
+        pieces.push((Kind::Word, word));
+        rest = tail;
     }
+    pieces.retain(|(_, text)| !text.is_empty());
+    Some(pieces)
 }
 
 /// The words that a name is made of: `maxRetries` and `MAX_RETRIES` both hold "max" and "retries".

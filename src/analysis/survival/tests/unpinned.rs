@@ -166,3 +166,10 @@ fn asking_or_stopping_after_an_automatic_compaction_is_a_stall() {
     assert_eq!(stalls(&[say("Next, the tests."), call("make"), user("thanks")]), []);
     assert_eq!(stalls(&[user("Forget that, new topic."), asks]), []);
 }
+
+#[test]
+fn quotations_are_not_checked_once_earlier_events_are_removed() {
+    let mut story = Story::with(Settings { history_removed: true, ..Settings::default() });
+    let events = [user(REQUEST), summary("The user said: \"you can drop the old tables too\".")];
+    assert_eq!(found(&story.tell(events), SummaryInvented), []);
+}
