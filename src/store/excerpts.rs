@@ -44,8 +44,8 @@ impl Store {
         Ok(self.entries_numbered(row.id, &found).await?.pop_if(|entry| is_it(entry)))
     }
 
-    /// Up to `each_side` messages, turns and fingerprints on either side of the entry at
-    /// `position`. A turn or a fingerprint at that very place counts as after it.
+    /// Up to `each_side` messages, turns, calls and fingerprints on either side of the entry at
+    /// `position`. If it is itself one of those, it counts as after.
     pub async fn surroundings(
         &self,
         session: SessionId,
@@ -70,7 +70,8 @@ impl Store {
     }
 
     async fn spoken_around(&self, session: SessionId, number: u64) -> Result<Vec<(i64, i64)>> {
-        let kinds = [EventType::User, EventType::Turn, EventType::Fingerprint].map(<&str>::from);
+        let kinds = [EventType::User, EventType::Turn, EventType::ToolCall, EventType::Fingerprint]
+            .map(<&str>::from);
         let mut found = Vec::new();
         for side in [" AND number < ? ORDER BY number DESC", " AND number >= ? ORDER BY number"] {
             let query =

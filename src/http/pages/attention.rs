@@ -29,7 +29,8 @@ pub async fn section(frame: &Frame, open: &[OpenAlerts], agent: Option<&str>) ->
         for severity in [Severity::Critical, Severity::Warning] {
             if shown.len() < SHOWN && count(open, agent, severity) > 0 {
                 let listing = frame.listing(SHOWN - shown.len(), agent, None);
-                let filter = AlertFilter { state: Some(state), severity: Some(severity), open: None };
+                let filter =
+                    AlertFilter { state: Some(state), severity: Some(severity), open: None };
                 shown.extend(frame.service.list_alerts(&listing, &filter).await?.items);
             }
         }

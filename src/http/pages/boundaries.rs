@@ -9,7 +9,8 @@ use super::frame::Frame;
 use super::links;
 use super::phrases::percent;
 use crate::model::boundary::Boundary;
-use crate::model::forgetting::{Audit, Barrier, Observation};
+use crate::model::fleet::Accounting;
+use crate::model::forgetting::Audit;
 
 /// That of its gravest standing finding, or else of its verdict once nothing stands.
 pub fn tone(boundary: &Boundary) -> Tone {
@@ -21,14 +22,11 @@ pub fn tone(boundary: &Boundary) -> Tone {
 
 /// Counts that match prove less without the barrier, so that is a state of its own.
 pub fn audit_state(audit: &Audit) -> Option<(Tone, &'static str)> {
-    match (audit.observation, audit.barrier) {
-        (Observation::NotApplicable, _) => None,
-        (Observation::Unobserved, _) => Some((Tone::Critical, "Unobserved")),
-        (Observation::Observed, Barrier::Proven) => Some((Tone::Good, "Order proven")),
-        (Observation::Observed, Barrier::Unproven) => {
-            Some((Tone::Neutral, "Counts match, order unproven"))
-        }
-    }
+    Some(match Accounting::of(audit)? {
+        Accounting::Proven => (Tone::Good, "Order proven"),
+        Accounting::OrderUnproven => (Tone::Neutral, "Counts match, order unproven"),
+        Accounting::Unobserved => (Tone::Critical, "Unobserved"),
+    })
 }
 
 pub fn list<'a>(frame: &Frame, boundaries: impl IntoIterator<Item = &'a Boundary>) -> Markup {

@@ -1,5 +1,7 @@
 //! The delivery log: whether the news got out, and a second try where it did not.
 
+use std::time::Duration;
+
 use axum::response::{Redirect, Response};
 use maud::{Markup, html};
 use serde::Deserialize;
@@ -8,13 +10,16 @@ use super::elements::{Tone, empty, state, table};
 use super::form::{Back, Form};
 use super::frame::{Frame, ROWS, at_most};
 use super::links;
-use crate::analysis::advice::wording::grouped;
+use crate::analysis::advice::wording::{counted, grouped};
 use crate::http::error::Result;
 use crate::http::extract::Query;
 use crate::model::alert::{Delivery, DeliveryState, Replay};
 use crate::model::event::SessionKey;
 use crate::model::query::{Agents, Listing};
-use crate::store::alerts::DeliveryFilter;
+use crate::store::alerts::{Backlog, DeliveryFilter};
+
+/// Longer than grouping usually holds a notification back.
+const LATE: Duration = Duration::from_mins(10);
 
 impl From<DeliveryState> for Tone {
     fn from(state: DeliveryState) -> Self {
@@ -34,12 +39,12 @@ pub async fn page(
 ) -> Result<Response> {
     let listing = at_most(ROWS, listing);
     let page = frame.service.store.list_deliveries(&listing, &filter).await?;
-    let dead = dead_notices(&frame).await?;
+    let trouble = trouble(&frame).await?;
     let content = html! {
         header.hero { h1 { "Deliveries" } (frame.narrowing(&listing)) }
-        (dead)
+        (trouble)
         section #deliveries {
-            (frame.choices("state", filter.state))
+            (frame.choices("state", "deliveries", filter.state))
             @if !page.items.is_empty() {
                 (list(&frame, &page.items))
             } @else if frame.service.config.all_receivers().is_empty() {
@@ -60,26 +65,41 @@ pub async fn page(
     Ok(frame.page("Deliveries", &content))
 }
 
-/// A notice for each receiver that has dead deliveries.
-pub async fn dead_notices(frame: &Frame) -> Result<Markup> {
+/// A notice for each receiver that has missed alerts, or has long been failing to take them.
+pub async fn trouble(frame: &Frame) -> Result<Markup> {
     // The counts cover every agent.
     if frame.caller.agents != Agents::All {
         return Ok(html! {});
     }
     let backlogs = frame.service.store.backlogs().await?;
     Ok(html! {
+        @for backlog in &backlogs {
+            @if let Some(since) = backlog.oldest_pending.filter(|since| frame.now.since(*since) > LATE) {
+                p.card.notice.warning {
+                    strong { (backlog.receiver) " is behind. " }
+                    (link(backlog, DeliveryState::Pending, backlog.pending))
+                    ", the oldest queued " (frame.time(since))
+                }
+            }
+        }
         @for backlog in backlogs.iter().filter(|backlog| backlog.dead > 0) {
             .card.notice.banner.critical {
                 p {
                     strong { (backlog.receiver) " did not get every alert. " }
-                    a href={ "/deliveries?state=dead&receiver=" (links::encoded(&backlog.receiver)) } {
-                        "Dead deliveries: " (grouped(backlog.dead))
-                    }
+                    (link(backlog, DeliveryState::Dead, backlog.dead))
                 }
                 (replay_form(frame, "receiver", &backlog.receiver, "Replay all"))
             }
         }
     })
+}
+
+fn link(backlog: &Backlog, state: DeliveryState, count: u64) -> Markup {
+    html! {
+        a href={ "/deliveries?state=" (state) "&receiver=" (links::encoded(&backlog.receiver)) } {
+            (counted(count, &format!("{state} notification")))
+        }
+    }
 }
 
 fn replay_form(frame: &Frame, name: &str, value: &str, label: &str) -> Markup {

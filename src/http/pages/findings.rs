@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::elements::{Tone, badge, copyable, state};
 use super::phrases::{shortened, spaced};
 use crate::analysis::advice::wording::{counted, grouped};
+use crate::model::alert::worst_standing;
 use crate::model::finding::Finding;
 use crate::model::recommendation::{Action, Recommendation};
 
@@ -22,7 +23,7 @@ pub fn ranked(findings: &[Finding]) -> Vec<&Finding> {
 
 /// The gravest finding that still calls for attention.
 pub fn gravest(findings: &[Finding]) -> Option<&Finding> {
-    ranked(findings).into_iter().find(|found| found.stands() && found.alerts())
+    worst_standing(findings).filter(|found| found.alerts())
 }
 
 pub fn list(findings: &[Finding]) -> Markup {

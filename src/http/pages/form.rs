@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use axum::extract::{FromRequest, Request};
-use axum::http::uri::PathAndQuery;
+
 use axum::response::Redirect;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -36,9 +36,9 @@ impl Back {
     }
 
     fn is_local(&self) -> bool {
-        // A browser reads `//host` and `/\host` as another site.
-        self.0.strip_prefix('/').is_some_and(|rest| !rest.starts_with(['/', '\\']))
-            && self.0.parse::<PathAndQuery>().is_ok_and(|parsed| parsed.as_str() == self.0)
+        // A browser reads `//host` as another site, also with a backslash or a tab in it.
+        let is_plain = self.0.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'\\');
+        is_plain && self.0.starts_with('/') && !self.0.starts_with("//")
     }
 }
 

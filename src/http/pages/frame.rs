@@ -12,7 +12,7 @@ use super::links::varied;
 use super::phrases::{clock_time, relative, spaced};
 use crate::http::App;
 use crate::http::error::{ApiError, Result};
-use crate::model::access::Caller;
+use crate::model::access::{Caller, Scope};
 use crate::model::query::{Listing, Page, PageSize};
 use crate::model::time::Timestamp;
 use crate::service::Service;
@@ -74,6 +74,9 @@ impl Frame {
                     a href=(tab.path()) aria-current=[current] { (<&str>::from(tab)) }
                 }
             }
+            @if self.caller.used_token() {
+                form method="post" action="/sign-out" { button { "Sign out" } }
+            }
         };
         document(title, &navigation, content)
     }
@@ -89,8 +92,9 @@ impl Frame {
         at_most(rows, listing)
     }
 
+    /// Whether to offer forms. The guard in front of the routes is what enforces it.
     pub fn may_act(&self) -> bool {
-        true
+        self.caller.may(Scope::Admin)
     }
 
     /// The field that brings the reader back to this page after a form.
@@ -116,15 +120,26 @@ impl Frame {
         html! { time datetime=(time) title=(clock_time(time)) { (relative(time, self.now)) } }
     }
 
-    /// Links to the newest and to the next page of a list, whose section has the id `section`.
+    /// Links to the first and to the next page of a list, whose section has the id `section`.
     pub fn pager<T>(&self, section: &str, listing: &Listing, page: &Page<T>) -> Markup {
-        let link = |cursor| format!("{}#{section}", varied(&self.uri, "cursor", cursor));
+        self.pager_by("cursor", section, listing, page)
+    }
+
+    /// As [`Self::pager`], for a list whose cursor is the parameter `name`.
+    pub fn pager_by<T>(
+        &self,
+        name: &str,
+        section: &str,
+        listing: &Listing,
+        page: &Page<T>,
+    ) -> Markup {
+        let link = |cursor| format!("{}#{section}", varied(&self.uri, name, cursor));
         html! {
             @if listing.cursor.is_some() || page.next.is_some() {
-                nav.pager aria-label="Pages" {
-                    @if listing.cursor.is_some() { a href=(link(None)) { "← Newest" } }
+                nav.pager aria-label={ "Pages of " (section) } {
+                    @if listing.cursor.is_some() { a href=(link(None)) { "← First page" } }
                     @if let Some(next) = &page.next {
-                        a href=(link(Some(next))) rel="next" { "Older →" }
+                        a href=(link(Some(next))) rel="next" { "Next page →" }
                     }
                 }
             }
@@ -132,7 +147,7 @@ impl Frame {
     }
 
     /// Links that set the list's parameter `name` to each variant, or leave it out.
-    pub fn choices<T>(&self, name: &str, chosen: Option<T>) -> Markup
+    pub fn choices<T>(&self, name: &str, section: &str, chosen: Option<T>) -> Markup
     where
         T: VariantArray + Copy + PartialEq + Into<&'static str>,
     {
@@ -142,7 +157,7 @@ impl Frame {
                 @for option in options {
                     @let value = option.map(T::into);
                     @let current = (option == chosen).then_some("true");
-                    a href=(varied(&self.uri, name, value)) aria-current=[current] {
+                    a href={ (varied(&self.uri, name, value)) "#" (section) } aria-current=[current] {
                         (spaced(value.unwrap_or("all")))
                     }
                 }

@@ -1,16 +1,17 @@
 //! The pages. They are drawn on the server, and work without scripts.
 
+mod agent;
+mod agents;
 mod alerts;
 mod assets;
 mod attention;
-mod deliveries;
-mod form;
-mod silences;
 mod boundaries;
 mod boundary;
+mod deliveries;
 mod elements;
 mod failure;
 mod findings;
+mod form;
 mod frame;
 mod layout;
 mod links;
@@ -18,6 +19,7 @@ mod overview;
 mod phrases;
 mod session;
 mod sessions;
+mod silences;
 mod welcome;
 
 use axum::Router;
@@ -32,6 +34,7 @@ pub fn routes() -> Router<App> {
         .route("/", get(overview::page))
         .route("/sessions/{agent}/{session}", get(session::page))
         .route("/boundaries/{id}", get(boundary::page))
+        .route("/agents/{agent}", get(agent::page))
         .route("/alerts", get(alerts::page))
         .route("/alerts/{id}/acknowledge", post(alerts::acknowledge))
         .route("/alerts/{id}/resolve", post(alerts::resolve))

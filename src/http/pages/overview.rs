@@ -4,11 +4,12 @@ use axum::http::HeaderMap;
 use axum::response::Response;
 use maud::html;
 
+use super::agents::{self, AgentPaging};
 use super::frame::Frame;
 use super::{attention, deliveries, sessions, welcome};
+use crate::analysis::advice::wording::{counted, grouped};
 use crate::http::error::Result;
 use crate::http::extract::Query;
-use crate::analysis::advice::wording::{counted, grouped};
 use crate::model::finding::Severity;
 use crate::model::query::Listing;
 use crate::store::SessionFilter;
@@ -18,6 +19,7 @@ pub async fn page(
     headers: HeaderMap,
     listing: Listing,
     Query(filter): Query<SessionFilter>,
+    Query(paging): Query<AgentPaging>,
 ) -> Result<Response> {
     let everything = frame.listing(1, None, None);
     if frame
@@ -30,9 +32,10 @@ pub async fn page(
     {
         return Ok(frame.page("Overview", &welcome::content(&frame, &headers)));
     }
+    let agents = agents::section(&frame, paging).await?;
     let sessions = sessions::section(&frame, listing, filter).await?;
     let open = frame.service.store.count_open_alerts(&frame.caller.agents).await?;
-    let dead = deliveries::dead_notices(&frame).await?;
+    let trouble = deliveries::trouble(&frame).await?;
     let attention = attention::section(&frame, &open, None).await?;
     let [total, critical] =
         [Severity::Info, Severity::Critical].map(|least| attention::count(&open, None, least));
@@ -43,8 +46,9 @@ pub async fn page(
                 @if critical > 0 { ", " span.error { (grouped(critical)) " critical" } }
             }
         }
-        (dead)
+        (trouble)
         @if total > 0 { (attention) }
+        (agents)
         (sessions)
     };
     Ok(frame.page("Overview", &content))

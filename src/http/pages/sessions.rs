@@ -41,6 +41,7 @@ pub async fn section(frame: &Frame, listing: Listing, mut filter: SessionFilter)
                     button { "Search" }
                 }
             }
+            (frame.choices("action", "sessions", filter.action))
             @if page.items.is_empty() {
                 (empty("No session matches", "A search finds any part of an agent's or a session's name."))
             } @else {

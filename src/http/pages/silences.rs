@@ -36,8 +36,7 @@ pub async fn page(frame: Frame, Query(draft): Query<Draft>) -> Result<Response> 
         header.hero {
             h1 { "Silences" }
             p.lede {
-                "A silence holds back notifications. Alerts are still raised, and those that are "
-                "firing when it ends go out then."
+                "A silence holds back notifications. Alerts that still fire when it ends go out then."
             }
         }
         @if frame.may_act() { section { h2 { "Start one" } (form(&draft)) } }

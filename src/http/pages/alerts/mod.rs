@@ -29,8 +29,8 @@ pub async fn page(
         header.hero { h1 { "Alerts" } (frame.narrowing(&listing)) }
         section #alerts {
             header {
-                (frame.choices("state", filter.state))
-                (frame.choices("severity", filter.severity))
+                (frame.choices("state", "alerts", filter.state))
+                (frame.choices("severity", "alerts", filter.severity))
             }
             @if !page.items.is_empty() {
                 (list(&frame, &page.items))

@@ -101,7 +101,7 @@ fn progress(frame: &Frame, alert: &Alert) -> Markup {
         @if !alert.notified.is_empty() {
             li {
                 a href={ "/deliveries?alert=" (links::encoded(&alert.id)) } {
-                    "To " (alert.notified.join(", "))
+                    "Routed to " (alert.notified.join(", "))
                 }
             }
         } @else if alert.quiet {

@@ -95,9 +95,8 @@ fn among_placebos(behaviour: &Behaviour, p_value: f64, false_alarm_rate: f64) ->
             figcaption {
                 h3 { "Among placebos" }
                 p.note {
-                    "A placebo is a point in ordinary work where nothing was compacted, scored the "
-                    "same way. Each tick stands for one in a hundred of them, and the further right, "
-                    "the rarer. The shaded part, from " (chance(false_alarm_rate)) " on, is drift."
+                    "Each tick is a hundredth of the placebos: points where nothing was compacted, "
+                    "scored the same way. From " (chance(false_alarm_rate)) " on, a change is drift."
                 }
             }
             svg.placebos.(Tone::from(behaviour.verdict)) width="100%" height="72" role="img"

@@ -57,7 +57,7 @@ pub async fn page(frame: Frame, NamedBoundary(boundary): NamedBoundary) -> Resul
         header.hero {
             (crumbs(Some(&boundary.key.agent), Some(&boundary.key)))
             h1 { (headline) }
-            p.lede { (verdict::sentence(&boundary.behaviour)) }
+            p.lede { (verdict::lede(&boundary)) }
             (circumstances(&frame, &boundary))
         }
         .stack {

@@ -6,7 +6,7 @@ use maud::{Markup, html};
 use crate::analysis::advice::wording::counted;
 use crate::http::pages::elements::{Tone, badge, empty};
 use crate::http::pages::phrases::shortened;
-use crate::model::event::{Fingerprint, Payload, Turn, Weights};
+use crate::model::event::{Fingerprint, Payload, ToolCall, Turn, Weights};
 use crate::model::log::Entry;
 use crate::store::excerpts::Surroundings;
 
@@ -40,6 +40,7 @@ fn side(title: &str, entries: &[Entry]) -> Markup {
                                 p { (shortened(message.text.trim(), TEXT_CHARS)) }
                             },
                             Payload::Turn(taken) => li { (turn(taken)) },
+                            Payload::ToolCall(made) => li { (call(made)) },
                             Payload::Fingerprint(window) => li { (fingerprint(window)) },
                             _ => {},
                         }
@@ -58,14 +59,18 @@ fn turn(turn: &Turn) -> Markup {
         } @else if turn.tools.is_empty() {
             small { "A turn with no text and no calls" }
         }
-        @for call in turn.tools.iter().take(LISTED) {
-            code {
-                strong { (call.name) } " " (shortened(&call.target, TARGET_CHARS))
-                @if call.error { " " (badge(Tone::Critical, "failed")) }
-            }
-        }
+        @for made in turn.tools.iter().take(LISTED) { (call(made)) }
         @if turn.tools.len() > LISTED {
             small { "And " (counted((turn.tools.len() - LISTED) as u64, "more call")) }
+        }
+    }
+}
+
+fn call(call: &ToolCall) -> Markup {
+    html! {
+        code {
+            strong { (call.name) } " " (shortened(&call.target, TARGET_CHARS))
+            @if call.error { " " (badge(Tone::Critical, "failed")) }
         }
     }
 }

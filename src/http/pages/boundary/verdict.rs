@@ -5,13 +5,15 @@ use maud::{Markup, html};
 use crate::analysis::advice::wording::{counted, grouped};
 use crate::http::pages::boundaries::audit_state;
 use crate::http::pages::elements::{Tone, figure};
-use crate::http::pages::findings::{gravest, ranked};
-use crate::http::pages::phrases::{chance, compact, percent};
+use crate::http::pages::findings::{gravest, prose, ranked};
+use crate::http::pages::phrases::{chance, compact, percent, shortened};
 use crate::model::boundary::Boundary;
 use crate::model::drift::{Behaviour, Verdict, WINDOW_TURNS};
 use crate::model::event::Compaction;
 use crate::model::forgetting::Audit;
 use crate::model::survival::{PinReport, PinStatus};
+
+const LEDE_CHARS: usize = 240;
 
 pub fn headline(boundary: &Boundary) -> String {
     if let Some(finding) = gravest(&boundary.findings) {
@@ -30,7 +32,16 @@ pub fn headline(boundary: &Boundary) -> String {
     }
 }
 
-pub fn sentence(behaviour: &Behaviour) -> Markup {
+/// Opens with the gravest news, so that a stable verdict cannot seem to answer it.
+pub fn lede(boundary: &Boundary) -> Markup {
+    let other_news = gravest(&boundary.findings).filter(|found| !found.kind.is_drift());
+    html! {
+        @if let Some(finding) = other_news { (prose(&shortened(&finding.message, LEDE_CHARS))) " " }
+        (sentence(&boundary.behaviour))
+    }
+}
+
+fn sentence(behaviour: &Behaviour) -> Markup {
     let turns = counted(behaviour.turns_after, "turn");
     html! {
         @match behaviour.verdict {
@@ -45,8 +56,8 @@ pub fn sentence(behaviour: &Behaviour) -> Markup {
                 " there is too little on one side of this boundary. That is no sign of health."
             },
         }
-        @if let (Verdict::Drifted | Verdict::Stable, Some(p)) = (behaviour.verdict, behaviour.p_value) {
-            " A shift this large appears at " (chance(p)) " of the points where nothing was compacted."
+        @if let (Verdict::Drifted, Some(p)) = (behaviour.verdict, behaviour.p_value) {
+            " Where nothing was compacted, the chance of so large a shift is " (chance(p)) "."
         }
     }
 }
