@@ -1,10 +1,139 @@
 //! `seamwatch receivers`.
 
+use std::io::{self, Write};
 use std::process::ExitCode;
 
-#[derive(clap::Args)]
-pub struct Args {}
+use anyhow::{Context, ensure};
+use clap::Subcommand;
+use futures_util::future::join_all;
 
-pub fn run(_args: Args) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("not built yet")
+use super::alerts::table::{Output, PageFlags, one_of, query, seconds};
+use super::connection::Connection;
+use super::input::terminal::harmless;
+use super::local::ConfigFlag;
+use crate::config::Config;
+use crate::model::alert::{Delivery, DeliveryState, Replay, Replayed};
+use crate::service::Clock;
+use crate::service::alerts::try_receiver;
+
+const EXAMPLES: &str = "\
+Examples:
+  seamwatch receivers test --config seamwatch.toml
+  seamwatch receivers deliveries --state dead
+  seamwatch receivers replay --receiver ops";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Send receivers a test alert and then its resolution, with no server. It may page somebody
+    Test {
+        /// The receivers to test [default: all]
+        names: Vec<String>,
+        #[command(flatten)]
+        config: ConfigFlag,
+        /// A URL to test as the receiver named webhook
+        // Parsed later, since clap would repeat a bad value with any secret in it.
+        #[arg(long, env = "SEAMWATCH_WEBHOOK", value_name = "URL", hide_env_values = true)]
+        webhook: Option<String>,
+    },
+    /// List deliveries, newest first
+    Deliveries {
+        /// Only those in this state
+        #[arg(long, value_parser = one_of::<DeliveryState>())]
+        state: Option<DeliveryState>,
+        /// Only this receiver's
+        #[arg(long, value_name = "NAME")]
+        receiver: Option<String>,
+        /// Only this alert's
+        #[arg(long, value_name = "ID")]
+        alert: Option<String>,
+        #[command(flatten)]
+        page: PageFlags,
+        #[command(flatten)]
+        output: Output,
+        #[command(flatten)]
+        connection: Connection,
+    },
+    /// Send dead deliveries again
+    Replay {
+        /// Only this delivery [default: all]
+        id: Option<i64>,
+        /// Only this receiver's
+        #[arg(long, value_name = "NAME")]
+        receiver: Option<String>,
+        #[command(flatten)]
+        output: Output,
+        #[command(flatten)]
+        connection: Connection,
+    },
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    match args.command {
+        Command::Test { names, config, webhook } => {
+            let file = config.load()?;
+            let webhook = webhook.map(|url| url.parse()).transpose();
+            let webhook = webhook.map_err(anyhow::Error::msg).context("--webhook")?;
+            test(&Config { webhook: webhook.or(file.webhook), ..file }, &names)?;
+        }
+        Command::Deliveries { state, receiver, alert, page, output, connection } => {
+            let filters = [
+                ("state", state.map(Into::into)),
+                ("receiver", receiver.as_deref()),
+                ("alert", alert.as_deref()),
+            ];
+            let found = connection.client()?.get(&["v1", "deliveries"], &query(&filters, &page))?;
+            let headings = ["ID", "RECEIVER", "ALERT", "TYPE", "QUEUED", "STATE", "TRIES", "ERROR"];
+            output.list(&found, "deliveries", headings, row)?;
+        }
+        Command::Replay { id, receiver, output, connection } => {
+            let request = Replay { id, receiver };
+            let replayed = connection.client()?.post(&["v1", "deliveries", "replay"], &request)?;
+            output.one(&replayed, |Replayed { queued, skipped }| {
+                writeln!(
+                    io::stdout(),
+                    "Queued again: {queued}. Overtaken by later news: {skipped}."
+                )
+            })?;
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn test(config: &Config, names: &[String]) -> anyhow::Result<()> {
+    let mut receivers = config.all_receivers();
+    ensure!(!receivers.is_empty(), "there is no receiver to test; give --config or --webhook");
+    for name in names {
+        ensure!(receivers.iter().any(|it| it.name == *name), "no receiver is named {name:?}");
+    }
+    receivers.retain(|receiver| names.is_empty() || names.contains(&receiver.name));
+
+    let trials = receivers.iter().map(|receiver| try_receiver(config, receiver, &Clock::System));
+    let results = tokio::runtime::Runtime::new()?.block_on(join_all(trials));
+    for (receiver, result) in receivers.iter().zip(&results) {
+        let outcome = result.as_ref().map_or_else(harmless, |()| "ok".to_owned());
+        writeln!(io::stdout(), "{} ({}): {outcome}", receiver.name, receiver.kind)?;
+    }
+    let failed = results.iter().filter(|result| result.is_err()).count();
+    ensure!(failed == 0, "{failed} of {} receivers failed", results.len());
+    Ok(())
+}
+
+fn row(delivery: &Delivery) -> [String; 8] {
+    [
+        delivery.id.to_string(),
+        delivery.receiver.clone(),
+        delivery.alert.clone(),
+        delivery.r#type.to_string(),
+        seconds(delivery.created_at),
+        delivery.state.to_string(),
+        delivery.attempts.to_string(),
+        delivery.error.clone().unwrap_or_default(),
+    ]
 }

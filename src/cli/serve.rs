@@ -93,6 +93,7 @@ async fn serve(service: &Service, listener: TcpListener) -> anyhow::Result<()> {
     let stop_requested = stop_requested().context("cannot listen for signals")?;
     service.check_calibrations().await?;
     service.check_exposure().await?;
+    service.check_receivers()?;
     let mut workers = Workers::start(service);
     let config = &service.config;
     if config.demo {

@@ -45,7 +45,7 @@ fn entry(alert: &Alert, severity: Severity, ends_at: Timestamp) -> Value {
     let annotations = present([
         ("summary", Some(alert.title.clone())),
         ("description", Some(text::findings(alert))),
-        ("recommendation", text::advice(alert)),
+        ("recommendation", alert.advice()),
         ("kind", Some(alert.kind.to_string())),
         ("state", Some(alert.state.to_string())),
         ("resolution", alert.resolution.map(|why| why.to_string())),

@@ -2,10 +2,14 @@
 
 mod alertmanager;
 mod failure;
+#[cfg(test)]
+pub mod mock;
 mod pagerduty;
 mod slack;
 mod text;
 mod webhook;
+
+use std::time::Duration;
 
 use reqwest::header::CONTENT_TYPE;
 use reqwest::{Client, redirect};
@@ -62,7 +66,7 @@ enum Protocol {
     Webhook(Option<SigningKey>),
     Slack,
     PagerDuty { routing_key: SecretString },
-    Alertmanager { resend_every: std::time::Duration },
+    Alertmanager { resend_every: Duration },
 }
 
 impl Receiver {

@@ -53,6 +53,6 @@ fn details(message: &Message) -> Value {
         "session": alert.session,
         "version": alert.version,
         "findings": text::clip(&text::findings(alert), DETAIL_LIMIT),
-        "recommendation": text::advice(alert).map(|advice| text::clip(&advice, DETAIL_LIMIT)),
+        "recommendation": alert.advice().map(|advice| text::clip(&advice, DETAIL_LIMIT)),
     })
 }

@@ -46,7 +46,7 @@ fn details(alert: &Alert) -> Vec<String> {
     let mut details = Vec::new();
     if alert.is_open() {
         details.push(text::findings(alert));
-        details.extend(text::advice(alert).map(|advice| format!("Recommended: {advice}")));
+        details.extend(alert.advice().map(|advice| format!("Recommended: {advice}")));
     }
     details.extend(alert.note.as_ref().map(|note| format!("Note: {note}")));
     details.retain(|detail| !detail.is_empty());

@@ -4,7 +4,6 @@ use itertools::Itertools;
 
 use super::Message;
 use crate::model::alert::Alert;
-use crate::model::recommendation::Action;
 
 /// One line for the whole message.
 pub fn headline(message: &Message) -> String {
@@ -25,13 +24,6 @@ pub fn headline(message: &Message) -> String {
 /// What stands, a finding to a line.
 pub fn findings(alert: &Alert) -> String {
     alert.standing().map(|finding| format!("• {}", finding.message)).join("\n")
-}
-
-/// What to do and why, if there is anything to do.
-pub fn advice(alert: &Alert) -> Option<String> {
-    let advice = &alert.recommendation;
-    let target = advice.checkpoint.as_ref().map(|to| format!(" to {to}")).unwrap_or_default();
-    (advice.action != Action::None).then(|| format!("{}{target}. {}", advice.action, advice.reason))
 }
 
 /// Joins as many whole pieces as fit in `limit` bytes, and marks a cut with an ellipsis. What

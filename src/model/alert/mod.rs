@@ -12,7 +12,7 @@ use utoipa::ToSchema;
 pub use self::delivery::{Delivery, DeliveryState, Notice, NoticeType, Replay, Replayed};
 pub use self::silence::{NewSilence, Silence};
 use super::finding::{Finding, FindingKind, Severity};
-use super::recommendation::Recommendation;
+use super::recommendation::{Action, Recommendation};
 use super::time::Timestamp;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -63,6 +63,13 @@ impl Alert {
     /// The findings that are neither repaired nor superseded.
     pub fn standing(&self) -> impl Iterator<Item = &Finding> {
         self.findings.iter().filter(|finding| finding.stands())
+    }
+
+    /// What to do and why, in a line, while there is anything to do.
+    pub fn advice(&self) -> Option<String> {
+        let Recommendation { action, checkpoint, reason, .. } = &self.recommendation;
+        let target = checkpoint.as_ref().map(|to| format!(" to {to}")).unwrap_or_default();
+        (self.is_open() && *action != Action::None).then(|| format!("{action}{target}. {reason}"))
     }
 }
 

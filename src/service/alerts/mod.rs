@@ -16,6 +16,9 @@ mod record;
 mod routing;
 mod silences;
 mod sweeps;
+#[cfg(test)]
+mod tests;
+mod trial;
 
 use std::time::Duration;
 
@@ -23,6 +26,7 @@ use tokio::sync::watch;
 
 pub use self::agent::AgentConcern;
 pub(super) use self::reconcile::reconcile;
+pub use self::trial::try_receiver;
 use super::{Result, ServiceError, Workers};
 use crate::config::Config;
 use crate::config::alerting::ReceiverConfig;

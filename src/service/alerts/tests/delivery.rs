@@ -1,0 +1,133 @@
+//! Retries, leases, dead deliveries and the log.
+
+use super::*;
+use crate::model::alert::DeliveryState::{self, Dead, Delivered, Pending, Skipped};
+use crate::model::alert::{Replay, Replayed};
+use crate::service::alerts::claim::{self, LEASE};
+
+impl Timeline {
+    async fn states(&self) -> Vec<DeliveryState> {
+        self.deliveries().await.iter().map(|delivery| delivery.state).collect()
+    }
+
+    async fn replay(&self) -> Replayed {
+        self.service.replay_deliveries(ANYONE, &Replay::default()).await.unwrap()
+    }
+}
+
+#[tokio::test]
+async fn a_delivery_backs_off_under_one_id_until_it_is_dead_and_can_be_replayed() {
+    let delays = "alerts.retry_delays = ['100s', '1000s']";
+    let mut timeline = Timeline::start(&format!("{delays}\n{WEBHOOK}")).await;
+    timeline.mock.answer(Some("500 Oops"));
+    timeline.at(0, "s", [untraced_loss()]).await;
+    timeline.run_until(10_000).await;
+    let times = timeline.received.iter().map(|&(second, _)| second).collect_vec();
+    assert!(matches!(times[..], [0, 80..=120, 880..=1320]), "{times:?}");
+    let dead = timeline.deliveries().await.remove(0);
+    assert_eq!((dead.state, dead.attempts), (Dead, 3));
+    assert_eq!(dead.error.unwrap(), "the receiver answered 500 Internal Server Error");
+
+    timeline.mock.answer(Some("204 No Content"));
+    assert_eq!(timeline.replay().await, Replayed { queued: 1, skipped: 0 });
+    timeline.run_until(20_000).await;
+    assert_eq!(timeline.states().await, [Delivered]);
+    let ids = timeline.received.iter().map(|(_, request)| &request.id).collect_vec();
+    assert_eq!(ids, [&dead.message_id; 4]);
+}
+
+#[tokio::test]
+async fn news_of_one_alert_waits_its_turn_and_holds_up_no_other_alert() {
+    let mut timeline = Timeline::start(&format!("alerts.retry_delays = ['100s']\n{WEBHOOK}")).await;
+    timeline.mock.answer(Some("500 Oops"));
+    timeline.at(0, "a", [untraced_loss()]).await;
+    timeline.at(10, "a", repair()).await;
+    timeline.mock.answer(Some("200 OK"));
+    timeline.at(20, "b", [untraced_loss()]).await;
+    let lines = timeline.lines(600, &["/type", "/data/session"]).await;
+    let retry = timeline.received[2].0;
+    let expected = format!(
+        "0s alert.firing a, 20s alert.firing b, {retry}s alert.firing a, {retry}s alert.resolved a"
+    );
+    assert_eq!(lines.join(", "), expected);
+}
+
+#[tokio::test]
+async fn retry_after_pauses_the_whole_receiver() {
+    let mut timeline = Timeline::start(WEBHOOK).await;
+    timeline.mock.answer(Some("429 Too Many Requests\r\nRetry-After: 90"));
+    timeline.at(0, "a", [untraced_loss()]).await;
+    timeline.at(10, "b", [untraced_loss()]).await;
+    timeline.mock.answer(Some("200 OK"));
+    let expected = ["0s alert.firing a", "90s alert.firing b", "90s alert.firing a"];
+    assert_eq!(timeline.webhooks(600).await, expected);
+}
+
+#[tokio::test]
+async fn a_redirect_is_a_failure_and_is_not_followed() {
+    let (mut timeline, elsewhere) = (Timeline::start(WEBHOOK).await, Mock::start());
+    timeline.mock.answer(Some(&format!("307 Moved\r\nLocation: {}", elsewhere.url)));
+    timeline.at(0, "s", [untraced_loss()]).await;
+    timeline.run_until(0).await;
+    assert_eq!((timeline.states().await, elsewhere.requests().len()), (vec![Pending], 0));
+}
+
+#[tokio::test]
+async fn a_replay_does_not_reopen_what_later_news_has_closed() {
+    let mut timeline = Timeline::start(&format!("alerts.log_size = 1\n{WEBHOOK}")).await;
+    timeline.mock.answer(Some("410 Gone"));
+    timeline.at(0, "s", [untraced_loss()]).await;
+    timeline.at(10, "s", repair()).await;
+    timeline.mock.answer(Some("200 OK"));
+    for session in ["trimmed", "newest"] {
+        timeline.at(20, session, [untraced_loss()]).await;
+    }
+    timeline.run_until(30).await;
+    sweeps::tidy_outbox(timeline.service.clone()).await.unwrap();
+    assert_eq!(timeline.states().await, [Dead, Delivered, Delivered]);
+    assert_eq!(timeline.replay().await, Replayed { queued: 0, skipped: 1 });
+    assert_eq!(timeline.states().await, [Skipped, Delivered, Delivered]);
+}
+
+#[tokio::test]
+async fn one_replica_gets_a_message_and_another_takes_over_when_its_lease_ends() {
+    let mut timeline = Timeline::start(WEBHOOK).await;
+    timeline.at(0, "s", [untraced_loss()]).await;
+    let (service, receiver) = (&timeline.service, &timeline.service.config.receivers[0]);
+    let claims = tokio::try_join!(claim::next(service, receiver), claim::next(service, receiver));
+    let claims = <[_; 2]>::from(claims.unwrap()).into_iter().flatten();
+    let id = claims.map(|claim| claim.message.id).exactly_one().ok().unwrap();
+
+    assert_eq!(timeline.webhooks(600).await, [format!("{}s alert.firing s", LEASE.as_secs())]);
+    assert_eq!(timeline.received[0].1.id, id);
+}
+
+#[tokio::test]
+async fn deliveries_for_a_receiver_that_has_left_the_config_end_up_dead() {
+    let mut timeline = Timeline::start(WEBHOOK).await;
+    timeline.at(0, "s", [untraced_loss()]).await;
+    let (store, clock) = (timeline.service.store.clone(), timeline.service.clock.clone());
+    let without = Service::new(Config::default(), store, clock.clone()).unwrap();
+    for (hours, expected) in [(1, Pending), (2, Dead)] {
+        clock.set(timeline.start + Duration::from_hours(hours));
+        sweeps::tidy_outbox(without.clone()).await.unwrap();
+        assert_eq!(timeline.states().await, [expected]);
+    }
+}
+
+#[tokio::test]
+async fn alertmanager_is_reminded_of_an_alert_for_as_long_as_it_is_open() {
+    let mut timeline = Timeline::start(ALERTMANAGER).await;
+    timeline.at(0, "s", [pin(), rule(), forgetful_summary()]).await;
+    timeline.run_until(60).await;
+    timeline.at(70, "s", [forced_push()]).await;
+    timeline.at(80, "s", [json!({"type": "session_end"})]).await;
+    let fields = ["/0/labels/severity", "/0/endsAt", "/1/labels/severity", "/1/endsAt"];
+    let expected = [
+        "0s warning 2026-03-27T09:04:00Z",
+        "60s warning 2026-03-27T09:05:00Z",
+        "70s warning 2026-03-27T09:01:10Z critical 2026-03-27T09:05:10Z",
+        "80s critical 2026-03-27T09:01:20Z",
+    ];
+    assert_eq!(timeline.lines(600, &fields).await, expected);
+}

@@ -1,0 +1,64 @@
+//! Trying a receiver out, with no store.
+
+use serde_json::json;
+
+use super::lifecycle::{self, Evidence};
+use super::random_id;
+use crate::config::Config;
+use crate::config::alerting::ReceiverConfig;
+use crate::model::alert::{Alert, Notice, NoticeType, Resolution};
+use crate::model::finding::{Finding, FindingKind, Severity};
+use crate::model::recommendation::Recommendation;
+use crate::model::time::Timestamp;
+use crate::notify::{Failure, Message, Receiver};
+use crate::service::Clock;
+
+/// Sends an invented alert and then its resolution, whatever the receiver's routing.
+pub async fn try_receiver(
+    config: &Config,
+    receiver: &ReceiverConfig,
+    clock: &Clock,
+) -> Result<(), Failure> {
+    let receiver = Receiver::open(receiver)?;
+    let url = format!("{}/", config.base_url());
+    let send = async |r#type, alert| {
+        let message = Message {
+            id: random_id("msg"),
+            first: Notice { r#type, alert, former_severity: None },
+            others: Vec::new(),
+            incident: None,
+            agent_url: url.clone(),
+        };
+        receiver.send(&message, clock.now()).await
+    };
+    let alert = Alert { url: url.clone(), ..test_alert(clock.now()) };
+    send(NoticeType::Firing, alert.clone()).await?;
+    let resolved = lifecycle::resolve(alert, Resolution::Handled, clock.now());
+    send(NoticeType::Resolved, resolved.alert).await
+}
+
+fn test_alert(now: Timestamp) -> Alert {
+    let finding = Finding {
+        kind: FindingKind::TopicShift,
+        severity: Severity::Warning,
+        repaired: false,
+        superseded: false,
+        message: "This is a test from `seamwatch receivers test`. Nothing is wrong.".to_owned(),
+        evidence: json!({}),
+        pin: None,
+        timestamp: now,
+        position: 1,
+    };
+    let evidence = Evidence {
+        id: &random_id("al"),
+        agent: "seamwatch",
+        session: Some("test"),
+        boundary: None,
+        version: None,
+        findings: &[finding],
+        recommendation: &Recommendation::default(),
+        is_live: true,
+    };
+    let fired = lifecycle::fire(evidence, now).expect("the finding above stands");
+    Alert { title: "Test alert from seamwatch".to_owned(), ..fired.alert }
+}
