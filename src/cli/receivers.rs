@@ -9,8 +9,8 @@ use futures_util::future::join_all;
 
 use super::alerts::table::{Output, PageFlags, one_of, query, seconds};
 use super::connection::Connection;
-use super::input::terminal::harmless;
 use super::local::ConfigFlag;
+use super::terminal::harmless;
 use crate::config::Config;
 use crate::model::alert::{Delivery, DeliveryState, Replay, Replayed};
 use crate::service::Clock;

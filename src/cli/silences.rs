@@ -8,7 +8,7 @@ use clap::{ArgGroup, Subcommand};
 
 use super::alerts::table::{Output, one_of, seconds};
 use super::connection::Connection;
-use super::input::terminal::harmless;
+use super::terminal::harmless;
 use crate::model::alert::{NewSilence, Silence};
 use crate::model::finding::FindingKind;
 

@@ -9,7 +9,7 @@ use clap::Subcommand;
 
 use self::table::{Output, PageFlags, one_of, query, seconds};
 use super::connection::Connection;
-use super::input::terminal::harmless;
+use super::terminal::harmless;
 use crate::model::alert::{Acknowledge, Alert, AlertState, Resolution, Resolve};
 use crate::model::finding::Severity;
 use crate::model::query::Page;

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use serde::Serialize;
 use strum::VariantArray;
 
-use crate::cli::input::terminal::{harmless, tell};
+use crate::cli::terminal::{harmless, tell};
 use crate::model::query::Page;
 use crate::model::time::Timestamp;
 
