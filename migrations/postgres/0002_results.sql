@@ -1,6 +1,9 @@
 -- Summaries, boundaries and states can be rebuilt from the log. Each body is the whole record, and
 -- the other columns repeat the parts of it that queries need.
 
+-- Agents' totals are read from this alone, which is several times quicker than the table.
+CREATE INDEX sessions_counted ON sessions (agent, received_at, events);
+
 CREATE TABLE summaries (
     session_id     BIGINT PRIMARY KEY REFERENCES sessions ON DELETE CASCADE,
     agent          TEXT NOT NULL,

@@ -160,7 +160,8 @@ fn add_versions<'a>(series: &Series, agents: impl Iterator<Item = &'a Versions>)
     };
     let drift = gauges("version_drift_ratio", "The share of boundaries that drifted", &[])?;
     let detail = gauges("version_detail_kept_ratio", "The share of details kept", &[])?;
-    let length = gauges("version_summary_characters", "The length of a summary", &[])?;
+    // promtool takes `summary` in a name for the type of metric.
+    let length = gauges("version_summaries_characters", "The length of a summary", &[])?;
     let cost = gauges("version_turn_cost", "The tail rent of a turn", &["unit"])?;
 
     for versions in agents {

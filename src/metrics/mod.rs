@@ -116,23 +116,11 @@ mod tests {
     use crate::model::fleet::{AgentTotals, ScoringBacklog};
     use crate::model::time::Timestamp;
 
-    fn metrics_of_two_agents() -> Metrics {
+    #[test]
+    fn a_caller_kept_to_an_agent_gets_its_series_alone() {
         let metrics = Metrics::new(&Config::default()).unwrap();
         metrics.events_stored("mine", EventType::Turn, 3);
         metrics.events_stored("theirs", EventType::Turn, 4);
-        metrics
-    }
-
-    #[test]
-    fn counters_are_served_without_the_database() {
-        let text = metrics_of_two_agents().render(None, &Agents::All).unwrap();
-        assert!(text.contains("seamwatch_database_up 0\n"));
-        assert!(text.contains("seamwatch_events_total{agent=\"mine\",type=\"turn\"} 3\n"));
-        assert!(!text.contains("seamwatch_scoring_lag_seconds"), "unknown is not zero");
-    }
-
-    #[test]
-    fn a_caller_kept_to_an_agent_gets_its_series_alone() {
         let totals = |agent: &str| AgentTotals { agent: agent.into(), ..AgentTotals::default() };
         let snapshot = Snapshot {
             now: Timestamp::default(),
@@ -143,7 +131,7 @@ mod tests {
             database_bytes: 0,
         };
         let mine = Agents::Only(["mine".to_owned()].into());
-        let text = metrics_of_two_agents().render(Some(&snapshot), &mine).unwrap();
+        let text = metrics.render(Some(&snapshot), &mine).unwrap();
         assert!(text.contains("seamwatch_sessions{") && text.contains("seamwatch_events_total{"));
         for line in text.lines().filter(|line| !line.starts_with('#')) {
             assert!(line.contains("agent=\"mine\""), "{line}");

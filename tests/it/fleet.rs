@@ -31,7 +31,7 @@ fn agent_labels(server: &Server) -> Vec<String> {
 }
 
 fn at(second: usize, mut event: Value) -> Value {
-    event["timestamp"] = json!(1_800_000_000 + second);
+    event["timestamp"] = json!(1_700_000_000 + second);
     event["id"] = json!(format!("e{second}"));
     event
 }

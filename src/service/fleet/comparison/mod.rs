@@ -1,6 +1,9 @@
 //! Sets each version of an agent against the one before. Sessions are the independent unit, since
 //! the boundaries of one session rise and fall together.
 
+#[cfg(test)]
+mod tests;
+
 use itertools::Itertools;
 use statrs::statistics::Statistics;
 use strum::VariantArray;
