@@ -16,7 +16,8 @@ CREATE INDEX alerts_of_session ON alerts (session_id, state);
 CREATE INDEX alerts_by_time ON alerts (fired_at, id);
 CREATE INDEX alerts_by_agent ON alerts (agent, fired_at, id);
 CREATE INDEX alerts_by_session ON alerts (session, agent, fired_at, id);
-CREATE INDEX alerts_by_state ON alerts (state, fired_at, id);
+CREATE INDEX alerts_by_state ON alerts (state, fired_at, id, severity);
+CREATE INDEX alerts_by_severity ON alerts (severity, fired_at, id, state);
 CREATE INDEX alerts_open ON alerts (agent, severity, session_id, state) WHERE state <> 'resolved';
 CREATE INDEX alerts_notified ON alerts (id) WHERE notified AND state <> 'resolved';
 CREATE INDEX alerts_silenced ON alerts (silenced_by) WHERE silenced_by IS NOT NULL;
@@ -55,8 +56,9 @@ CREATE TABLE deliveries (
     finished_at BIGINT,
     notice      TEXT              -- dropped once it cannot be sent again
 );
-CREATE INDEX deliveries_of_alert ON deliveries (alert_id, receiver, id);
-CREATE INDEX deliveries_of_message ON deliveries (message_id);
+-- `state` is in these two so that SQLite prefers them to a walk over a whole backlog.
+CREATE INDEX deliveries_of_alert ON deliveries (alert_id, receiver, state, id);
+CREATE INDEX deliveries_of_message ON deliveries (message_id, state);
 CREATE INDEX deliveries_due ON deliveries (receiver, due_at, id) WHERE state = 'pending';
 CREATE INDEX deliveries_by_state ON deliveries (state, id);
 CREATE INDEX deliveries_by_agent ON deliveries (agent, created_at);
