@@ -200,6 +200,8 @@ def everything(service, token):
 
     lists = ["sessions", "boundaries", "alerts", "tombstones"]
     shown = {name: get(f"/v1/{name}?limit=1000")["items"] for name in lists}
+    # An alert about a whole agent is raised in the background, at no fixed moment.
+    shown["alerts"] = [alert for alert in shown["alerts"] if alert.get("session")]
     shown["silences"] = get("/v1/silences")["items"]
     assert all(shown.values()), "a comparison of empty lists would show nothing"
     for session in shown["sessions"]:
@@ -243,7 +245,7 @@ def test_migrate_moves_a_store_whole(binary, serve, cluster, database, tmp_path)
     first, second, *_ = old.get("/v1/alerts?state=firing&agent=coder", **holding(admin))["items"]
     old.post(f"/v1/alerts/{first['id']}/acknowledge", {"note": "on it"}, **holding(admin))
     old.post(f"/v1/alerts/{second['id']}/resolve", {"resolution": "false_alarm"}, **holding(admin))
-    old.post("/v1/silences", {"agent": "coder", "duration": "1d"}, **holding(admin))
+    old.post("/v1/silences", {"agent": "notes", "duration": "1d"}, **holding(admin))
     deletion = [
         {"type": "forget", "record": "n1"},
         {"type": "compaction", "id": "c1", "records_before": 10, "records_after": 9},
