@@ -100,12 +100,18 @@ def test_the_readme_links_to_every_page():
 
 
 def test_every_command_has_an_example_in_its_help(binary):
-    listing = succeeds(binary, "--help").partition("Commands:\n")[2].partition("\n\n")[0]
-    commands = set(re.findall(r"^  (\S+)", listing, re.MULTILINE)) - {"help"}
+    def subcommands(help_text):
+        listing = help_text.partition("Commands:\n")[2].partition("\n\n")[0]
+        return sorted(set(re.findall(r"^  (\S+)", listing, re.MULTILINE)) - {"help"})
+
+    def has_example(*command):
+        """A group of commands may leave its examples to its members."""
+        help_text = succeeds(binary, *command, "--help")
+        if " ".join(["seamwatch", *command]) in help_text.partition("\nExample")[2]:
+            return True
+        members = subcommands(help_text)
+        return bool(members) and all(has_example(*command, member) for member in members)
+
+    commands = subcommands(succeeds(binary, "--help"))
     assert "serve" in commands
-
-    def has_example(command):
-        examples = succeeds(binary, command, "--help").partition("\nExample")[2]
-        return f"seamwatch {command}" in examples
-
-    assert sorted(command for command in commands if not has_example(command)) == []
+    assert [command for command in commands if not has_example(command)] == []

@@ -13,7 +13,7 @@ import pytest
 
 from commands import fails, serve_demo, succeeds
 from harness import REPOSITORY, wait_for
-from postgres import running_cluster
+from postgres import USER, running_cluster
 
 USUAL = {
     "type": "fingerprint",
@@ -158,6 +158,19 @@ def test_a_restart_gives_503_and_then_recovery(binary, serve, cluster, database,
     service.send(of("later", DRIFTING))
     assert len(service.get("/v1/alerts?session=later")["items"]) == 1
     succeeds(binary, "check", "--database", database)
+
+
+def test_replicas_start_together_as_a_role_that_only_owns_the_database(serve, cluster, database):
+    name = database.rpartition("/")[2]
+    cluster.query(database, f"CREATE ROLE owner LOGIN; ALTER DATABASE {name} OWNER TO owner")
+    as_owner = database.replace(f"{USER}@", "owner@")
+
+    with ThreadPoolExecutor(4) as pool:
+        replicas = list(pool.map(lambda _: serve("--database", as_owner), range(4)))
+
+    for replica in replicas:
+        replica.send(of("s", [USUAL]))
+    assert replicas[0].session("shop", "s")["events"] == 4
 
 
 def total(replica, name):
