@@ -68,7 +68,9 @@ def query(demo, tmp_path_factory):
         reply = fetch(f"http://{address}/api/v1/query?{urlencode({'query': expression})}")
         return [float(series["value"][1]) for series in reply["data"]["result"]]
 
-    with subprocess.Popen(["prometheus", f"--web.listen-address={address}"], cwd=folder) as process:
+    # Debian's build would otherwise use the machine's own config and data.
+    paths = [f"--config.file={folder}/prometheus.yml", f"--storage.tsdb.path={folder}/data"]
+    with subprocess.Popen(["prometheus", f"--web.listen-address={address}", *paths]) as process:
         try:
             wait_for(lambda: query("sum(seamwatch_database_up)") == [2], "the first scrapes")
             # A latency has no quantiles until something happens between two scrapes.
