@@ -131,8 +131,6 @@ def test_the_manual_lists_every_metric(all_metrics):
     assert sorted(listed) == sorted(all_metrics)
 
 
-# The SDK prefers a newer schema, which only the latest Grafana releases load.
-@pytest.mark.filterwarnings("ignore:Prefer using dashboardv2")
 @pytest.mark.parametrize("name", ["fleet", "service"])
 def test_a_dashboard_parses_with_grafanas_sdk(name):
     register_default_plugins()
