@@ -247,7 +247,7 @@ fn an_agent_answers_whether_its_deploy_made_it_worse() {
     deploy("v1", [vec![usual_window(); 6], vec![compaction(), usual_window()]].concat());
     assert!(page(&server, "/agents/shop").contains("Nothing to compare yet"));
     deploy("v2", drifting());
-    assert!(page(&server, "/agents/shop").contains("v2 is clearly worse than v1 in: drift rate"));
+    assert!(page(&server, "/agents/shop").contains("v2 is clearly worse than v1 in drift rate"));
 }
 
 #[test]

@@ -39,7 +39,8 @@ pub async fn section(frame: &Frame, paging: AgentPaging) -> Result<Markup> {
     let page = frame.service.store.list_agents(&listing).await?;
     let headings = html! {
         th { "Agent" } th { "Open alerts" } th.number.wide { "Sessions" }
-        th.number.wide { "Boundaries" } th.number { "Drift rate" } th.number.wide { "Last heard from" }
+        th.number.wide { "Boundaries" } th.number { "Drift rate" }
+        th.number.wide { "Last heard from" }
     };
     let rows = html! { @for totals in &page.items { (row(frame, totals)) } };
     Ok(html! {

@@ -16,6 +16,7 @@ use crate::http::extract::Query;
 use crate::model::alert::{Delivery, DeliveryState, Replay};
 use crate::model::event::SessionKey;
 use crate::model::query::{Agents, Listing};
+use crate::model::time::Timestamp;
 use crate::store::alerts::{Backlog, DeliveryFilter};
 
 /// Longer than grouping usually holds a notification back.
@@ -53,7 +54,7 @@ pub async fn page(
                     code { "[[receivers]]" } " to its config file."
                 }))
             } @else if frame.uri.query().is_some() {
-                (empty("No delivery matches", html! { a href="/deliveries" { "See all deliveries" } }))
+                (empty("No delivery matches", html! { a href="/deliveries" { "See them all" } }))
             } @else {
                 (empty("Nothing sent yet", html! {
                     code { "seamwatch receivers test" } " tries each receiver."
@@ -72,9 +73,10 @@ pub async fn trouble(frame: &Frame) -> Result<Markup> {
         return Ok(html! {});
     }
     let backlogs = frame.service.store.backlogs().await?;
+    let is_late = |queued: &Timestamp| frame.now.since(*queued) > LATE;
     Ok(html! {
         @for backlog in &backlogs {
-            @if let Some(since) = backlog.oldest_pending.filter(|since| frame.now.since(*since) > LATE) {
+            @if let Some(since) = backlog.oldest_pending.filter(is_late) {
                 p.card.notice.warning {
                     strong { (backlog.receiver) " is behind. " }
                     (link(backlog, DeliveryState::Pending, backlog.pending))
@@ -115,7 +117,8 @@ fn replay_form(frame: &Frame, name: &str, value: &str, label: &str) -> Markup {
 
 fn list(frame: &Frame, deliveries: &[Delivery]) -> Markup {
     let headings = html! {
-        th { "About" } th { "State" } th.number.wide { "Attempts" } th.number.wide { "Queued" } td {}
+        th { "About" } th { "State" }
+        th.number.wide { "Attempts" } th.number.wide { "Queued" } td {}
     };
     let rows = html! { @for delivery in deliveries { (row(frame, delivery)) } };
     table("Deliveries", &headings, &rows)

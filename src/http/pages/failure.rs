@@ -15,7 +15,7 @@ pub async fn as_page(response: Response) -> Response {
         p.cause { (error) }
         @if status == StatusCode::NOT_FOUND {
             p.note {
-                "Its session may have been erased or have aged out. "
+                "It may have been erased or have aged out. "
                 "A late event or a rescore can also remove a boundary."
             }
         }

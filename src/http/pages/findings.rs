@@ -108,7 +108,7 @@ pub fn order(action: Action) -> &'static str {
     match action {
         Action::None => "Nothing to do",
         Action::Investigate => "Investigate",
-        Action::Reinject => "Remind the agent",
+        Action::Reinject => "Reinject context",
         Action::Rollback => "Roll back",
         Action::Restart => "Restart the session",
     }

@@ -157,8 +157,9 @@ impl Frame {
                 @for option in options {
                     @let value = option.map(T::into);
                     @let current = (option == chosen).then_some("true");
-                    a href={ (varied(&self.uri, name, value)) "#" (section) } aria-current=[current] {
-                        (spaced(value.unwrap_or("all")))
+                    @let link = varied(&self.uri, name, value);
+                    a href={ (link) "#" (section) } aria-current=[current] {
+                        @match value { Some(value) => (spaced(value)), None => { "any " (name) } }
                     }
                 }
             }

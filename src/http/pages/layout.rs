@@ -38,7 +38,9 @@ pub(super) fn document(title: &str, navigation: &Markup, content: &Markup) -> Re
             body {
                 a.skip href="#content" { "Skip to the content" }
                 header.masthead {
-                    a.brand href="/" { img src=(ICON.url) alt="" width="22" height="22"; "seamwatch" }
+                    a.brand href="/" {
+                        img src=(ICON.url) alt="" width="22" height="22"; "seamwatch"
+                    }
                     (navigation)
                 }
                 main #content { (content) }

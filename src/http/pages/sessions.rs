@@ -43,7 +43,7 @@ pub async fn section(frame: &Frame, listing: Listing, mut filter: SessionFilter)
             }
             (frame.choices("action", "sessions", filter.action))
             @if page.items.is_empty() {
-                (empty("No session matches", "A search finds any part of an agent's or a session's name."))
+                (empty("No session matches", "A search looks in agents' and sessions' names."))
             } @else {
                 (list(frame, &page.items))
             }

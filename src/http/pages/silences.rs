@@ -36,7 +36,7 @@ pub async fn page(frame: Frame, Query(draft): Query<Draft>) -> Result<Response> 
         header.hero {
             h1 { "Silences" }
             p.lede {
-                "A silence holds back notifications. Alerts that still fire when it ends go out then."
+                "A silence holds back notifications. What still fires when it ends goes out then."
             }
         }
         @if frame.may_act() { section { h2 { "Start one" } (form(&draft)) } }
@@ -98,9 +98,8 @@ fn list(frame: &Frame, silences: &[Silence]) -> Markup {
                 td { (frame.time(silence.ends_at)) }
                 td.number {
                     @if frame.may_act() {
-                        form method="post" action={ "/silences/" (encoded(&silence.id)) "/expire" } {
-                            button { "End now" }
-                        }
+                        @let action = format!("/silences/{}/expire", encoded(&silence.id));
+                        form method="post" action=(action) { button { "End now" } }
                     }
                 }
             }

@@ -12,11 +12,15 @@ const FIRST_EVENT: &str =
 
 pub fn content(frame: &Frame, headers: &HeaderMap) -> Markup {
     let server = address(frame, headers);
+    let credentials = match frame.caller.used_token() {
+        true => r#" -H "Authorization: Bearer $SEAMWATCH_TOKEN""#,
+        false => "",
+    };
     let ways = [
         (
             "Send the first event",
             "From any shell",
-            format!("curl {server}/v1/events \\\n  -d '{FIRST_EVENT}'"),
+            format!("curl {server}/v1/events{credentials} \\\n  -d '{FIRST_EVENT}'"),
         ),
         (
             "Or import what has already run",
@@ -25,7 +29,7 @@ pub fn content(frame: &Frame, headers: &HeaderMap) -> Markup {
         ),
         (
             "Or look around first",
-            "Invented sessions, with every kind of fault",
+            "Stop this server, and start one with invented sessions",
             "seamwatch serve --demo".to_owned(),
         ),
     ];

@@ -28,7 +28,7 @@ pub fn section(frame: &Frame, versions: &Versions) -> Markup {
             @if let Some((new, old)) = versions.latest_pair() {
                 p.lede { (answer(new, old)) }
                 @if let Some(newest) = versions.versions.first().filter(|newest| *newest != new) {
-                    p { "The newest version, " (newest.version) ", has too few sessions to compare." }
+                    p { "The newest, " (newest.version) ", has too few sessions to compare." }
                 }
                 .columns.close {
                     @for (after, before) in new.measures.iter().zip(&old.measures) {
@@ -38,7 +38,7 @@ pub fn section(frame: &Frame, versions: &Versions) -> Markup {
                 p.note { "A dot is the mean over sessions, and its bar the 95% interval." }
             } @else {
                 (empty("Nothing to compare yet", html! {
-                    "That takes two values of " code { "version" } " in this agent's events, each with "
+                    "That takes two values of " code { "version" } " in the events, each with "
                     (FEWEST_SESSIONS) " sessions that have crossed a boundary."
                 }))
             }
@@ -50,18 +50,18 @@ pub fn section(frame: &Frame, versions: &Versions) -> Markup {
 fn answer(new: &Version, old: &Version) -> Markup {
     let trending = |trend| {
         let measures = new.measures.iter().filter(|found| found.trend == trend);
-        measures.map(|found| found.measure.title().to_lowercase()).join(", ")
+        measures.map(|found| found.measure.title().to_lowercase()).join(" and ")
     };
     let better = trending(Trend::Better);
     html! {
         @if new.regressed {
-            strong { "Yes. " } (new.version) " is clearly worse than " (old.version) " in: "
+            strong { "Yes. " } (new.version) " is clearly worse than " (old.version) " in "
             (trending(Trend::Worse)) "."
         } @else {
             strong { "Nothing shows it so far. " } "No measure of " (new.version)
             " is clearly worse than that of " (old.version) "."
         }
-        @if !better.is_empty() { " It is better in: " (better) "." }
+        @if !better.is_empty() { " It is better in " (better) "." }
     }
 }
 
@@ -81,7 +81,8 @@ fn comparison(sides: [(&Version, &Measurement); 2], unit: CostUnit) -> Markup {
                             line.track x2="100%" y1="7" y2="7" {}
                             @if let Some(Estimate { mean, interval, .. }) = side.estimate {
                                 @if let Some(Interval { low, high }) = interval {
-                                    line x1=(along(low / scale)) x2=(along(high / scale)) y1="7" y2="7" {}
+                                    line x1=(along(low / scale)) x2=(along(high / scale))
+                                        y1="7" y2="7" {}
                                 }
                                 circle cx=(along(mean / scale)) cy="7" r="5" {}
                             }
@@ -108,7 +109,7 @@ fn list(frame: &Frame, versions: &Versions) -> Markup {
             tr {
                 th scope="row" {
                     (version.version)
-                    small { "Since " (frame.time(version.first_boundary_at)) }
+                    small { "First seen " (frame.time(version.first_boundary_at)) }
                 }
                 td.number { (grouped(version.sessions)) }
                 @for found in &version.measures { td.number { (cell(found, versions.cost_unit)) } }
@@ -120,10 +121,11 @@ fn list(frame: &Frame, versions: &Versions) -> Markup {
 
 fn cell(found: &Measurement, unit: CostUnit) -> Markup {
     let show = |value| found.measure.show(value, unit);
+    let interval = found.estimate.and_then(|estimate| estimate.interval);
     html! {
         @if matches!(found.trend, Trend::Worse | Trend::Better) { (state(found.trend)) " " }
         (mean(found, unit))
-        @if let Some(Interval { low, high }) = found.estimate.and_then(|estimate| estimate.interval) {
+        @if let Some(Interval { low, high }) = interval {
             // The unit is written once, after the upper end.
             small { (show(low).split(' ').next().unwrap_or_default()) " to " (show(high)) }
         }

@@ -30,7 +30,9 @@ fn item(frame: &Frame, alert: &Alert) -> Markup {
                     h3 { a href=(links::evidence(alert)) { (alert.title) } }
                     @if alert.is_open() { (state(alert.severity)) }
                 }
-                @if let Some(lead) = lead { p { (prose(&shortened(&lead.message, MESSAGE_CHARS))) } }
+                @if let Some(lead) = lead {
+                    p { (prose(&shortened(&lead.message, MESSAGE_CHARS))) }
+                }
                 ul.meta {
                     (progress(frame, alert))
                     @if alert.is_open() && alert.recommendation.action != Action::None {
@@ -42,6 +44,7 @@ fn item(frame: &Frame, alert: &Alert) -> Markup {
                 form.row method="post" action=(links::alert(alert, "resolve")) {
                     (frame.way_back())
                     (next_step(alert))
+                    @if alert.state == AlertState::Acknowledged { (false_alarm()) }
                 }
             }
         }
@@ -70,14 +73,14 @@ pub fn banner(frame: &Frame, alert: &Alert) -> Markup {
                     input name="note" placeholder="Note (optional)" aria-label="Note";
                     @if alert.is_open() { (next_step(alert)) }
                     @if alert.state == AlertState::Firing { button { "Resolve" } }
-                    button name="resolution" value=(Resolution::FalseAlarm) { "False alarm" }
+                    (false_alarm())
                 }
             }
         }
     }
 }
 
-/// The first button of a form that resolves.
+/// The form's first button, which is also what Enter presses.
 fn next_step(alert: &Alert) -> Markup {
     html! {
         @if alert.state == AlertState::Firing {
@@ -86,6 +89,10 @@ fn next_step(alert: &Alert) -> Markup {
             button.next { "Resolve" }
         }
     }
+}
+
+fn false_alarm() -> Markup {
+    html! { button name="resolution" value=(Resolution::FalseAlarm) { "False alarm" } }
 }
 
 /// What has happened to the alert, and who was told or why nobody was.

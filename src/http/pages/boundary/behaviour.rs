@@ -96,7 +96,7 @@ fn among_placebos(behaviour: &Behaviour, p_value: f64, false_alarm_rate: f64) ->
                 h3 { "Among placebos" }
                 p.note {
                     "Each tick is a hundredth of the placebos: points where nothing was compacted, "
-                    "scored the same way. From " (chance(false_alarm_rate)) " on, a change is drift."
+                    "scored the same way. From " (chance(false_alarm_rate)) " on, it is drift."
                 }
             }
             svg.placebos.(Tone::from(behaviour.verdict)) width="100%" height="72" role="img"
@@ -119,7 +119,9 @@ fn among_placebos(behaviour: &Behaviour, p_value: f64, false_alarm_rate: f64) ->
             }
             ul.meta {
                 @for (name, score) in scores {
-                    @if let Some(score) = score { li { "Divergence of " (name) ": " (format!("{score:.2}")) } }
+                    @if let Some(score) = score {
+                        li { "Divergence of " (name) ": " (format!("{score:.2}")) }
+                    }
                 }
                 li { "Calibration: " (behaviour.calibration) }
             }

@@ -46,7 +46,9 @@ fn sentence(behaviour: &Behaviour) -> Markup {
     html! {
         @match behaviour.verdict {
             Verdict::Drifted => { strong { "Behaviour changed" } " after this boundary." },
-            Verdict::Stable => { strong { "Behaviour held" } " over the " (turns) " that followed." },
+            Verdict::Stable => {
+                strong { "Behaviour held" } " over the " (turns) " that followed."
+            },
             Verdict::Pending => {
                 strong { "Behaviour has no verdict yet:" } " that takes " (WINDOW_TURNS)
                 " turns, and the agent has taken " (behaviour.turns_after) " since this boundary."

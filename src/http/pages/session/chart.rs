@@ -74,7 +74,9 @@ impl Plot {
         };
         let line = self.points.iter().enumerate().map(vertex).join(" ");
         html! {
-            g.(class) { polygon points={ "0,1000 " (line) " 1000,1000" } {} polyline points=(line) {} }
+            g.(class) {
+                polygon points={ "0,1000 " (line) " 1000,1000" } {} polyline points=(line) {}
+            }
         }
     }
 
@@ -149,15 +151,23 @@ pub fn chart(measure: Measure, sample: &Sample, boundaries: &[Boundary]) -> Opti
                     }
                     svg y=(TOP) height=(HEIGHT) viewBox="0 0 1000 1000" preserveAspectRatio="none" {
                         (plot.series("size", |point| point.size))
-                        @if measure == Measure::Context { (plot.series("tail", |point| point.tail)) }
+                        @if measure == Measure::Context {
+                            (plot.series("tail", |point| point.tail))
+                        }
                     }
                     @for boundary in &unobserved { (plot.window(boundary)) }
-                    @for boundary in boundaries { (plot.marker(boundary, boundaries.len() <= NUMBERED)) }
+                    @for boundary in boundaries {
+                        (plot.marker(boundary, boundaries.len() <= NUMBERED))
+                    }
                 }
                 .axis.note {
                     span { (clock_time(from)) }
                     span.wide {
-                        @if sample.is_whole { "One step a " (step) } @else { "An even sample of " (step) "s" }
+                        @if sample.is_whole {
+                            "One step a " (step)
+                        } @else {
+                            "An even sample of " (step) "s"
+                        }
                     }
                     span { (clock_time(to)) }
                 }

@@ -42,7 +42,9 @@ pub async fn page(frame: Frame, path: SessionPath) -> Result<Response> {
                 strong { "Scoring is set aside, so this page may be out of date. " } (error)
             }
         }
-        @if let Some(pruned) = &session.pruned { p.card { strong { "Earlier events are missing: " } (pruned) "." } }
+        @if let Some(pruned) = &session.pruned {
+            p.card { strong { "Earlier events are missing: " } (pruned) "." }
+        }
         (what_and_what_next(summary))
         @if !open.is_empty() { section { h2 { "Open alerts" } (alerts::list(&frame, &open)) } }
         section { h2 { "Over time" } (charts) }
@@ -82,7 +84,10 @@ fn what_and_what_next(summary: &SessionSummary) -> Markup {
                     section { h2 { "What to do" } (findings::advice(&summary.recommendation)) }
                 }
                 @if !summary.findings.is_empty() {
-                    section { h2 { "Findings outside any boundary" } (findings::list(&summary.findings)) }
+                    section {
+                        h2 { "Findings outside any boundary" }
+                        (findings::list(&summary.findings))
+                    }
                 }
             }
         }
@@ -114,7 +119,8 @@ async fn charts(frame: &Frame, Session { summary, boundaries, .. }: &Session) ->
         @for chart in &charts { (chart) }
         @if charts.is_empty() {
             (empty("No sizes to chart", html! {
-                "That takes two turns with " code { "usage" } ", or two " code { "memory" } " readings."
+                "That takes two turns with " code { "usage" }
+                ", or two " code { "memory" } " readings."
             }))
         }
     })
@@ -130,7 +136,7 @@ fn history(frame: &Frame, summary: &SessionSummary, recent: &[Boundary]) -> Mark
                 }
             }
             @if recent.is_empty() {
-                (empty("No boundary yet", "Nothing has been compacted, so there is nothing to compare."))
+                (empty("No boundary yet", "Nothing has been compacted so far."))
             } @else {
                 (boundaries::list(frame, recent.iter().rev()))
             }
