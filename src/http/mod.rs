@@ -55,6 +55,7 @@ pub fn router(service: &Service) -> Router {
         .method_not_allowed_fallback(async || ApiError::WrongMethod);
     let app = App { service: service.clone(), bodies: body::Budget::new() };
     access::guard(routes, service)
+        .layer(axum::middleware::from_fn(pages::errors_for_browsers))
         .layer(axum::middleware::from_fn_with_state(service.clone(), fleet::count_request))
         .with_state(app)
 }

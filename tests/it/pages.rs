@@ -185,6 +185,17 @@ fn errors_are_pages_with_their_status_and_cause() {
     }
 }
 
+#[test]
+fn an_unknown_address_is_a_page_for_a_browser_alone() {
+    let server = Server::start();
+    let browse = |path| Reply::of(server.request(Method::GET, path).header("accept", "text/html"));
+    let reply = browse("/nowhere");
+    assert_eq!(reply.status, 404);
+    assert_in_order(&reply.text, &["<!DOCTYPE html>", "no such route"]);
+    assert!(browse("/v1/nowhere").json()["error"].is_string());
+    assert!(server.get("/nowhere").json()["error"].is_string());
+}
+
 fn submit(server: &Server, path: &str, fields: &str) -> Reply {
     let request = server.request(Method::POST, path).header("origin", &server.url);
     let form = request.header("content-type", "application/x-www-form-urlencoded");

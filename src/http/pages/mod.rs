@@ -26,6 +26,7 @@ use axum::Router;
 use axum::middleware::map_response;
 use axum::routing::{get, post};
 
+pub(super) use self::failure::errors_for_browsers;
 pub(super) use self::layout::plain_page;
 use super::App;
 

@@ -5,7 +5,7 @@
 use itertools::Itertools;
 use maud::{Markup, html};
 
-use crate::http::pages::elements::along;
+use crate::http::pages::elements::{Tone, along};
 use crate::http::pages::phrases::{clock_time, compact, spaced};
 use crate::http::pages::{boundaries, links};
 use crate::model::boundary::Boundary;
@@ -91,14 +91,17 @@ impl Plot {
     }
 
     fn marker(&self, boundary: &Boundary, is_numbered: bool) -> Markup {
-        let x = along(self.place(boundary));
+        let (x, tone) = (along(self.place(boundary)), boundaries::tone(boundary));
         let label =
             format!("Boundary {}: {}", boundary.generation, spaced(boundary.behaviour.verdict));
         html! {
             // The table of boundaries has the same links, so the keyboard passes over these.
-            a.(boundaries::tone(boundary)) href=(links::boundary(&boundary.id)) tabindex="-1" {
+            a.(tone) href=(links::boundary(&boundary.id)) tabindex="-1" {
                 title { (label) }
-                line x1=(x) x2=(x) y1="16" y2=(TOP + HEIGHT) {}
+                // In a crowd, a line for each would hide both the sizes and the trouble.
+                @if is_numbered || tone >= Tone::Warning {
+                    line x1=(x) x2=(x) y1="16" y2=(TOP + HEIGHT) {}
+                }
                 circle cx=(x) cy="12" r=(if is_numbered { 10 } else { 4 }) {}
                 @if is_numbered { text x=(x) y="16" text-anchor="middle" { (boundary.generation) } }
             }
