@@ -13,7 +13,7 @@ use super::fields::{
 use super::recorder::{Recorder, RewindPoint};
 use super::{Harness, describe_call, prompt_sent_at, shell_word, unnamed_session};
 use crate::formats::files::identity::Occurrences;
-use crate::model::event::{Compaction, Event, Usage};
+use crate::model::event::{Compaction, Event, Turn, Usage};
 
 const INJECTED: [&str; 10] = [
     "environment_context",
@@ -102,9 +102,7 @@ impl Codex {
             (_, Some("task_started" | "turn_started")) => {
                 self.request = string(&payload["turn_id"]).map(str::to_owned);
             }
-            (_, Some("task_complete" | "turn_complete")) if self.is_billed() => {
-                self.recorder.close();
-            }
+            (_, Some("task_complete" | "turn_complete")) => self.recorder.close(),
             (_, Some("thread_rolled_back")) => {
                 let id = self.next_id(record);
                 self.recorder.take_back(&id, tokens(&payload["num_turns"]) as usize);
@@ -199,7 +197,11 @@ impl Codex {
 
     /// Opens a response for an item of the model's, unless one is still taking items.
     fn respond(&mut self, record: &Value) {
-        if self.recorder.response().is_none() || self.is_billed() {
+        // Some providers count no tokens. Then only its results show that a response is over.
+        let is_uncounted = self.total_tokens.is_null() && !self.recorder.awaits_results();
+        let is_over =
+            |turn: &mut Turn| turn.usage.is_some() || (is_uncounted && !turn.tools.is_empty());
+        if self.recorder.response().is_none_or(is_over) {
             let id = self.next_id(record);
             self.recorder.begin_response(&id, self.model.as_deref());
         }

@@ -2,7 +2,7 @@
 //! instead of being refused.
 
 use crate::model::event::{Event, Payload};
-use crate::model::limits::{NAME_BYTES, NOTE_BYTES, TOOLS};
+use crate::model::limits::{NAME_BYTES, NOTE_BYTES};
 
 /// Escaped as JSON, a summary and a kept tail of this size still fit one request.
 const TEXT_BYTES: usize = 1 << 20;
@@ -20,7 +20,6 @@ pub fn fit(event: &mut Event) {
         Payload::Turn(turn) => {
             cut(&mut turn.text, TEXT_BYTES);
             turn.model.iter_mut().for_each(name);
-            turn.tools.truncate(TOOLS);
             for call in &mut turn.tools {
                 name(&mut call.name);
                 cut(&mut call.target, TARGET_BYTES);

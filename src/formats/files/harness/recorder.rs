@@ -14,6 +14,7 @@ use crate::formats::files::identity::IdHash;
 use crate::model::event::{
     Checkpoint, Compaction, Event, Payload, SessionKey, ToolCall, Turn, Usage, UserMessage,
 };
+use crate::model::limits::TOOLS;
 use crate::model::session::RECENT_BOUNDARIES;
 use crate::model::time::Timestamp;
 
@@ -139,7 +140,7 @@ impl Recorder {
 
     pub fn call(&mut self, id: Option<&str>, call: ToolCall) {
         self.tail.add(&call.target);
-        if let Some(turn) = self.response() {
+        if let Some(turn) = self.response().filter(|turn| turn.tools.len() < TOOLS) {
             turn.tools.push(call);
             self.awaited.push(id.map(IdHash::of));
         }

@@ -127,6 +127,12 @@ fn a_codex_file_that_starts_mid_run_waits_for_its_header() {
 }
 
 #[test]
+fn codex_responses_stay_apart_when_the_provider_counts_no_tokens() {
+    let uncounted = CODEX.lines().filter(|line| !line.contains("token_count")).join("\n");
+    assert_eq!(turns(&events(uncounted)), turns(&events(CODEX)));
+}
+
+#[test]
 fn an_old_pi_file_finds_its_kept_tail_by_index_and_keeps_its_ids_when_migrated() {
     let old = events(rewritten(PI, |_, record| {
         let record = record.as_object_mut().unwrap();
