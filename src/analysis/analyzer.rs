@@ -190,11 +190,6 @@ impl Analyzer {
 
 /// What the server needs to store results as they change.
 impl Analyzer {
-    /// The timestamp of the latest event observed. An earlier event is late, and needs a replay.
-    pub fn last_event_at(&self) -> Option<Timestamp> {
-        self.last_event_at
-    }
-
     /// The generation of the oldest boundary held. Those before it are final.
     pub fn first_held_generation(&self) -> u64 {
         self.timeline.held().next().map_or(1, |boundary| boundary.generation)

@@ -28,15 +28,17 @@ pub fn concerns(timeline: &Timeline, version: Option<&str>) -> Vec<Concern> {
         add(order, Subject::Session(finding.kind), version, Place::Session, finding);
     }
 
-    let mut episode: Option<Episode> = None;
+    let mut episode =
+        timeline.last_final_drift().map(|last_turn| Episode { first: None, last_turn });
     for boundary in timeline.held() {
         for finding in boundary.findings.iter().filter(|finding| finding.alerts()) {
             let owner = if finding.kind.is_drift() {
                 let joined = Episode::joined(episode, boundary);
                 episode.insert(joined).first
             } else {
-                boundary
+                Some(boundary)
             };
+            let Some(owner) = owner else { continue };
             let subject = Subject::Boundary { id: owner.id.clone(), generation: owner.generation };
             let order = (Place::Boundary(owner.generation), None);
             let place = Place::Boundary(boundary.generation);
@@ -49,13 +51,44 @@ pub fn concerns(timeline: &Timeline, version: Option<&str>) -> Vec<Concern> {
 /// Drifted boundaries, each of whose windows overlaps the one before.
 #[derive(Clone, Copy)]
 struct Episode<'a> {
-    first: &'a Boundary,
+    /// `None` once that boundary is final. Its alert then stays as it is.
+    first: Option<&'a Boundary>,
     last_turn: u64,
 }
 
 impl<'a> Episode<'a> {
     fn joined(earlier: Option<Self>, boundary: &'a Boundary) -> Self {
         let overlapping = earlier.filter(|run| boundary.turn - run.last_turn < WINDOW_TURNS);
-        Self { first: overlapping.map_or(boundary, |run| run.first), last_turn: boundary.turn }
+        Self {
+            first: overlapping.map_or(Some(boundary), |run| run.first),
+            last_turn: boundary.turn,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::analysis::story::Story;
+
+    #[test]
+    fn overlapping_drift_is_one_concern_even_as_its_boundaries_age_out() {
+        let window = |tool: &str| json!({"type": "fingerprint", "tools": {tool: 20}, "vocabulary": {tool: 30}});
+        let compaction = || json!({"type": "compaction", "trigger": "eviction"});
+        let mut story = Story::new();
+        story.tell(vec![window("search"); 4]);
+        let session = story.tell([compaction(), compaction(), compaction(), window("purge")]);
+        assert!(session.boundaries.iter().all(|boundary| !boundary.findings.is_empty()));
+        let subjects = |story: &Story| -> Vec<_> {
+            story.analyzer.concerns().into_iter().map(|concern| concern.subject).collect()
+        };
+        let first = Subject::Boundary { id: session.boundaries[0].id.clone(), generation: 1 };
+        assert_eq!(subjects(&story), [first]);
+
+        story.tell(vec![compaction(); 97]);
+        story.tell([compaction()]);
+        assert_eq!(subjects(&story), []);
     }
 }

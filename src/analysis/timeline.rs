@@ -31,6 +31,8 @@ pub enum Ending {
 pub struct Timeline {
     recent: VecDeque<Boundary>,
     outer: Vec<Finding>,
+    /// The turn of the latest boundary with drift that is no longer held.
+    last_final_drift: Option<u64>,
     /// The kinds of finding, by place, that an event which may notify has raised.
     live: BTreeMap<Place, BTreeSet<FindingKind>>,
     /// Whether the event being observed may notify.
@@ -38,7 +40,7 @@ pub struct Timeline {
     notifying: bool,
     #[serde(skip)]
     changed: BTreeSet<Place>,
-    /// Changed boundaries that are no longer recent, until they are marked as saved.
+    /// Boundaries that are no longer recent, from the first with a change that is not saved.
     #[serde(skip)]
     closed: Vec<Boundary>,
 }
@@ -146,10 +148,10 @@ impl Timeline {
         if self.recent.len() > RECENT_BOUNDARIES
             && let Some(oldest) = self.recent.pop_front()
         {
-            if self.changed.contains(&Place::Boundary(oldest.generation)) {
+            if !self.closed.is_empty() || self.has_changed(Place::Boundary(oldest.generation)) {
                 self.closed.push(oldest);
             } else {
-                self.live.remove(&Place::Boundary(oldest.generation));
+                self.let_go(&oldest);
             }
         }
     }
@@ -179,7 +181,18 @@ impl Timeline {
     pub(super) fn mark_saved(&mut self) {
         self.changed.clear();
         for boundary in mem::take(&mut self.closed) {
-            self.live.remove(&Place::Boundary(boundary.generation));
+            self.let_go(&boundary);
+        }
+    }
+
+    pub(super) fn last_final_drift(&self) -> Option<u64> {
+        self.last_final_drift
+    }
+
+    fn let_go(&mut self, boundary: &Boundary) {
+        self.live.remove(&Place::Boundary(boundary.generation));
+        if boundary.findings.iter().any(|finding| finding.kind.is_drift() && finding.alerts()) {
+            self.last_final_drift = Some(boundary.turn);
         }
     }
 }

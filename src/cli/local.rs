@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 
-use crate::config::{Config, Database};
+use crate::config::{Config, Database, WebUrl};
 use crate::service::{Clock, Service};
 use crate::store::{Open, SessionRow, Store};
 
@@ -20,6 +20,21 @@ impl ConfigFlag {
         let config = self.config.as_deref().map(Config::load).transpose()?.unwrap_or_default();
         config.validate()?;
         Ok(config)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct WebhookFlag {
+    /// A URL that receives every alert, as the receiver named webhook
+    // Parsed later, since clap would repeat a bad value with any secret in it.
+    #[arg(long, env = "SEAMWATCH_WEBHOOK", value_name = "URL", hide_env_values = true)]
+    webhook: Option<String>,
+}
+
+impl WebhookFlag {
+    pub fn url(&self) -> anyhow::Result<Option<WebUrl>> {
+        let url = self.webhook.as_deref().map(str::parse).transpose();
+        url.map_err(anyhow::Error::msg).context("--webhook")
     }
 }
 

@@ -25,6 +25,8 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
+use crate::notify;
+
 /// Watches long-running AI agents at the seams where their context is compacted.
 #[derive(Parser)]
 #[command(name = "seamwatch", version, max_term_width = 100, after_help = EXAMPLES)]
@@ -80,8 +82,7 @@ pub fn run() -> ExitCode {
         Ok(cli) => cli,
         Err(usage) => return refuse(&usage),
     };
-    // This fails only if a provider is installed already, which serves as well.
-    let _ = rustls::crypto::ring::default_provider().install_default();
+    notify::install_tls();
     match dispatch(cli.command) {
         Ok(code) => code,
         // The reader has seen enough, as with `| head`.

@@ -3,13 +3,13 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use anyhow::{Context, ensure};
+use anyhow::ensure;
 use clap::Subcommand;
 use futures_util::future::join_all;
 
 use super::alerts::table::{Output, PageFlags, one_of, query, seconds};
 use super::connection::Connection;
-use super::local::ConfigFlag;
+use super::local::{ConfigFlag, WebhookFlag};
 use super::terminal::harmless;
 use crate::config::Config;
 use crate::model::alert::{Delivery, DeliveryState, Replay, Replayed};
@@ -37,10 +37,8 @@ enum Command {
         names: Vec<String>,
         #[command(flatten)]
         config: ConfigFlag,
-        /// A URL to test as the receiver named webhook
-        // Parsed later, since clap would repeat a bad value with any secret in it.
-        #[arg(long, env = "SEAMWATCH_WEBHOOK", value_name = "URL", hide_env_values = true)]
-        webhook: Option<String>,
+        #[command(flatten)]
+        webhook: WebhookFlag,
     },
     /// List deliveries, newest first
     Deliveries {
@@ -78,9 +76,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     match args.command {
         Command::Test { names, config, webhook } => {
             let file = config.load()?;
-            let webhook = webhook.map(|url| url.parse()).transpose();
-            let webhook = webhook.map_err(anyhow::Error::msg).context("--webhook")?;
-            test(&Config { webhook: webhook.or(file.webhook), ..file }, &names)?;
+            test(&Config { webhook: webhook.url()?.or(file.webhook), ..file }, &names)?;
         }
         Command::Deliveries { state, receiver, alert, page, output, connection } => {
             let filters = [

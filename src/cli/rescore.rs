@@ -13,7 +13,8 @@ Examples:
   seamwatch rescore --config seamwatch.toml
   seamwatch rescore --agent coder --session s1
 
-It is safe to run beside a server. Give it the server's config file.";
+It is safe to run beside a server. Give it the server's config file. An alert that it
+raises tells nobody; a receiver that was told of an alert still hears that it resolved.";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]

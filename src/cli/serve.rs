@@ -7,7 +7,7 @@ use anyhow::Context;
 use clap::builder::BoolishValueParser;
 use tokio::net::TcpListener;
 
-use super::local::{StoreFlags, with_service};
+use super::local::{StoreFlags, WebhookFlag, with_service};
 use super::{demo, logging};
 use crate::config::{Address, Config, Database, LogFormat, WebUrl};
 use crate::http;
@@ -30,10 +30,8 @@ pub struct Args {
     listen: Option<Address>,
     #[command(flatten)]
     store: StoreFlags,
-    /// A URL that receives every alert
-    // Parsed later, since clap would repeat a bad value with any secret in it.
-    #[arg(long, env = "SEAMWATCH_WEBHOOK", value_name = "URL", hide_env_values = true)]
-    webhook: Option<String>,
+    #[command(flatten)]
+    webhook: WebhookFlag,
     /// Where people reach this service, for the links in alerts
     #[arg(long, env = "SEAMWATCH_PUBLIC_URL", value_name = "URL")]
     public_url: Option<WebUrl>,
@@ -51,10 +49,9 @@ pub struct Args {
 impl Args {
     fn config(self) -> anyhow::Result<Config> {
         let file = self.store.config()?;
-        let webhook = self.webhook.map(|url| url.parse()).transpose();
         let config = Config {
             listen: self.listen.or(file.listen),
-            webhook: webhook.map_err(anyhow::Error::msg).context("--webhook")?.or(file.webhook),
+            webhook: self.webhook.url()?.or(file.webhook),
             public_url: self.public_url.or(file.public_url),
             demo: self.demo || file.demo,
             allow_unauthenticated: self.allow_unauthenticated || file.allow_unauthenticated,

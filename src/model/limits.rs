@@ -21,8 +21,8 @@ pub const PROBLEMS_LISTED: usize = 100;
 
 /// A name or an id. Three of them still fit the 2,704 bytes of a PostgreSQL index key.
 pub const NAME_BYTES: usize = 512;
-/// A string that is compared but never indexed: a record's id, a checkpoint's ref, a term.
-pub const REFERENCE_BYTES: usize = 4 << 10;
+/// A record's id, a checkpoint's ref or a term. It fits a PostgreSQL index key of 2,704 bytes.
+pub const REFERENCE_BYTES: usize = 2 << 10;
 /// A pin's text or rationale, a reason or a command, which a session's state may have to hold.
 pub const NOTE_BYTES: usize = 64 << 10;
 /// A message, a summary or a tool call's target.

@@ -5,6 +5,13 @@ use serde::{Deserialize, Serialize};
 use super::event::{Event, Payload, SessionKey};
 use super::time::Timestamp;
 
+const MADE_UP_ID: &str = "seamwatch:";
+
+/// The number in an id that [`Entry::identity`] made up.
+pub fn number_in(id: &str) -> Option<u64> {
+    id.strip_prefix(MADE_UP_ID)?.parse().ok()
+}
+
 /// An event as the log holds it.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Entry {
@@ -33,7 +40,7 @@ impl Entry {
 
     /// Its id or, if it has none, one made from its number.
     pub fn identity(&self) -> String {
-        self.id.clone().unwrap_or_else(|| format!("seamwatch:{}", self.number))
+        self.id.clone().unwrap_or_else(|| format!("{MADE_UP_ID}{}", self.number))
     }
 
     /// An event that gives the same results as this entry when it is sent to another store.

@@ -143,3 +143,10 @@ fn is_loopback(url: &Url) -> bool {
         None => false,
     }
 }
+
+/// Gives every HTTP client of the process its cryptography. Call it before making one.
+#[expect(deprecated, reason = "the database driver uses ring, and one such library is enough")]
+pub fn install_tls() {
+    // This fails only if a provider is installed already, which serves as well.
+    let _ = rustls::crypto::ring::default_provider().install_default();
+}

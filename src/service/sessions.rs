@@ -29,7 +29,7 @@ impl Service {
         let row = self.session_row(key).await?;
         if row.cursor.scored < row.head.events && row.failure.is_none() {
             // Results that lag are still worth showing.
-            let _ = self.scorer.settle([(row.id, row.head.events)], READ_PATIENCE).await;
+            self.scorer.settle([(row.id, row.head.events)], READ_PATIENCE).await;
         }
         let stored = self.store.summary(row.id).await?;
         let summary = stored.unwrap_or_else(|| self.empty_summary(&row));
@@ -49,8 +49,6 @@ impl Service {
 
     /// The session's whole log, in the session's order.
     pub async fn history(&self, row: &SessionRow) -> Result<Vec<Entry>> {
-        let mut entries = self.store.entries_after(row.id, 0, usize::MAX).await?;
-        entries.sort_by_key(Entry::order);
-        Ok(entries)
+        Ok(self.store.entries_numbered(row.id, &Vec::from_iter(1..=row.head.events)).await?)
     }
 }

@@ -66,7 +66,7 @@ async fn sqlite(path: &Path, open: Open) -> Result<Pools> {
         .clone()
         .journal_mode(SqliteJournalMode::Wal)
         .synchronous(SqliteSynchronous::Full)
-        .statement_cache_capacity(256)
+        .statement_cache_capacity(512)
         // Deleted text is overwritten, so that erasing a session really removes it.
         .pragma("secure_delete", "ON")
         .pragma("cache_size", "-16384")
@@ -123,7 +123,8 @@ async fn refuse_strangers(connection: &mut SqliteConnection) -> Result<()> {
 }
 
 async fn postgres(url: &str) -> Result<Pools> {
-    let options = PgConnectOptions::from_str(url)?.disable_statement_logging();
+    let options =
+        PgConnectOptions::from_str(url)?.statement_cache_capacity(256).disable_statement_logging();
     // A pool would retry until its timeout and then hide the cause.
     let mut connection = PgConnection::connect_with(&options).await?;
     POSTGRES.run_direct(None, &mut connection, false).await.map_err(migration_error)?;

@@ -1,6 +1,7 @@
 //! The log. Rows are only ever appended, or removed with their whole session.
 
 use std::collections::HashMap;
+use std::iter;
 
 use serde::{Deserialize, Serialize};
 use sqlx::FromRow;
@@ -8,7 +9,7 @@ use sqlx::FromRow;
 use super::sql::{Param, Sql, batches, sql};
 use super::{Result, SessionId, Store, StoreError, Tx};
 use crate::model::event::{Event, Payload};
-use crate::model::log::Entry;
+use crate::model::log::{Entry, number_in};
 use crate::model::time::Timestamp;
 
 /// The fields of an event that have no column, in the documented wire format.
@@ -69,6 +70,32 @@ impl NewEvent<'_> {
     }
 }
 
+/// An entry's place in its session's order, and its size.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Slot {
+    pub timestamp: Timestamp,
+    pub number: u64,
+    bytes: usize,
+}
+
+const PAGE_EVENTS: usize = 1_024;
+const PAGE_BYTES: usize = 8 << 20;
+
+/// The slots' numbers, in runs whose entries can be held in memory together.
+pub fn pages(mut slots: &[Slot]) -> impl Iterator<Item = Vec<u64>> {
+    iter::from_fn(move || {
+        let (mut numbers, mut bytes) = (Vec::new(), 0);
+        while numbers.len() < PAGE_EVENTS
+            && bytes < PAGE_BYTES
+            && let Some(slot) = slots.split_off_first()
+        {
+            numbers.push(slot.number);
+            bytes += slot.bytes;
+        }
+        Some(numbers).filter(|numbers| !numbers.is_empty())
+    })
+}
+
 /// What [`select_entries`] gives.
 #[derive(FromRow)]
 pub(super) struct EntryRow {
@@ -109,15 +136,15 @@ pub(super) fn select_entries(session: SessionId) -> Sql {
 }
 
 impl Store {
-    /// Up to `limit` entries numbered above `after`, in the order of arrival.
-    pub async fn entries_after(
-        &self,
-        session: SessionId,
-        after: u64,
-        limit: usize,
-    ) -> Result<Vec<Entry>> {
-        let query = select_entries(session).push(" AND number > ? ORDER BY number LIMIT ?");
-        let rows = query.bind(after).bind(limit).all(self).await?;
+    /// A page of the entries numbered above `after`, in the order of arrival. Empty at the end.
+    pub async fn entries_after(&self, session: SessionId, after: u64) -> Result<Vec<Entry>> {
+        let mut slots = self.order_of(session, after, after + PAGE_EVENTS as u64).await?;
+        slots.sort_unstable_by_key(|slot| slot.number);
+        let Some(last) = pages(&slots).next().and_then(|mut numbers| numbers.pop()) else {
+            return Ok(Vec::new());
+        };
+        let query = select_entries(session).push(" AND number > ? AND number <= ? ORDER BY number");
+        let rows = query.bind(after).bind(last).all(self).await?;
         rows.into_iter().map(EntryRow::decode).collect()
     }
 
@@ -139,20 +166,18 @@ impl Store {
         Ok(entries)
     }
 
-    /// The timestamp and number of each entry above `after` and up to `last`, in the session's order.
-    pub async fn order_of(
-        &self,
-        session: SessionId,
-        after: u64,
-        last: u64,
-    ) -> Result<Vec<(Timestamp, u64)>> {
-        let query = sql("SELECT timestamp, number FROM events
+    /// Where the entries numbered above `after` and up to `last` lie, in the session's order.
+    pub async fn order_of(&self, session: SessionId, after: u64, last: u64) -> Result<Vec<Slot>> {
+        let query = sql("SELECT timestamp, number, octet_length(body) FROM events
                          WHERE session_id = ? AND number > ? AND number <= ?");
-        let rows: Vec<(i64, i64)> = query.bind(session).bind(after).bind(last).all(self).await?;
-        let mut order: Vec<_> = rows
-            .into_iter()
-            .map(|(time, number)| (Timestamp::from_micros(time), number.cast_unsigned()))
-            .collect();
+        let rows: Vec<(i64, i64, i32)> =
+            query.bind(session).bind(after).bind(last).all(self).await?;
+        let slot = |(time, number, bytes): (i64, i64, i32)| Slot {
+            timestamp: Timestamp::from_micros(time),
+            number: number.cast_unsigned(),
+            bytes: bytes.cast_unsigned() as usize,
+        };
+        let mut order: Vec<_> = rows.into_iter().map(slot).collect();
         order.sort_unstable();
         Ok(order)
     }
@@ -174,6 +199,20 @@ impl Tx {
                 known.entry(session).or_default().insert(id, receipt);
             }
         }
+        // An export that comes back to its own store names the events that had no id.
+        let numbered =
+            ids.iter().filter_map(|&(session, id)| Some(((session, number_in(id)?), id)));
+        let numbered: HashMap<_, _> = numbered.collect();
+        for places in batches(&Vec::from_iter(numbered.keys())) {
+            let query = sql("SELECT session_id, number FROM (")
+                .values(places.iter().map(|&&(session, number)| [session.into(), number.into()]))
+                .push(") AS sent CROSS JOIN events
+                       WHERE session_id = sent.column1 AND number = sent.column2 AND event_id IS NULL");
+            for (session, number) in query.all::<(SessionId, i64)>(&mut *self).await? {
+                let id = numbered.get(&(session, number.cast_unsigned()));
+                known.entry(session).or_default().extend(id.map(|&id| (id.to_owned(), None)));
+            }
+        }
         Ok(known)
     }
 
@@ -188,5 +227,20 @@ impl Tx {
             .await?;
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_page_ends_at_its_count_or_its_size() {
+        let lengths = |count, bytes| -> Vec<_> {
+            let slot = Slot { timestamp: Timestamp::default(), number: 1, bytes };
+            pages(&vec![slot; count]).map(|page| page.len()).collect()
+        };
+        assert_eq!(lengths(1_030, 100), [1_024, 6]);
+        assert_eq!(lengths(5, 3 << 20), [3, 2]);
     }
 }

@@ -29,7 +29,7 @@ pub mod tokens;
 pub use boundaries::BoundaryFilter;
 pub use connect::Open;
 pub use error::{Result, StoreError};
-pub use events::{NewEvent, StoredBody};
+pub use events::{NewEvent, Slot, StoredBody, pages};
 pub use sessions::{Cursor, SessionId, SessionRow};
 pub use sql::{Store, Tx};
 pub use states::SavedState;

@@ -292,13 +292,15 @@ where
     Ok(arguments)
 }
 
-/// Cuts rows into runs of a few fixed lengths. Each length is a statement of its own, and few of
-/// them stay prepared.
+/// Cuts rows into runs for one statement each. Every length is a statement of its own to prepare
+/// and keep, so long runs come in only a few.
 pub(super) fn batches<T>(mut rows: &[T]) -> impl Iterator<Item = &[T]> {
+    const STEP: usize = 64;
     const LONGEST: usize = 256;
-    iter::from_fn(move || {
-        let length = 1 << rows.len().min(LONGEST).checked_ilog2()?;
-        rows.split_off(..length)
+    iter::from_fn(move || match rows.len() {
+        0 => None,
+        count @ ..STEP => rows.split_off(..count),
+        count => rows.split_off(..count.min(LONGEST) / STEP * STEP),
     })
 }
 
@@ -313,8 +315,8 @@ mod tests {
     }
 
     #[test]
-    fn batches_cover_every_row_in_powers_of_two() {
+    fn batches_cover_every_row() {
         let lengths: Vec<_> = batches(&[(); 613]).map(<[()]>::len).collect();
-        assert_eq!(lengths, [256, 256, 64, 32, 4, 1]);
+        assert_eq!(lengths, [256, 256, 64, 37]);
     }
 }

@@ -5,6 +5,8 @@ use super::{Result, SessionId, Store, Tx};
 use crate::model::log::Head;
 use crate::model::time::Timestamp;
 
+const STRETCH_EVENTS: u64 = 1_000;
+
 #[derive(Debug)]
 pub struct SavedState {
     /// The part of the log that it covers.
@@ -34,14 +36,20 @@ impl Store {
 }
 
 impl Tx {
-    /// Keeps the state before this one too, for an event that is late by only a little.
+    /// Also keeps the first state of this stretch of the log and of the one before, for events
+    /// that are late by only a little.
     pub async fn put_state(&mut self, session: SessionId, state: &SavedState) -> Result<()> {
-        sql("DELETE FROM states WHERE session_id = ? AND (number >= ? OR number <
-             (SELECT MAX(number) FROM states WHERE session_id = ? AND number < ?))")
+        let stretch = state.head.events / STRETCH_EVENTS;
+        sql("DELETE FROM states WHERE session_id = ? AND number NOT IN (
+                 SELECT MIN(number) FROM states
+                 WHERE session_id = ? AND version = ? AND number >= ? AND number < ?
+                 GROUP BY number / ?)")
         .bind(session)
-        .bind(state.head.events)
         .bind(session)
+        .bind(state.version)
+        .bind(stretch.saturating_sub(1) * STRETCH_EVENTS)
         .bind(state.head.events)
+        .bind(STRETCH_EVENTS)
         .execute(self)
         .await?;
         sql("INSERT INTO states (session_id, number, newest, version, body) VALUES (?, ?, ?, ?, ?)")

@@ -60,13 +60,14 @@ fn a_refused_request_stores_nothing_and_the_service_carries_on() {
 fn the_longest_names_and_a_nul_in_text_can_be_stored() {
     let server = Server::start();
     // Varied, since PostgreSQL compresses a key that repeats itself.
-    let name: String =
-        (0..128_u32).flat_map(|n| char::from_u32(0x2_0000 + n * n * 7 % 40_000)).collect();
-    assert_eq!(name.len(), 512);
+    let record: String =
+        (0..512_u32).flat_map(|n| char::from_u32(0x2_0000 + n * n * 7 % 40_000)).collect();
+    let name = record[..512].to_owned();
+    assert_eq!(record.len(), 2_048);
     let events = [
         json!({"type": "user", "text": "a\0b", "id": name, "version": name, "parent_session": name}),
-        json!({"type": "forget", "record": name.repeat(8), "reason": "a\0b", "compaction": name}),
-        json!({"type": "compaction", "summary_text": "a\0b", "dropped_ids": [name.repeat(8)]}),
+        json!({"type": "forget", "record": record, "reason": "a\0b", "compaction": name}),
+        json!({"type": "compaction", "summary_text": "a\0b", "dropped_ids": [record]}),
     ];
     server.tell(&name, &name, events);
     let session = server.session(&name, &name);

@@ -134,6 +134,7 @@ fn an_export_is_imported_to_the_same_results() {
         without_event_ids(source.session("shop", "s1"))
     );
     assert_eq!(succeeds(&mut target.command(&["export"])), exported);
+    assert_eq!(source.post("/v1/events", exported).ok()["accepted"], 0);
 }
 
 #[test]
@@ -167,10 +168,10 @@ fn a_session_that_cannot_be_scored_is_set_aside_and_holds_up_no_other() {
     server.database.execute("UPDATE events SET body = 'x' || body WHERE number = 2");
     server.restart();
 
-    let both = lines("coder", "broken", [compaction()]) + &lines("coder", "sound", [compaction()]);
+    let both = lines("coder", "broken", [compaction()]) + &lines("coder", "sound", drifting());
     let reply = server.post("/v1/events?wait=true", both).ok();
-    assert_eq!(reply["warnings"], json!(["the events are stored, but their scores are not ready"]));
-    assert_eq!(server.session("coder", "sound")["generation"], 1);
+    assert_eq!(reply["warnings"], json!(["the events are stored, but some scores are not ready"]));
+    assert_eq!(reply["recommendations"][0]["session"], "sound");
     let broken = server.session("coder", "broken");
     assert!(
         broken["scoring_error"].as_str().unwrap().contains("event 2 cannot be read"),

@@ -2,6 +2,8 @@
 
 use std::io::{self, BufWriter, Write};
 
+use anyhow::ensure;
+
 use crate::cli::local::{Selection, StoreFlags};
 use crate::store::{Open, SessionRow};
 
@@ -9,8 +11,6 @@ const EXAMPLES: &str = "\
 Examples:
   seamwatch export > events.jsonl
   seamwatch export --agent coder --session s1 | seamwatch analyze -";
-
-const PAGE: usize = 1_000;
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -26,8 +26,12 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     args.store.with_service(Open::Existing, async |service| {
         let write_session = async |row: SessionRow| {
             // In the order of arrival, since that breaks ties between equal timestamps.
-            for after in (0..row.head.events).step_by(PAGE) {
-                for entry in service.store.entries_after(row.id, after, PAGE).await? {
+            let mut written = 0;
+            while written < row.head.events {
+                let entries = service.store.entries_after(row.id, written).await?;
+                ensure!(!entries.is_empty(), "events are missing from {:?}", row.key.to_string());
+                for entry in entries {
+                    written = entry.number;
                     let event = entry.into_event(row.key.clone());
                     serde_json::to_writer(&mut out, &event).map_err(io::Error::from)?;
                     out.write_all(b"\n")?;

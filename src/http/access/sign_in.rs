@@ -1,7 +1,10 @@
 //! Signing in to the pages. The cookie holds the token itself, so any replica can check it, and
 //! revoking the token ends the visit.
 
+use std::time::Duration;
+
 use axum::Router;
+use axum::body::{Body, to_bytes};
 use axum::extract::State;
 use axum::http::request::Parts;
 use axum::http::uri::PathAndQuery;
@@ -13,14 +16,15 @@ use serde::Deserialize;
 use url::form_urlencoded;
 
 use crate::http::App;
-use crate::http::body::RawBody;
-use crate::http::error::Result;
+use crate::http::error::{ApiError, Result};
 use crate::http::extract::Query;
-use crate::http::pages::plain_page;
+use crate::http::pages::{Back, plain_page};
 use crate::model::access::Scope;
 use crate::service::Service;
 
 const COOKIE: &str = "seamwatch_token=";
+const FORM_BYTES: usize = 4_096;
+const FORM_PATIENCE: Duration = Duration::from_secs(20);
 const LIFETIME_SECONDS: u32 = 14 * 24 * 60 * 60;
 
 pub fn routes() -> Router<App> {
@@ -47,18 +51,8 @@ pub fn redirect(request: &Parts) -> Response {
 
 #[derive(Deserialize)]
 struct Destination {
-    next: Option<String>,
-}
-
-impl Destination {
-    /// Only a path of this site, so that a link to the sign-in cannot lead elsewhere.
-    fn path(&self) -> &str {
-        let is_local = |path: &&str| {
-            let is_plain = path.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'\\');
-            is_plain && path.starts_with('/') && !path.starts_with("//")
-        };
-        self.next.as_deref().filter(is_local).unwrap_or("/")
-    }
+    #[serde(default)]
+    next: Back,
 }
 
 async fn show() -> Response {
@@ -68,19 +62,20 @@ async fn show() -> Response {
 async fn sign_in(
     State(service): State<Service>,
     Query(destination): Query<Destination>,
-    body: RawBody,
+    body: Body,
 ) -> Result<Response> {
-    let token = body.parse(|form| {
-        let field = form_urlencoded::parse(form).find(|(name, _)| name == "token");
-        Ok(field.map(|(_, token)| token.trim().to_owned()).unwrap_or_default())
-    });
-    let token = token.await?;
-    let problem = match service.identify(Some(&token)).await? {
+    // Anyone may post here, so the form takes nothing from the budget that events share.
+    let fields = tokio::time::timeout(FORM_PATIENCE, to_bytes(body, FORM_BYTES)).await;
+    let fields = fields.or(Err(ApiError::SlowBody))?.unwrap_or_default();
+    let token = form_urlencoded::parse(&fields).find(|(name, _)| name == "token");
+    let token = token.as_ref().map_or("", |(_, token)| token.trim());
+    let onwards = destination.next.or("/");
+    let problem = match service.identify(Some(token)).await? {
         Some(caller) if !caller.used_token() => {
-            return Ok(Redirect::to(destination.path()).into_response());
+            return Ok(onwards.into_response());
         }
         Some(caller) if caller.may(Scope::Read) => {
-            return Ok(with_cookie(&service, &token, LIFETIME_SECONDS, destination.path()));
+            return Ok(with_cookie(&service, token, LIFETIME_SECONDS, onwards));
         }
         Some(_) => "That token can send events, but not read them.",
         None => "That token is unknown, or has been revoked.",
@@ -89,15 +84,15 @@ async fn sign_in(
 }
 
 async fn sign_out(State(service): State<Service>) -> Response {
-    with_cookie(&service, "", 0, "/sign-in")
+    with_cookie(&service, "", 0, Redirect::to("/sign-in"))
 }
 
-fn with_cookie(service: &Service, token: &str, seconds: u32, then: &str) -> Response {
+fn with_cookie(service: &Service, token: &str, seconds: u32, then: Redirect) -> Response {
     let secure = if service.config.base_url().starts_with("https:") { "; Secure" } else { "" };
     // `Lax` lets the link in an alert arrive signed in.
     let cookie =
         format!("{COOKIE}{token}; Path=/; Max-Age={seconds}; HttpOnly; SameSite=Lax{secure}");
-    ([(header::SET_COOKIE, cookie)], Redirect::to(then)).into_response()
+    ([(header::SET_COOKIE, cookie)], then).into_response()
 }
 
 fn form(problem: Option<&str>) -> Response {

@@ -27,6 +27,7 @@ use axum::middleware::map_response;
 use axum::routing::{get, post};
 
 pub(super) use self::failure::errors_for_browsers;
+pub(super) use self::form::Back;
 pub(super) use self::layout::plain_page;
 use super::App;
 

@@ -104,26 +104,21 @@ impl Service {
             recommendations: None,
         };
         if options.wait {
+            let sessions = committed.heads.len();
+            let scored = self.scorer.settle(committed.heads, WAIT_PATIENCE).await;
+            let recommendations = self.recommendations(&scored).await;
             // The events are committed. An error now would invite a retry that stores them twice.
-            let recommendations =
-                self.recommendations(committed.heads).await.unwrap_or_else(|error| {
-                    tracing::warn!(%error, "a request that waited for its scores got none");
-                    let warning = "the events are stored, but their scores are not ready";
-                    acknowledgement.warnings.push(warning.to_owned());
-                    Vec::new()
-                });
-            acknowledgement.recommendations = Some(recommendations);
+            if scored.len() < sessions || recommendations.is_err() {
+                let warning = "the events are stored, but some scores are not ready";
+                acknowledgement.warnings.push(warning.to_owned());
+            }
+            acknowledgement.recommendations = Some(recommendations.unwrap_or_default());
         }
         Ok(acknowledgement)
     }
 
-    async fn recommendations(
-        &self,
-        heads: BTreeMap<SessionId, u64>,
-    ) -> Result<Vec<SessionRecommendation>> {
-        let sessions: Vec<_> = heads.keys().copied().collect();
-        self.scorer.settle(heads, WAIT_PATIENCE).await?;
-        let mut summaries = self.store.summaries_with_advice(&sessions).await?;
+    async fn recommendations(&self, sessions: &[SessionId]) -> Result<Vec<SessionRecommendation>> {
+        let mut summaries = self.store.summaries_with_advice(sessions).await?;
         summaries.sort_by(|a, b| a.key.cmp(&b.key));
         let advice = summaries.into_iter().map(|summary| SessionRecommendation {
             key: summary.key,

@@ -65,8 +65,8 @@ impl Queue {
             return Ok(Committed::default());
         }
         let bytes: usize = submission.events.iter().map(|(_, body)| weight(body)).sum();
-        // The largest request allowed still fits an empty queue.
-        let bytes = u32::try_from(bytes).unwrap_or(u32::MAX).min(QUEUED_BYTES);
+        // The largest request allowed must still get in beside other traffic.
+        let bytes = u32::try_from(bytes).unwrap_or(u32::MAX).min(QUEUED_BYTES / 2);
         let room = Arc::clone(&self.room).try_acquire_many_owned(bytes);
         let (reply, answer) = oneshot::channel();
         let request = Request { submission, reply, room: room.or(Err(ServiceError::Overloaded))? };
@@ -192,7 +192,7 @@ fn admit(
     now: Timestamp,
 ) -> Committed {
     let mut committed = Committed::default();
-    let mut commit_numbers = BTreeMap::new();
+    let (mut commit_numbers, mut issued) = (BTreeMap::new(), BTreeMap::new());
     for (event, body) in submission.events {
         let log = logs.get_mut(&event.key).expect("every session of the commit is locked");
         if let Some((id, receipt)) = event.id.as_ref().and_then(|id| log.taken.get_key_value(id)) {
@@ -205,7 +205,7 @@ fn admit(
             if let Some(id) = &entry.id {
                 if matches!(entry.payload, Payload::Compaction(_)) {
                     // The reply has one token for an id, even if two sessions use that id.
-                    let receipt = committed.receipts.entry(id.clone()).or_insert_with(new_receipt);
+                    let receipt = issued.entry(id.clone()).or_insert_with(new_receipt);
                     entry.receipt = Some(receipt.clone());
                 }
                 log.taken.insert(id.clone(), entry.receipt.clone());
@@ -216,6 +216,7 @@ fn admit(
         }
         committed.heads.insert(log.id, log.head.events);
     }
+    committed.receipts.extend(issued);
     committed
 }
 

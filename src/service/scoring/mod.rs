@@ -17,7 +17,7 @@ use std::sync::Arc;
 use std::thread::available_parallelism;
 use std::time::Duration;
 
-use futures_util::future::try_join_all;
+use tokio::time::{Instant, timeout_at};
 
 pub use self::commit::Outcome;
 use self::inbox::Inbox;
@@ -52,18 +52,24 @@ impl Lanes {
         self.inbox(session).offer(session, entries, bytes);
     }
 
-    /// Waits until each session is scored up to the given number.
+    /// Waits until each session is scored up to the given number, and names those that are.
     pub async fn settle(
         &self,
         targets: impl IntoIterator<Item = (SessionId, u64)>,
         patience: Duration,
-    ) -> Result<()> {
-        let waits = targets.into_iter().map(|(id, number)| self.inbox(id).wait_for(id, number));
-        match tokio::time::timeout(patience, try_join_all(waits)).await {
-            Ok(Ok(_)) => Ok(()),
-            Ok(Err(_)) => Err(ServiceError::Internal("scoring failed".to_owned())),
-            Err(_) => Err(ServiceError::Overloaded),
+    ) -> Vec<SessionId> {
+        let deadline = Instant::now() + patience;
+        let waits: Vec<_> = targets
+            .into_iter()
+            .map(|(id, number)| (id, self.inbox(id).wait_for(id, number)))
+            .collect();
+        let mut settled = Vec::with_capacity(waits.len());
+        for (session, scored) in waits {
+            if let Ok(Ok(())) = timeout_at(deadline, scored).await {
+                settled.push(session);
+            }
         }
+        settled
     }
 }
 
@@ -107,9 +113,7 @@ impl Service {
 
     /// What the stored results would be if they were rebuilt now under the session's own settings.
     pub async fn recompute(&self, row: &SessionRow) -> Result<Outcome> {
-        let mut scored_part = row.clone();
-        scored_part.head.events = row.cursor.scored;
-        let progress = replay::from_start(self, &scored_part, self.profile_of(row).await?).await?;
+        let progress = replay::from_start(self, row, self.profile_of(row).await?).await?;
         Ok(Outcome::rescored(row, &progress))
     }
 }

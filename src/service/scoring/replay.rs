@@ -1,15 +1,10 @@
 //! Brings a session's analysis forward, going back first if an event came late.
 
-use itertools::Itertools;
-
 use super::state::State;
 use crate::model::log::Entry;
 use crate::service::profiles::Profile;
 use crate::service::{Result, Service};
-use crate::store::{SessionRow, StoreError};
-
-/// How many events are read from the log at a time.
-const PAGE: usize = 1_024;
+use crate::store::{SessionRow, Slot, StoreError, pages};
 
 pub struct Progress {
     pub state: State,
@@ -35,7 +30,7 @@ pub async fn advance(
     }
     let mut entries = next_in_line(handed, row.cursor.scored);
     if entries.is_empty() {
-        entries = service.store.entries_after(row.id, row.cursor.scored, PAGE).await?;
+        entries = service.store.entries_after(row.id, row.cursor.scored).await?;
         if entries.last().is_none_or(|last| last.number != row.cursor.scored + entries.len() as u64)
         {
             return Err(missing_events().into());
@@ -63,8 +58,8 @@ pub async fn to_head(
     let mut state = starting_state(service, row, known).await?;
     let order = loop {
         let order = service.store.order_of(row.id, state.head.events, row.head.events).await?;
-        if order.first().is_none_or(|&(earliest, _)| earliest >= state.head.newest) {
-            break order.into_iter().map(|(_, number)| number).collect_vec();
+        if order.first().is_none_or(|earliest| earliest.timestamp >= state.head.newest) {
+            break order;
         }
         state = State::before(service, row, state.profile, state.head.events).await?;
     };
@@ -75,7 +70,7 @@ pub async fn to_head(
     let replayed = row.cursor.scored - state.head.events;
     let (old, new) = order.split_at(replayed as usize);
     let mut progress = Progress { state, rewrite_from: None, may_notify: false, replayed };
-    if old.iter().all(|&number| number <= row.cursor.scored) {
+    if old.iter().all(|slot| slot.number <= row.cursor.scored) {
         // The replay passes through the very state that the stored results describe.
         progress = feed(service, row, progress, old).await?;
         progress.state.analyzer.mark_saved();
@@ -87,10 +82,11 @@ pub async fn to_head(
     }
 }
 
-/// Replays the whole log, trusting no saved state.
+/// Replays the scored part of the log, trusting no saved state. The rest is left to the workers,
+/// who notify.
 pub async fn from_start(service: &Service, row: &SessionRow, profile: Profile) -> Result<Progress> {
     let mut unscored = row.clone();
-    unscored.cursor.scored = 0;
+    (unscored.head.events, unscored.cursor.scored) = (row.cursor.scored, 0);
     let progress = to_head(service, &unscored, Some(State::empty(row, profile))).await?;
     Ok(Progress { rewrite_from: Some(1), may_notify: false, ..progress })
 }
@@ -119,10 +115,10 @@ async fn feed(
     service: &Service,
     row: &SessionRow,
     mut progress: Progress,
-    order: &[u64],
+    order: &[Slot],
 ) -> Result<Progress> {
-    for numbers in order.chunks(PAGE) {
-        let entries = service.store.entries_numbered(row.id, numbers).await?;
+    for numbers in pages(order) {
+        let entries = service.store.entries_numbered(row.id, &numbers).await?;
         progress.may_notify |=
             entries.iter().any(|entry| entry.number > row.cursor.scored && !entry.quiet);
         progress.state = progress.state.observe(entries).await?;

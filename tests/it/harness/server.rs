@@ -84,6 +84,7 @@ impl Server {
     }
 
     fn in_new_folder(setup: Setup, new_database: fn(&Path) -> Database) -> Self {
+        #[expect(deprecated, reason = "it is the provider that the binary uses")]
         let _ = rustls::crypto::ring::default_provider().install_default();
         let client = Client::builder().no_proxy().timeout(PATIENCE);
         let client = client.redirect(reqwest::redirect::Policy::none()).build().unwrap();

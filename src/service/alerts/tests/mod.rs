@@ -43,7 +43,7 @@ struct Timeline {
 impl Timeline {
     /// In `config`, `URL` stands for the mock receiver and `KEY` for a file with a secret.
     async fn start(config: &str) -> Self {
-        let _ = rustls::crypto::ring::default_provider().install_default();
+        crate::notify::install_tls();
         let (mock, (store, folder)) = (Mock::start(), Store::temporary().await);
         let key = folder.path().join("key");
         fs::write(&key, "\u{feff}routing-key\r\n").unwrap();
