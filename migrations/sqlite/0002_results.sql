@@ -15,7 +15,8 @@ CREATE TABLE summaries (
     action         TEXT NOT NULL,
     body           TEXT NOT NULL
 );
-CREATE INDEX summaries_by_time ON summaries (started_at, session_id);
+-- With the names in it, a search that finds nothing never reads the table.
+CREATE INDEX summaries_by_time ON summaries (started_at, session_id, agent, session, action);
 CREATE INDEX summaries_by_agent ON summaries (agent, started_at, session_id);
 CREATE INDEX summaries_by_session ON summaries (session);
 CREATE INDEX summaries_by_parent ON summaries (parent_session) WHERE parent_session IS NOT NULL;
