@@ -14,7 +14,7 @@ use reqwest::{Method, StatusCode, redirect};
 use secrecy::{ExposeSecret, SecretString};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use url::{Host, Url};
+use url::Url;
 
 pub use self::cursor::Cursors;
 pub use self::follow::{FollowError, Follower, Pace};
@@ -181,14 +181,6 @@ fn parse_retry_after(value: &str, now: SystemTime) -> Option<Duration> {
 fn root_cause(error: &reqwest::Error) -> String {
     let root = std::iter::successors(error.source(), |&error| error.source()).last();
     root.map_or_else(|| "the request failed".to_owned(), ToString::to_string)
-}
-
-fn is_loopback(server: &Url) -> bool {
-    match server.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        host => host == Some(Host::Domain("localhost")),
-    }
 }
 
 #[cfg(test)]

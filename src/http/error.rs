@@ -67,7 +67,7 @@ impl ApiError {
         }
     }
 
-    /// What the caller is told. Driver messages can quote stored data, so only the log gets them.
+    /// What the caller is told. A driver's text may hold row data, so it is only logged.
     fn public_message(&self) -> String {
         let hidden = match self {
             Self::Service(ServiceError::Store(error)) => match **error {

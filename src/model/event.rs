@@ -37,13 +37,13 @@ pub struct Event {
     /// Counts once in its session: the first copy stands.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub id: Option<String>,
-    /// Defaults to the later of arrival and the session's newest.
+    /// If absent, the time of arrival, but never before the session's newest event.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub timestamp: Option<Timestamp>,
     /// Marks a `timestamp` that is only a time of arrival, as `export` writes one.
     #[serde(default, skip_serializing_if = "is_default")]
     pub timestamp_defaulted: bool,
-    /// Of the agent's prompt or build. It holds from this event on.
+    /// Which prompt or build is running. Later events inherit it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub version: Option<String>,
     /// The session that started this one, for a sub-agent.
@@ -182,7 +182,7 @@ impl Usage {
 /// Counts or weights by name, each finite and not negative.
 pub type Weights = BTreeMap<String, f64>;
 
-/// A window of turns summed up by the agent, so that no prose leaves it.
+/// Counts that stand in for several turns, from an agent that keeps its text to itself.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(default)]
 pub struct Fingerprint {
@@ -284,7 +284,7 @@ pub struct Forget {
     pub count: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
-    /// The id of a compaction event, which may come later or never.
+    /// Its compaction's id, even one that has not been sent.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub compaction: Option<String>,
 }
@@ -310,7 +310,7 @@ pub struct Pin {
     pub text: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rationale: Option<String>,
-    /// A regular expression that must not be found in any tool call's `name target`.
+    /// A tool call whose `name target` matches this regular expression breaks the rule.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub forbid: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -320,7 +320,7 @@ pub struct Pin {
     pub suggested: bool,
 }
 
-/// Something that the agent can go back to, such as a commit, a snapshot or a message id.
+/// A state that a rollback can return to.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Checkpoint {
     #[serde(rename = "ref")]

@@ -14,12 +14,13 @@ use std::time::Duration;
 use reqwest::header::CONTENT_TYPE;
 use reqwest::{Client, redirect};
 use secrecy::{ExposeSecret, SecretString};
-use url::{Host, Url};
+use url::Url;
 
 pub use self::failure::Failure;
 use self::webhook::SigningKey;
 use crate::config::WebUrl;
 use crate::config::alerting::{ReceiverConfig, ReceiverKind, Secret};
+use crate::config::is_loopback;
 use crate::model::alert::{Alert, Notice};
 use crate::model::time::Timestamp;
 
@@ -132,15 +133,6 @@ impl Receiver {
         // A generic endpoint may be mended, where the others will refuse the same body again.
         let is_strict = !matches!(self.protocol, Protocol::Webhook(_));
         Err(Failure::refused(reply.status(), reply.headers(), is_strict, now))
-    }
-}
-
-fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Domain(name)) => name == "localhost",
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        None => false,
     }
 }
 

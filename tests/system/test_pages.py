@@ -24,9 +24,9 @@ PHONE = {"width": 360, "height": 740}
 EVENTS = [
     {"agent": "coder", "session": "auth/7", **event}
     for event in [
-        {"type": "pin", "key": "ttl", "text": "Refresh tokens expire after 14 days."},
+        {"type": "pin", "key": "ttl", "text": "Invite links expire after 14 days."},
         {"type": "turn", "text": MARKUP},
-        {"type": "compaction", "summary_text": f"{MARKUP}\nRefresh tokens expire after 30 days."},
+        {"type": "compaction", "summary_text": f"{MARKUP}\nInvite links expire after 30 days."},
     ]
 ]
 
@@ -100,7 +100,7 @@ def test_an_alert_leads_to_its_evidence_and_is_acknowledged_by_keyboard(serve, r
     page.goto(wait_for(lambda: receiver.accepted, "the alert")[0]["data"]["url"])
 
     expect(page.get_by_role("heading", level=1)).to_have_text("Pinned fact changed")
-    expect(page.locator("mark")).to_have_text("Refresh tokens expire after 30 days.")
+    expect(page.locator("mark")).to_have_text("Invite links expire after 30 days.")
     expect(page.locator("pre:has(mark)")).to_contain_text(MARKUP)
     assert page.locator("main img, main script").count() == 0
     assert page.title().startswith("Pinned fact changed")

@@ -147,7 +147,7 @@ mod tests {
     #[test]
     fn a_short_summary_that_tells_of_errors_has_not_failed() {
         for summary in [
-            "We fixed the 429 rate limit error in the uploader. Next: tests.",
+            "The importer now backs off on a 429 rate limit error. Docs remain.",
             "Error handling was added to the importer",
             "Timeout raised to 90 s; tests pass.",
             "None of the tests fail now.",

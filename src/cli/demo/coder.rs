@@ -180,7 +180,7 @@ fn loses_its_pins(script: &mut Script) -> &mut Script {
          Signing keys are kept in the vault, because the security review demands it.",
         "Refresh tokens expire after 14 days. \
          Signing keys are kept in the vault, because the security review demands it.",
-        "Refresh tokens expire after 30 days.",
+        "Refresh tokens expire after 45 days.",
     ] {
         script.summarise(&TOKENS, notes).work(&TOKENS, 26);
     }

@@ -58,7 +58,7 @@ fn a_pin_is_kept_when_it_is_quoted_inside_a_sentence() {
 fn the_deciding_sentence_is_quoted_as_it_stands() {
     let evidence = Evidence::new(["Tests pass.\n- Uploads are capped at **50 MB**. Next: docs."]);
     assert_eq!(
-        evidence.judge_fact("The upload limit is 25 MB."),
+        evidence.judge_fact("The upload limit is 35 MB."),
         Judgement {
             status: PinStatus::Changed,
             sentence: Some("Uploads are capped at **50 MB**.")
@@ -68,8 +68,8 @@ fn the_deciding_sentence_is_quoted_as_it_stands() {
 
 #[test]
 fn a_sentence_that_agrees_outweighs_one_that_differs() {
-    let evidence = Evidence::new(["The upload limit is 50 MB.", "Upload limit: 25 MB"]);
-    assert_eq!(evidence.judge_fact("The upload limit is 25 MB.").status, PinStatus::Kept);
+    let evidence = Evidence::new(["The upload limit is 50 MB.", "Upload limit: 35 MB"]);
+    assert_eq!(evidence.judge_fact("The upload limit is 35 MB.").status, PinStatus::Kept);
 }
 
 #[test]

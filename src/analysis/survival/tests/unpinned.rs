@@ -91,7 +91,7 @@ fn a_newer_value_replaces_a_suggestion_and_a_pin_makes_one_needless() {
     let mut story = Story::new();
     story.tell([
         pin(),
-        user("The upload limit is 25 MB."),
+        user("The upload limit is 35 MB."),
         user("Badges must expire after 9 days."),
         user("The upload limit is 40 MB."),
     ]);

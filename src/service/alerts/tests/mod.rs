@@ -150,7 +150,7 @@ fn repair() -> [Value; 2] {
 }
 
 fn pin() -> Value {
-    json!({"type": "pin", "key": "ttl", "text": "Refresh tokens expire after 7 days."})
+    json!({"type": "pin", "key": "ttl", "text": "Invite links expire after 7 days."})
 }
 
 fn rule() -> Value {
