@@ -16,6 +16,8 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
+use crate::config::is_loopback;
+
 pub use self::cursor::Cursors;
 pub use self::follow::{FollowError, Follower, Pace};
 pub use self::sender::{Delivery, Sender, Tally};

@@ -10,7 +10,7 @@ use std::str::FromStr;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::Deserialize;
-use url::Url;
+use url::{Host, Url};
 
 use super::Config;
 
@@ -108,5 +108,14 @@ impl TryFrom<String> for WebUrl {
 
     fn try_from(text: String) -> Result<Self, String> {
         text.parse()
+    }
+}
+
+/// Whether the URL names this machine, which no proxy can reach.
+pub fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        host => host == Some(Host::Domain("localhost")),
     }
 }

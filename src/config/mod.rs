@@ -15,7 +15,7 @@ use serde::Deserialize;
 use url::Url;
 
 pub use self::database::Database;
-pub use self::file::{Address, ConfigError, WebUrl};
+pub use self::file::{Address, ConfigError, WebUrl, is_loopback};
 use crate::model::calibration::FalseAlarmRate;
 use crate::model::finding::{FindingKind, Severity};
 use crate::model::forgetting::AuditSettings;
