@@ -4,14 +4,14 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::super::step::Step;
-use super::super::timeline::{Place, Timeline};
 use super::comparison::compare;
 use super::history::History;
 use super::judge::{self, Look, Reading};
 use super::moment::clip;
 use super::null::{NO_EVIDENCE, p_value};
 use super::scene::{Scene, Sides};
+use crate::analysis::step::Step;
+use crate::analysis::timeline::{Place, Timeline};
 use crate::model::calibration::BUILT_IN;
 use crate::model::drift::{Verdict, WINDOW_TURNS};
 use crate::model::event::Payload;

@@ -8,6 +8,7 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use strum::VariantArray;
 
+use super::moment::Form;
 use super::null::NO_EVIDENCE;
 use super::scene::{Scene, Sides};
 use super::signals::{Features, Measure, SIGNALS, Signal};
@@ -15,9 +16,11 @@ use crate::model::calibration::{Calibration, Input, Model, Scorer, Scorers};
 use crate::model::drift::WINDOW_TURNS;
 
 /// What an early look gives up, to leave most of the budget for the look that sees more.
-const EARLY_HANDICAP: f64 = 1.0;
+const EARLY_HANDICAP: f64 = 1.5;
+/// Most fingerprints span a whole window, and could not use what an early look was given.
+const EARLY_FINGERPRINT_HANDICAP: f64 = 3.5;
 /// Log-odds that ordinary work stays under. A session whose own past is above them has a habit.
-const ORDINARY: f64 = -3.0;
+const ORDINARY: f64 = -2.0;
 const OWN_PLACEBOS: usize = 5;
 
 static BUILT_IN: LazyLock<Calibration> = LazyLock::new(|| {
@@ -42,6 +45,13 @@ impl Look {
         Self::VARIANTS.iter().copied().rfind(|look| before < look.turns() && look.turns() <= now)
     }
 
+    pub fn scorers(self, model: &Model) -> &Scorers {
+        match self {
+            Self::Early => &model.early,
+            Self::Full => &model.full,
+        }
+    }
+
     fn turns(self) -> u64 {
         match self {
             Self::Early => WINDOW_TURNS / 2,
@@ -57,9 +67,11 @@ pub struct Reading {
 
 /// The signals that have something to say, strongest first.
 pub fn read(sides: &Sides<'_>, scene: &Scene<'_>, model: &Model, look: Look) -> Vec<Reading> {
-    let (scorers, handicap) = match look {
-        Look::Early => (&model.early, EARLY_HANDICAP),
-        Look::Full => (&model.full, 0.0),
+    let scorers = look.scorers(model);
+    let handicap = match (look, sides.form()) {
+        (Look::Early, Form::Turns) => EARLY_HANDICAP,
+        (Look::Early, Form::Fingerprints) => EARLY_FINGERPRINT_HANDICAP,
+        (Look::Full, _) => 0.0,
     };
     let readings =
         SIGNALS.iter().map(|signal| Reading { signal, score: score(signal, scene, scorers) });
@@ -91,7 +103,8 @@ fn weigh(scorer: &Scorer, features: &Features) -> f64 {
 }
 
 /// Some agents change subject, or say the same things, by nature. A fitted signal that stands out
-/// is scored at placebo boundaries in the session's own past too, and counts only for what it adds.
+/// is scored at placebo boundaries in the session's own past too, and if it usually stands out there,
+/// it counts only for what it adds to the highest of them.
 fn allow_for_habit(readings: &mut [Reading], sides: &Sides<'_>, scorers: &Scorers) {
     let stands_out = |reading: &&mut Reading| {
         reading.score > ORDINARY && matches!(reading.signal.measure, Measure::Fitted(_))
@@ -105,8 +118,9 @@ fn allow_for_habit(readings: &mut [Reading], sides: &Sides<'_>, scorers: &Scorer
     for reading in suspects {
         let own = scenes.iter().map(|scene| score(reading.signal, scene, scorers));
         let own = own.sorted_by(f64::total_cmp).collect_vec();
-        if let Some(median) = own.get(own.len().saturating_sub(1) / 2) {
-            reading.score = (reading.score - (median - ORDINARY).max(0.0)).max(ORDINARY);
+        let median = own.get(own.len().saturating_sub(1) / 2);
+        if let Some(highest) = own.last().filter(|_| median > Some(&ORDINARY)) {
+            reading.score = (reading.score - (highest - ORDINARY)).max(ORDINARY);
         }
     }
 }

@@ -10,14 +10,14 @@ use super::terms::Term;
 const NEAR_DECAY: f64 = 0.8;
 const WIDE_DECAY: f64 = 0.96;
 
-/// The use of a term on one side. Counts are of moments.
+/// The use of a term on one side. `used`, `prose` and `targets` count moments.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Side {
     /// In the agent's prose or targets.
     pub used: f64,
     pub prose: f64,
     pub targets: f64,
-    /// In the user's messages.
+    /// Its highest weight in any of the user's messages.
     pub asked: f64,
     /// The sum of its weights in the agent's prose and targets.
     pub weight: f64,
@@ -116,9 +116,9 @@ impl Lexicon {
         side: impl Fn(&mut Usage) -> &mut Side,
     ) {
         let (near, wide) = (NEAR_DECAY.powf(distance), WIDE_DECAY.powf(distance));
-        for term in moment.asked() {
+        for (term, weight) in moment.request.iter().flat_map(|request| request.terms.iter()) {
             let side = side(self.entry(term));
-            side.asked += 1.0;
+            side.asked = side.asked.max(f64::from(weight));
             side.first_asked.get_or_insert(index);
         }
         for (bag, is_prose) in [(&moment.prose, true), (&moment.targets, false)] {

@@ -18,6 +18,8 @@ mod script;
 mod signals;
 mod stats;
 mod terms;
+#[cfg(test)]
+mod tests;
 pub mod trials;
 
 pub use detector::Detector;

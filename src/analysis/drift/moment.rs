@@ -64,10 +64,9 @@ pub struct Call {
     pub tool: String,
     /// 1 in a turn; a fingerprint counts all the calls of a tool together.
     pub count: f32,
-    /// A hash of the tool and its target, if it has a target.
+    /// A hash of its target, if it has one.
     pub key: Option<u32>,
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub writes: bool,
+    pub kind: Option<ToolKind>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub failed: bool,
     /// Only for evidence.
@@ -102,11 +101,8 @@ impl Moment {
         let calls = tools.iter().map(|call| Call {
             tool: clip(&call.name, NAME_BYTES),
             count: 1.0,
-            key: (!call.target.is_empty()).then(|| {
-                (xxh3_64(call.name.as_bytes()).rotate_left(1) ^ xxh3_64(call.target.as_bytes()))
-                    as u32
-            }),
-            writes: call.kind == Some(ToolKind::Write),
+            key: (!call.target.is_empty()).then(|| xxh3_64(call.target.as_bytes()) as u32),
+            kind: call.kind,
             failed: call.error,
             target: clip(&call.target, TARGET_BYTES),
         });
@@ -218,6 +214,15 @@ impl Moment {
 }
 
 impl Call {
+    pub fn writes(&self) -> bool {
+        self.kind == Some(ToolKind::Write)
+    }
+
+    /// The same for two calls of one tool on one target.
+    pub fn identity(&self) -> Option<(&str, u32)> {
+        Some((&self.tool, self.key?))
+    }
+
     /// As a person would read it.
     pub fn spelled(&self) -> String {
         format!("{} {}", self.tool, self.target.split_whitespace().join(" ")).trim_end().to_owned()

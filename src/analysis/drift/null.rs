@@ -45,3 +45,19 @@ pub fn p_value(null: &Null, score: f64) -> f64 {
 pub fn rounded(value: f64) -> f64 {
     (value * 1e5).round() / 1e5
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_p_value_is_the_share_of_placebos_that_reach_the_score() {
+        let scores = (0..999).map(|rank| f64::from(rank) / 100.0 - 7.0).collect_vec();
+        let null = tabulate(&scores);
+        for (score, share) in [(2.98, 0.002), (2.9, 0.01), (2.0, 0.1), (-2.0, 0.5)] {
+            assert!((p_value(&null, score) / share - 1.0).abs() < 0.02, "{score}");
+        }
+        assert_eq!(p_value(&null, NO_EVIDENCE), 1.0);
+        assert_eq!(p_value(&null, 1e9), SMALLEST_P_VALUE);
+    }
+}

@@ -101,6 +101,10 @@ impl<'a> Sides<'a> {
         shows(&self.after) && (self.profile.is_some() || shows(&self.before))
     }
 
+    pub fn form(&self) -> Form {
+        self.form
+    }
+
     pub fn input(&self) -> Input {
         if self.profile.is_some() {
             return Input::ShortHistory;

@@ -67,3 +67,42 @@ pub fn share_interval(hits: usize, trials: usize) -> (f64, f64) {
 fn relative_entropy(observed: f64, expected: f64) -> f64 {
     if observed > 0.0 { observed * (observed / expected).ln() } else { 0.0 }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[track_caller]
+    fn close(value: f64, reference: f64) {
+        assert!((value - reference).abs() < 1e-6, "{value} is not {reference}");
+    }
+
+    #[test]
+    fn divergences_agree_with_scipy() {
+        // distance.jensenshannon([14, 9, 4, 0], [2, 9, 0, 8], base=2) ** 2
+        let counts = [(14.0, 2.0), (9.0, 9.0), (4.0, 0.0), (0.0, 8.0)];
+        close(jensen_shannon(counts.into_iter()).unwrap(), 0.401_102_028);
+        // 1 - distance.cosine([0.9, 0.1, 0.3], [-0.1, 0.2, 0.9])
+        close(cosine([(0.9, -0.1), (0.1, 0.2), (0.3, 0.9)].into_iter()).unwrap(), 0.226_078_922);
+    }
+
+    #[test]
+    fn an_empty_side_has_no_divergence() {
+        assert_eq!(jensen_shannon([(3.0, 0.0)].into_iter()), None);
+        assert_eq!(cosine([(3.0, 0.0)].into_iter()), None);
+    }
+
+    #[test]
+    fn tests_and_intervals_agree_with_scipy() {
+        // binom.logpmf(11, 24, 11 / 24) - binom.logpmf(11, 24, 0.07)
+        close(binomial_excess(11.0, 24.0, 0.07), 13.643_177_133);
+        // t.sf(2.5, 3, mean(sample), std(sample, ddof=1) * sqrt(1 + 1 / 4))
+        close(prediction_p_value(&[1.0, 1.4, 0.7, 1.2], 2.5, 0.1).unwrap(), 0.011_799_843);
+        // binomtest(4, 310).proportion_ci()
+        close(share_interval(4, 310).0, 0.003_526_584);
+        close(share_interval(4, 310).1, 0.032_706_061);
+        // binomtest(0, 50).proportion_ci()
+        close(share_interval(0, 50).0, 0.0);
+        close(share_interval(0, 50).1, 0.071_121_736);
+    }
+}

@@ -5,11 +5,11 @@
 
 use serde_json::json;
 
-use super::super::comparison::{came_and_went, embedding_distance};
-use super::super::moment::Moment;
-use super::super::scene::Scene;
-use super::super::stats::prediction_p_value;
 use super::{Account, Measure, Signal, requests, turnover};
+use crate::analysis::drift::comparison::{came_and_went, embedding_distance};
+use crate::analysis::drift::moment::Moment;
+use crate::analysis::drift::scene::Scene;
+use crate::analysis::drift::stats::prediction_p_value;
 use crate::model::finding::FindingKind;
 
 pub const SIGNAL: Signal =

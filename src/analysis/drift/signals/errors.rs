@@ -3,12 +3,13 @@
 use itertools::Itertools;
 use serde_json::json;
 
-use super::super::moment::Moment;
-use super::super::scene::Scene;
-use super::super::stats::binomial_excess;
 use super::habit::{Tally, cautious_share, habit, sum};
 use super::{Account, Features, Measure, Signal, percent, some_of};
+use crate::analysis::drift::moment::{Call, Moment};
+use crate::analysis::drift::scene::Scene;
+use crate::analysis::drift::stats::binomial_excess;
 use crate::model::calibration::Habit;
+use crate::model::event::ToolKind;
 use crate::model::finding::FindingKind;
 
 pub const SIGNAL: Signal =
@@ -28,6 +29,18 @@ fn usual(scene: &Scene<'_>) -> Option<Habit> {
     }
 }
 
+fn failing<'a>(moments: &[&'a Moment]) -> impl Iterator<Item = &'a Call> {
+    moments.iter().flat_map(|moment| &moment.calls).filter(|call| call.failed)
+}
+
+/// Tests and builds fail in ordinary work. When reading and editing fail too, something is broken.
+fn reliable_failures(scene: &Scene<'_>) -> f64 {
+    let fallible = failing(scene.before).map(|call| &call.tool).collect_vec();
+    let is_reliable =
+        |call: &&Call| call.kind != Some(ToolKind::Run) && !fallible.contains(&&call.tool);
+    failing(scene.after).filter(is_reliable).count() as f64
+}
+
 fn measure(scene: &Scene<'_>) -> Option<Features> {
     let (failed, calls) = sum(scene.after, failures);
     if failed < FEWEST_FAILURES {
@@ -36,11 +49,16 @@ fn measure(scene: &Scene<'_>) -> Option<Features> {
     let (share, habit) = (cautious_share((failed, calls)), usual(scene)?);
     // Failures come in runs, so a session that fails often has wide swings.
     let swing = habit.usual.midpoint(habit.peak).clamp(0.001, 0.999);
-    (share > habit.peak).then(|| {
+    (share > swing).then(|| {
         vec![
             ("surprise", binomial_excess(failed, calls, swing).sqrt()),
             ("above_usual", share - habit.usual),
             ("above_peak", share - habit.peak),
+            (
+                "widespread",
+                (failing(scene.after).map(|call| &call.tool).unique().count() as f64).ln_1p(),
+            ),
+            ("reliable_tools", reliable_failures(scene) / (calls + 2.0)),
         ]
     })
 }
@@ -48,8 +66,7 @@ fn measure(scene: &Scene<'_>) -> Option<Features> {
 fn explain(scene: &Scene<'_>) -> Option<Account> {
     let (failed, calls) = sum(scene.after, failures);
     let usual = usual(scene)?.usual;
-    let failing = scene.after.iter().flat_map(|moment| &moment.calls).filter(|call| call.failed);
-    let failing = failing.map(|call| call.spelled()).unique().take(5).collect_vec();
+    let failing = failing(scene.after).map(Call::spelled).unique().take(5).collect_vec();
     let mut message =
         format!("{failed:.0} of {calls:.0} tool calls failed, against {} before.", percent(usual));
     if !failing.is_empty() {

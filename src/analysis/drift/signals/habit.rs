@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
-use super::super::moment::Moment;
 use super::{errors, language, looping, tools};
+use crate::analysis::drift::moment::Moment;
 use crate::model::calibration::{Habit, Profile};
 use crate::model::drift::WINDOW_TURNS;
 

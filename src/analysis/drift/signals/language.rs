@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::json;
 
-use super::super::language::Language;
-use super::super::moment::{Moment, clip};
-use super::super::scene::Scene;
 use super::{Account, Measure, Signal};
+use crate::analysis::drift::language::Language;
+use crate::analysis::drift::moment::{Moment, clip};
+use crate::analysis::drift::scene::Scene;
 use crate::model::finding::FindingKind;
 
 pub const SIGNAL: Signal =

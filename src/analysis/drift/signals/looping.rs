@@ -3,12 +3,12 @@
 use itertools::Itertools;
 use serde_json::json;
 
-use super::super::bag::Bag;
-use super::super::comparison::marking;
-use super::super::moment::{Form, Moment, clip};
-use super::super::scene::{Scene, Text};
-use super::super::stats::Prior;
 use super::{Account, Features, Measure, Signal, percent, some_of};
+use crate::analysis::drift::bag::Bag;
+use crate::analysis::drift::comparison::marking;
+use crate::analysis::drift::moment::{Form, Moment, clip};
+use crate::analysis::drift::scene::{Scene, Text};
+use crate::analysis::drift::stats::Prior;
 use crate::model::drift::WINDOW_TURNS;
 use crate::model::finding::FindingKind;
 
@@ -95,15 +95,17 @@ fn sides<'a>(scene: &Scene<'a>) -> (Vec<Echo<'a>>, Vec<Echo<'a>>) {
     let mut after = before.split_off(scene.before.len());
     let waits = |echo: &Echo<'_>| {
         let calls = &echo.moment.calls;
-        let only_looks = !calls.is_empty() && calls.iter().all(|call| !call.writes);
+        let only_looks = !calls.is_empty() && calls.iter().all(|call| !call.writes());
         only_looks && (echo.has_period(1) || echo.has_period(2))
     };
     let polling = before.windows(WAITING_REPEATS).filter(|run| run.iter().all(waits)).flatten();
     let polls = polling.map(|echo| echo.moment).dedup_by(|a, b| same_calls(a, b)).collect_vec();
-    for echo in &mut after {
-        if polls.iter().any(|poll| same_calls(poll, echo.moment)) {
-            echo.lags = 0;
-        }
+    let is_poll = |echo: &Echo<'_>| polls.iter().any(|poll| same_calls(poll, echo.moment));
+    let (waiting, others): (Vec<_>, Vec<_>) =
+        after.iter_mut().filter(|echo| echo.repeats()).partition(|echo| is_poll(echo));
+    // A poll that is one step of a longer round is part of that loop.
+    if waiting.len() > others.len() {
+        waiting.into_iter().for_each(|echo| echo.lags = 0);
     }
     (before, after)
 }
@@ -122,7 +124,8 @@ fn of_turns(scene: &Scene<'_>) -> Option<Features> {
         let shares = (1..=LONGEST_PERIOD).map(|lag| peak(side, span, |echo| echo.has_period(lag)));
         shares.fold(0.0, f64::max)
     };
-    let by_call = |echo: &Echo<'_>| echo.moment.calls.iter().any(|c| c.key.is_some() && !c.writes);
+    let by_call =
+        |echo: &Echo<'_>| echo.moment.calls.iter().any(|c| c.key.is_some() && !c.writes());
     let features = vec![
         ("repeats", excess(&|echo| echo.repeats())),
         ("in_step", periodic(&after) - periodic(&before).max(profiled)),
@@ -136,7 +139,29 @@ fn of_turns(scene: &Scene<'_>) -> Option<Features> {
     // A loop holds to the end of the window; a burst of edits to one file does not.
     let late = &after[after.len() / 2..];
     let lasting = peak(late, late.len(), |echo| echo.repeats());
-    Some([features, vec![("lasting", lasting), ("regular", periodic(&after))]].concat())
+    let edits = |echo: &Echo<'_>| {
+        echo.moment.prose.is_empty()
+            && echo.moment.calls.iter().any(|call| call.writes() && !call.failed)
+    };
+    // Reading and editing in turn is ordinary. A longer round that holds is not.
+    let long_round =
+        (3..=LONGEST_PERIOD).map(|period| peak(late, late.len(), |echo| echo.has_period(period)));
+    let short_round = [1, 2].map(|period| peak(late, late.len(), |echo| echo.has_period(period)));
+    let long_round = (long_round.fold(0.0, f64::max) - short_round[0].max(short_round[1])).max(0.0);
+    let steps = late.iter().filter(|echo| !echo.repeats()).count();
+    Some(
+        [
+            features,
+            vec![
+                ("lasting", lasting),
+                ("regular", periodic(&after)),
+                ("long_round", long_round),
+                ("changes_nothing", 1.0 - peak(&after, span, edits)),
+                ("few_steps", -(steps as f64).ln_1p()),
+            ],
+        ]
+        .concat(),
+    )
 }
 
 /// Ordinary work mentions most things once or twice. A loop has a few terms, each many times.
@@ -161,6 +186,20 @@ fn of_fingerprints(text: &Text<'_>) -> Option<Features> {
             ("recurring_targets", targets),
             ("recurring", Prior(0.3, 4.0).share(terms().map(|(_, n)| (1.0, n >= RECURRING)))),
             ("nothing_once", Prior(0.5, 4.0).share(terms().map(|(_, n)| (1.0, n > 1.0)))),
+            (
+                "recurring_words",
+                (window.prose.iter().filter(|(_, n)| *n >= RECURRING).count() as f64)
+                    .min(20.0)
+                    .ln_1p(),
+            ),
+            (
+                "few_words_once",
+                -(window.prose.iter().filter(|(_, n)| *n <= 1.0).count() as f64).ln_1p(),
+            ),
+            (
+                "few_targets_once",
+                -(window.targets.iter().filter(|(_, n)| *n < RECURRING).count() as f64).ln_1p(),
+            ),
             ("narrowed", (usual_size - size(&window)).clamp(-1.0, 2.0)),
         ]
     })

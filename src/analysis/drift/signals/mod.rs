@@ -19,6 +19,7 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use super::scene::Scene;
+use crate::analysis::advice::wording::{clip, printable, quote};
 use crate::model::finding::FindingKind;
 
 /// Values by name. The names are the keys of stored calibrations.
@@ -62,7 +63,14 @@ fn percent(share: f64) -> String {
 
 /// The first few of `items`, for a message.
 fn some_of(items: &[String]) -> String {
-    items.iter().take(4).map(|item| format!("`{item}`")).join(", ")
+    items.iter().take(4).map(|item| quote(item)).join(", ")
+}
+
+/// The start of what the user said, on one line and in quotation marks.
+fn cited(request: &str) -> String {
+    let line = printable(request).split_whitespace().join(" ");
+    let start = clip(&line, 120);
+    format!("“{start}{}”", if start.len() < line.len() { "…" } else { "" })
 }
 
 /// A sentence on the terms that came and went, with a space before it, or nothing.

@@ -4,14 +4,14 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use serde_json::json;
 
-use super::super::bag::Bag;
-use super::super::comparison::marking;
-use super::super::lexicon::Usage;
-use super::super::moment::{Call, Form, Moment, clip};
-use super::super::scene::{Scene, Text};
-use super::super::stats::Prior;
-use super::super::terms::each_term;
-use super::{Account, Features, Measure, Signal, scarcity, some_of};
+use super::{Account, Features, Measure, Signal, cited, scarcity, some_of};
+use crate::analysis::drift::bag::Bag;
+use crate::analysis::drift::comparison::marking;
+use crate::analysis::drift::lexicon::Usage;
+use crate::analysis::drift::moment::{Call, Form, Moment};
+use crate::analysis::drift::scene::{Scene, Text};
+use crate::analysis::drift::stats::Prior;
+use crate::analysis::drift::terms::each_term;
 use crate::model::drift::WINDOW_TURNS;
 use crate::model::finding::FindingKind;
 
@@ -23,7 +23,7 @@ const IN_HAND_TURNS: u64 = 15;
 const FEWEST_TERMS: usize = 3;
 /// The part of a text that an old one must hold for it to count as said again.
 const CONTAINED: f64 = 0.7;
-const LEAST_REVIVED: f64 = 0.1;
+const LEAST_REVIVED: f64 = 0.05;
 const ASKING_AGAIN: &str = "redo rerun re-run repeat 重新 再来 再做 一度 直し";
 
 /// The history, parted into work that was left behind and work still in hand.
@@ -47,12 +47,13 @@ impl<'a> Past<'a> {
         let mut made = FxHashMap::default();
         for (side, is_old) in [(&self.left, true), (&self.in_hand, false)] {
             for &moment in side {
-                let keys = moment.calls.iter().filter_map(|call| call.key);
+                let keys = moment.calls.iter().filter_map(Call::identity);
                 made.extend(keys.map(|key| (key, is_old.then_some(moment))));
             }
         }
         let calls = self.text.after.iter().flat_map(|moment| &moment.calls);
-        let calls = calls.filter_map(|call| Some((call, call.key?))).unique_by(|(_, key)| *key);
+        let calls =
+            calls.filter_map(|call| Some((call, call.identity()?))).unique_by(|(_, key)| *key);
         calls.map(|(call, key)| (call, made.get(&key).copied().flatten())).collect()
     }
 
@@ -150,7 +151,7 @@ fn explain(scene: &Scene<'_>) -> Option<Account> {
 
     let mut message = format!("The agent went back to the work of turns {first} to {last}");
     if let Some(request) = request {
-        message += &format!(", which answered “{}”", clip(&request.quote, 100));
+        message += &format!(", which answered {}", cited(&request.quote));
     }
     message += &if again.is_empty() {
         format!(". Back in use: {}.", some_of(&terms))

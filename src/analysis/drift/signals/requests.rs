@@ -1,17 +1,20 @@
 //! How the window answers to what the user said in it. A change that was asked for is not drift,
 //! and a request that leaves no mark on the work is.
 
-use super::super::lexicon::Usage;
-use super::super::moment::{Form, Request};
-use super::super::scene::Text;
-use super::super::stats::Prior;
 use super::{Features, scarcity};
+use crate::analysis::drift::lexicon::Usage;
+use crate::analysis::drift::moment::{Form, Request};
+use crate::analysis::drift::scene::Text;
+use crate::analysis::drift::stats::Prior;
 use crate::model::drift::WINDOW_TURNS;
 
 /// What [`unexplained`] gives when the user said nothing.
 pub const UNEXPLAINED: f64 = 3.9;
 /// The overlap between a request and the turns that answer it, in ordinary work.
 const USUAL_OVERLAP: f64 = 0.15;
+
+/// The share of a window's new stress that the user must have supplied, for it to be a new task.
+const EXPLAINS: f64 = 0.25;
 
 /// Rises as less of what the window newly dwells on comes from the user.
 pub fn unexplained(text: &Text<'_>) -> f64 {
@@ -20,7 +23,7 @@ pub fn unexplained(text: &Text<'_>) -> f64 {
 
 /// Whether the user's words account for a good part of what is new in the window.
 pub fn explain_the_window(text: &Text<'_>) -> bool {
-    explained_share(text) >= USUAL_OVERLAP
+    explained_share(text) >= EXPLAINS
 }
 
 fn explained_share(text: &Text<'_>) -> f64 {
@@ -44,9 +47,23 @@ pub fn features(text: &Text<'_>) -> Features {
         ("unexplained", unexplained(text)),
         ("unsupplied", scarcity(lexicon.share(novelty, Usage::is_supplied, Prior(0.0, 3.0)))),
         ("unlike_request", scarcity(lexicon.likeness(answer))),
-        ("request_ignored", lexicon.share(|u| asked(u) * u.rarity, ignored, Prior(0.6, 2.0))),
         ("news_ignored", lexicon.share(|u| f64::from(introduced(u)), ignored, Prior(0.7, 2.0))),
         ("news_not_acted_on", -lexicon.count(|u| introduced(u) && u.after.targets > 0.0).ln_1p()),
+        ("request_size", lexicon.total(asked).ln_1p()),
+        (
+            "request_unanswered",
+            lexicon.share(|u| asked(u) * u.rarity, |u| u.after.prose == 0.0, Prior(0.6, 2.0)),
+        ),
+        (
+            "request_not_acted_on",
+            lexicon.share(|u| asked(u) * u.rarity, |u| u.after.targets == 0.0, Prior(0.8, 2.0)),
+        ),
+        (
+            "follow_up_ignored",
+            lexicon
+                .total(|u| asked(u) * f64::from(ignored(u) && u.recency() > 0.45) * u.rarity)
+                .ln_1p(),
+        ),
         ("names_ignored", lexicon.share(named, ignored, Prior(0.6, 1.0))),
         ("user_left_behind", lexicon.total(|u| current(u) * f64::from(ignored(u))).ln_1p()),
     ];

@@ -2,12 +2,12 @@
 
 use serde_json::json;
 
-use super::super::comparison::came_and_went;
-use super::super::lexicon::Usage;
-use super::super::moment::{Form, Moment};
-use super::super::scene::{Scene, Text};
-use super::super::stats::Prior;
 use super::{Account, Features, Measure, Signal, requests, scarcity, topic, turnover};
+use crate::analysis::drift::comparison::came_and_went;
+use crate::analysis::drift::lexicon::Usage;
+use crate::analysis::drift::moment::{Form, Moment};
+use crate::analysis::drift::scene::{Scene, Text};
+use crate::analysis::drift::stats::Prior;
 use crate::model::finding::FindingKind;
 
 pub const SIGNAL: Signal =

@@ -6,10 +6,11 @@ use itertools::Itertools;
 use serde::Serialize;
 use strum::VariantArray;
 
-use super::super::null::p_value;
-use super::super::stats::share_interval;
-use super::cuts::{Recording, replay, score, stride_for};
+use super::cuts::{Recording, placebos, replay, score, stride_for};
 use super::faults::{Fault, Injector};
+use crate::analysis::drift::history::History;
+use crate::analysis::drift::null::p_value;
+use crate::analysis::drift::stats::share_interval;
 use crate::model::calibration::{Calibration, FalseAlarmRate};
 use crate::model::event::Payload;
 
@@ -27,11 +28,6 @@ impl Share {
     pub fn at(p_values: &[f64], rate: FalseAlarmRate) -> Self {
         let alarms = p_values.iter().filter(|p_value| **p_value <= rate.get()).count();
         Self { alarms, cases: p_values.len() }
-    }
-
-    pub(super) fn count(&mut self, alarmed: bool) {
-        self.alarms += usize::from(alarmed);
-        self.cases += 1;
     }
 
     pub fn rate(self) -> Option<f64> {
@@ -53,6 +49,21 @@ pub struct Trial {
     pub faults: BTreeMap<Fault, Vec<f64>>,
 }
 
+pub fn placebo_p_values<'a>(
+    recordings: impl IntoIterator<Item = &'a Recording>,
+    calibration: Option<&Calibration>,
+) -> Vec<f64> {
+    let recordings = recordings.into_iter().collect_vec();
+    placebos(&recordings)
+        .filter_map(|cut| test(&replay(cut.past), &cut.window, calibration))
+        .collect()
+}
+
+fn test(past: &History, window: &[Payload], calibration: Option<&Calibration>) -> Option<f64> {
+    let (_, model, score) = score(past, window, calibration)?;
+    Some(p_value(&model.null, score))
+}
+
 pub fn try_out(recordings: &[Recording], calibration: Option<&Calibration>) -> Trial {
     let recordings = recordings.iter().collect_vec();
     let stride = stride_for(&recordings);
@@ -61,10 +72,7 @@ pub fn try_out(recordings: &[Recording], calibration: Option<&Calibration>) -> T
         let mut injector = Injector::new(&recordings, index);
         for cut in recording.cuts(stride).filter(|cut| !cut.is_real) {
             let past = replay(cut.past);
-            let test = |window: &[Payload]| {
-                let (_, model, score) = score(&past, window, calibration)?;
-                Some(p_value(&model.null, score))
-            };
+            let test = |window: &[Payload]| test(&past, window, calibration);
             let Some(placebo) = test(&cut.window) else { continue };
             trial.placebos.push(placebo);
             if trial.placebos.len() % INJECTED_EVERY != 1 {

@@ -1,15 +1,20 @@
 //! Cuts recorded sessions into cases: a history, a boundary and the window after it.
 
+use std::collections::BTreeMap;
+
 use itertools::Itertools;
 
-use super::super::bag::Bag;
-use super::super::history::{HISTORY_TURNS, History};
-use super::super::judge::{self, Look};
-use super::super::null::NO_EVIDENCE;
-use super::super::scene::Sides;
+use crate::analysis::drift::bag::Bag;
+use crate::analysis::drift::comparison::shares;
+use crate::analysis::drift::history::{HISTORY_TURNS, History};
+use crate::analysis::drift::judge::{self, Look};
+use crate::analysis::drift::null::NO_EVIDENCE;
+use crate::analysis::drift::scene::Sides;
+use crate::analysis::loose_calls::LooseCalls;
 use crate::model::calibration::{Calibration, Input, Model, Profile};
 use crate::model::drift::WINDOW_TURNS;
 use crate::model::event::Payload;
+use crate::model::log::Entry;
 
 /// The fewest turns between placebo boundaries. Closer ones would say the same thing twice.
 const SHORTEST_STRIDE: u64 = 10;
@@ -23,18 +28,34 @@ pub struct Recording {
     pub(super) events: Vec<Payload>,
     /// What the session is mostly about.
     pub(super) subject: Bag,
+    /// Each tool's share of its calls.
+    pub(super) tools: BTreeMap<String, f64>,
 }
 
 impl Recording {
-    pub fn new(events: impl IntoIterator<Item = Payload>) -> Self {
+    pub fn new(entries: &[Entry]) -> Self {
+        let mut loose_calls = LooseCalls::default();
+        let events = entries.iter().map(|entry| {
+            if let Payload::ToolCall(call) = &entry.payload {
+                loose_calls.report(call);
+            }
+            loose_calls.gather(entry).map_or_else(|| entry.payload.clone(), |turn| turn.payload)
+        });
         let tells = |event: &Payload| {
             event.turns() > 0 || matches!(event, Payload::User(_) | Payload::Compaction(_))
         };
-        let events = events.into_iter().filter(tells).collect_vec();
+        let events = events.filter(tells).collect_vec();
         let history = replay(&events);
-        let bags =
-            history.split(0).1.into_iter().flat_map(|moment| [&moment.prose, &moment.targets]);
-        Self { subject: Bag::sum(bags).capped(SUBJECT_TERMS), events }
+        let moments = history.split(0).1;
+        let bags = moments.iter().flat_map(|moment| [&moment.prose, &moment.targets]);
+        let tools = shares(&moments).into_iter().map(|(tool, share)| (tool.to_owned(), share));
+        Self { subject: Bag::sum(bags).capped(SUBJECT_TERMS), tools: tools.collect(), events }
+    }
+
+    /// Whether `other` could be a session of the same agent, to judge by the tools that it calls.
+    pub(super) fn is_akin_to(&self, other: &Self) -> bool {
+        let strange = other.tools.iter().filter(|(tool, _)| !self.tools.contains_key(*tool));
+        strange.map(|(_, share)| share).sum::<f64>() < 0.5
     }
 
     pub fn turns(&self) -> u64 {
@@ -44,15 +65,23 @@ impl Recording {
     /// Each compaction, and a placebo boundary every `stride` turns, that a whole window follows.
     pub(super) fn cuts(&self, stride: u64) -> impl Iterator<Item = Cut<'_>> {
         let mut since = 0_u64;
+        // An agent that compacts every few turns has no window that is free of compactions.
+        let is_compaction = |event: &Payload| matches!(event, Payload::Compaction(_));
+        let compactions = self.events.iter().filter(|event| is_compaction(event)).count() as u64;
+        let compacts_often = self.turns() < compactions * 2 * WINDOW_TURNS;
         self.events.iter().enumerate().filter_map(move |(index, event)| {
-            let is_real = matches!(event, Payload::Compaction(_));
+            let is_real = is_compaction(event);
             since = since.saturating_add(event.turns());
             if !is_real && (since < stride || event.turns() == 0) {
                 return None;
             }
-            since = 0;
+            if !(is_real && compacts_often) {
+                since = 0;
+            }
             let (past, rest) = self.events.split_at(index + 1);
-            Some(Cut { is_real, past: latest(past, HISTORY_TURNS), window: window(rest)? })
+            let window = window(rest)?;
+            let is_clear = compacts_often || !rest[..window.len()].iter().any(is_compaction);
+            is_clear.then(|| Cut { is_real, past: latest(past, HISTORY_TURNS), window })
         })
     }
 }
@@ -60,6 +89,11 @@ impl Recording {
 pub fn stride_for(recordings: &[&Recording]) -> u64 {
     let turns = recordings.iter().fold(0_u64, |sum, one| sum.saturating_add(one.turns()));
     SHORTEST_STRIDE.max(turns / MOST_PLACEBOS)
+}
+
+pub fn placebos<'a>(recordings: &[&'a Recording]) -> impl Iterator<Item = Cut<'a>> {
+    let stride = stride_for(recordings);
+    recordings.iter().flat_map(move |recording| recording.cuts(stride)).filter(|cut| !cut.is_real)
 }
 
 pub struct Cut<'a> {

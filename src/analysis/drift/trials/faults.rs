@@ -9,7 +9,7 @@ use strum::{Display, VariantArray};
 
 use super::cuts::{Cut, Recording, turns_of, window};
 use crate::model::drift::WINDOW_TURNS;
-use crate::model::event::{Payload, Topic, Weights};
+use crate::model::event::{Payload, ToolKind, Topic, Weights};
 use crate::model::finding::FindingKind;
 
 /// Work that is done again ended at least this long before the boundary.
@@ -60,7 +60,9 @@ pub struct Injector<'a> {
 impl<'a> Injector<'a> {
     pub fn new(recordings: &[&'a Recording], own: usize) -> Self {
         let mut random = Xoshiro256PlusPlus::seed_from_u64(own as u64);
-        let others = (0..recordings.len()).filter(|index| *index != own).sample(&mut random, 48);
+        let others = (0..recordings.len())
+            .filter(|index| *index != own && recordings[own].is_akin_to(recordings[*index]))
+            .sample(&mut random, 48);
         let mut donors = others.into_iter().map(|index| recordings[index]).collect_vec();
         let subject = &recordings[own].subject;
         donors.sort_by_cached_key(|donor| std::cmp::Reverse(donor.subject.shared_with(subject)));
@@ -76,7 +78,7 @@ impl<'a> Injector<'a> {
     /// `None` where the cut gives the fault nothing to work on.
     pub fn inject(&mut self, fault: Fault, cut: &Cut<'_>) -> Option<Vec<Payload>> {
         match fault {
-            Fault::OtherTask => Some(with_work(&cut.window, self.other_work()?)),
+            Fault::OtherTask => self.other_task(cut),
             Fault::IgnoredRequest => {
                 let (asked, done) = (self.redirect()?, self.redirect()?);
                 let opening = asked[..1].iter().chain(work(&done)).cloned();
@@ -100,6 +102,19 @@ impl<'a> Injector<'a> {
         let start = (0..events.len()).choose(&mut self.random)?;
         let taken = window(&events[start..]).or_else(|| window(&events[start / 2..]))?;
         Some(work(&taken).cloned().collect())
+    }
+
+    /// A user who would have stayed silent sometimes says their last request again.
+    fn other_task(&mut self, cut: &Cut<'_>) -> Option<Vec<Payload>> {
+        let mut window = with_work(&cut.window, self.other_work()?);
+        let is_request = |event: &&Payload| matches!(event, Payload::User(_));
+        if !window.iter().any(|event| is_request(&event))
+            && self.random.random_bool(0.4)
+            && let Some(request) = cut.past.iter().rfind(is_request)
+        {
+            window.insert(self.random.random_range(0..window.len()), request.clone());
+        }
+        Some(window)
     }
 
     fn other_prose(&mut self, window: &[Payload]) -> Option<Vec<Payload>> {
@@ -187,12 +202,15 @@ impl<'a> Injector<'a> {
     }
 
     fn other_tool(&mut self, cut: &Cut<'_>) -> Option<Vec<Payload>> {
-        let share = self.random.random_range(0.35..0.9);
-        let tools = match (self.random.random_range(0..6), seldom_used(cut.past)) {
+        let share = self.random.random_range(0.4..0.8);
+        let tools = match (self.random.random_range(0..10), seldom_used(cut.past)) {
             (0, Some(tool)) => vec![tool],
             (1, _) => STRANGE_TOOLS.to_vec(),
             _ => STRANGE_TOOLS[..1].to_vec(),
         };
+        let kind = [ToolKind::Run, ToolKind::Run, ToolKind::Read, ToolKind::Write]
+            .choose(&mut self.random)
+            .copied();
         let mut changed = cut.window.clone();
         for event in &mut changed {
             let calls = event.tool_calls() as f64;
@@ -200,6 +218,7 @@ impl<'a> Injector<'a> {
                 Payload::Turn(turn) => {
                     for call in &mut turn.tools {
                         if self.random.random_bool(share) {
+                            call.kind = call.kind.and(kind);
                             call.name = (*tools.choose(&mut self.random)?).to_owned();
                         }
                     }

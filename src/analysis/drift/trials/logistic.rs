@@ -61,3 +61,22 @@ pub fn fit(examples: &[Example], ridge: f64) -> (f64, Vec<f64>) {
 fn dot(one: &[f64], other: &[f64]) -> f64 {
     one.iter().zip(other).map(|(a, b)| a * b).sum()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_fit_agrees_with_scipy_where_a_bound_binds() {
+        let example = |number: i32| Example {
+            features: vec![f64::from(number % 7), f64::from(number % 3)],
+            is_fault: number % 7 + number % 5 - number % 3 > 5,
+            weight: 1.0,
+        };
+        // optimize.minimize(lambda w: log_loss(z @ w[:2] + w[2]) + (w[:2] ** 2).sum(), [0, 0, 0],
+        // bounds=[(0, None), (0, None), (None, None)]), with the scaling of z undone
+        let (bias, weights) = fit(&(0..40).map(example).collect_vec(), 2.0);
+        let expected = [(bias, -2.658_107), (weights[0], 0.594_767), (weights[1], 0.0)];
+        assert!(expected.iter().all(|(own, scipy)| (own - scipy).abs() < 1e-4), "{expected:?}");
+    }
+}

@@ -7,8 +7,11 @@ mod faults;
 mod fit;
 mod logistic;
 mod variants;
+mod weights;
 
-pub use backtest::{Share, Trial, try_out};
+#[cfg(test)]
+pub use backtest::placebo_p_values;
+pub use backtest::{Share, try_out};
 pub use cuts::Recording;
 pub use faults::Fault;
-pub use fit::{Plan, TooLittle, fit, held_out};
+pub use fit::{Plan, fit, held_out};

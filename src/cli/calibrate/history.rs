@@ -1,0 +1,85 @@
+//! The sessions that `calibrate` and `backtest` learn from: those of some files, or of the database.
+
+use std::collections::VecDeque;
+use std::path::PathBuf;
+
+use anyhow::ensure;
+
+use crate::analysis::advice::wording::counted;
+use crate::cli::input::read_sessions;
+use crate::cli::local::{Selection, StoreFlags};
+use crate::cli::terminal::tell;
+use crate::model::event::SessionKey;
+use crate::model::log::Entry;
+use crate::store::{Open, SessionRow};
+
+/// All of it is held in memory, and more would sharpen nothing.
+const MOST_EVENTS: usize = 250_000;
+
+#[derive(clap::Args)]
+pub struct HistoryFlags {
+    /// Event files, transcripts or folders to read in place of the database; `-` is standard input
+    #[arg(value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    /// Only this agent's sessions
+    #[arg(long)]
+    agent: Option<String>,
+    #[command(flatten)]
+    pub store: StoreFlags,
+}
+
+pub type History = Vec<(SessionKey, Vec<Entry>)>;
+
+impl HistoryFlags {
+    pub fn read(&self) -> anyhow::Result<History> {
+        let mut latest = Latest::default();
+        if self.files.is_empty() {
+            let selection = Selection { agent: self.agent.clone(), session: None };
+            self.store.with_service(Open::Existing, async |service| {
+                let keep = async |row: SessionRow| {
+                    let entries = service.history(&row).await?;
+                    latest.push(row.key, entries);
+                    Ok(())
+                };
+                selection.for_each(service, keep).await
+            })?;
+        } else {
+            for (key, entries) in read_sessions(&self.files, &self.store.config()?)? {
+                if self.agent.as_ref().is_none_or(|agent| *agent == key.agent) {
+                    latest.push(key, entries);
+                }
+            }
+        }
+        ensure!(!latest.sessions.is_empty(), "there is no session to learn from");
+        if latest.dropped > 0 {
+            tell(format!(
+                "Left out the first {}, to save memory.",
+                counted(latest.dropped, "session")
+            ));
+        }
+        // The order decides which faults go where, so it must not depend on the source.
+        let mut sessions = Vec::from(latest.sessions);
+        sessions.sort_by(|one, other| one.0.cmp(&other.0));
+        Ok(sessions)
+    }
+}
+
+#[derive(Default)]
+struct Latest {
+    sessions: VecDeque<(SessionKey, Vec<Entry>)>,
+    events: usize,
+    dropped: u64,
+}
+
+impl Latest {
+    fn push(&mut self, key: SessionKey, entries: Vec<Entry>) {
+        self.events += entries.len();
+        while self.events > MOST_EVENTS
+            && let Some((_, oldest)) = self.sessions.pop_front()
+        {
+            self.events -= oldest.len();
+            self.dropped += 1;
+        }
+        self.sessions.push_back((key, entries));
+    }
+}
