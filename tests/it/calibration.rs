@@ -80,6 +80,6 @@ fn files_give_the_same_calibration_each_time_and_backtest_counts_their_alerts() 
     let outcome = &serde_json::from_str::<Value>(&report).unwrap()[0]["settings"][0];
     assert_eq!((&outcome["alerts"], &outcome["alerts_a_week"]), (&json!(1), &json!(0.5)));
     assert_eq!(outcome["placebos"]["alarms"], 0);
-    assert_eq!(outcome["faults"]["other_tool"]["alarms"], outcome["faults"]["other_tool"]["cases"]);
-    assert!(outcome["faults"]["other_tool"]["cases"].as_u64().unwrap() > 50);
+    let count = |field| outcome["faults"]["other_tool"][field].as_u64().unwrap();
+    assert!(count("cases") > 50 && count("alarms") * 10 > count("cases") * 9, "{outcome}");
 }

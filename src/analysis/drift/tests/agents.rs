@@ -73,7 +73,7 @@ impl Agent {
                 Kind::Pipeline => self.pipeline(),
                 Kind::FiveTools => self.five_tools(),
                 Kind::SupportBot => self.support(),
-                Kind::Poller if self.turns % 90 >= 30 && self.turns % 90 < 75 => self.poll(),
+                Kind::Poller if (10..45).contains(&(self.turns % 90)) => self.poll(),
                 Kind::Chinese | Kind::Poller => self.files(),
                 Kind::Embedder => self.fingerprint(),
             });

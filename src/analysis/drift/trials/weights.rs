@@ -23,7 +23,7 @@ const RIDGE: f64 = 2.0;
 /// not show what answered what, so the same caution there would hide most ignored requests.
 fn redirect_weight(input: Input) -> f64 {
     match input {
-        Input::Turns | Input::TurnsWithoutText | Input::TurnsWithoutTargets => 1.2,
+        Input::Turns | Input::TurnsWithoutText | Input::TurnsWithoutTargets => 0.9,
         _ => 0.5,
     }
 }
