@@ -11,7 +11,7 @@ pub const WINDOW_TURNS: u64 = 20;
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Behaviour {
     pub verdict: Verdict,
-    /// How often a change this large appears where nothing was compacted. Null without a test.
+    /// The share of placebo boundaries that change this much. Null if no test was taken.
     pub p_value: Option<f64>,
     /// The turns seen since the boundary, up to 20.
     pub turns_after: u64,
@@ -50,7 +50,7 @@ pub enum Verdict {
     InsufficientData,
 }
 
-/// Divergences from 0 to 1. Null where a signal has no data.
+/// How far each signal moved, from 0 to 1, or null for lack of data.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Scores {
     pub tools: Option<f64>,
