@@ -36,18 +36,16 @@ impl Store {
 }
 
 impl Tx {
-    /// Also keeps the first state of this stretch of the log and of the one before, for events
-    /// that are late by only a little.
+    /// Also keeps the first state of each of the last two stretches of the log that have one, for
+    /// events that are late by only a little.
     pub async fn put_state(&mut self, session: SessionId, state: &SavedState) -> Result<()> {
-        let stretch = state.head.events / STRETCH_EVENTS;
         sql("DELETE FROM states WHERE session_id = ? AND number NOT IN (
                  SELECT MIN(number) FROM states
-                 WHERE session_id = ? AND version = ? AND number >= ? AND number < ?
-                 GROUP BY number / ?)")
+                 WHERE session_id = ? AND version = ? AND number < ?
+                 GROUP BY number / ? ORDER BY 1 DESC LIMIT 2)")
         .bind(session)
         .bind(session)
         .bind(state.version)
-        .bind(stretch.saturating_sub(1) * STRETCH_EVENTS)
         .bind(state.head.events)
         .bind(STRETCH_EVENTS)
         .execute(self)

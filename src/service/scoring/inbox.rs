@@ -9,7 +9,7 @@ use tokio::sync::{Notify, oneshot};
 use crate::model::log::Entry;
 use crate::store::SessionId;
 
-/// Entries past this are dropped, and read back from the log when their turn comes.
+/// Once this much is held, further entries are dropped and later read back from the log.
 const HELD_BYTES: usize = 16 << 20;
 const ROUND_SESSIONS: usize = 128;
 /// How long work that nobody waits for may gather, since each round costs a commit.
@@ -80,7 +80,8 @@ impl Pending {
 impl Inbox {
     pub fn offer(&self, session: SessionId, entries: Vec<Entry>, bytes: usize) {
         self.change(|pending| {
-            let fits = pending.bytes + bytes <= HELD_BYTES;
+            // One request is always taken whole, since it is in memory already.
+            let fits = pending.bytes <= HELD_BYTES;
             let job = pending.job(session);
             if fits {
                 job.entries.extend(entries);

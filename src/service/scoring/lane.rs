@@ -15,8 +15,8 @@ use crate::model::log::Entry;
 use crate::service::{Result, Service, ServiceError};
 use crate::store::{SessionId, SessionRow};
 
-/// Saving a state costs about as much as analysing a few hundred events, so it is done rarely.
-const SAVE_EVERY: u64 = 1_000;
+/// With this many events still to score, the next round starts at once.
+const LONG_BACKLOG: u64 = 1_000;
 /// A session that keeps falling out of the cache is saved sooner, which shortens its replays.
 const SAVE_AFTER_REPLAYING: u64 = 100;
 const PAUSE_AFTER_FAILURE: Duration = Duration::from_millis(500);
@@ -83,7 +83,7 @@ impl Lane<'_> {
         let mut outcome = Outcome::new(row, &progress);
         let mut state = progress.state;
         state.analyzer.mark_saved();
-        if state.unsaved_events() >= SAVE_EVERY || progress.replayed >= SAVE_AFTER_REPLAYING {
+        if state.is_due_to_be_saved() || progress.replayed >= SAVE_AFTER_REPLAYING {
             outcome.state = Some(state.save()?);
         }
         Ok((outcome, state))
@@ -148,7 +148,7 @@ fn finish(jobs: &mut Jobs, rows: &BTreeMap<SessionId, SessionRow>) -> bool {
         for waiter in job.waiters.extract_if(.., |waiter| waiter.number <= row.cursor.scored) {
             let _ = waiter.reply.send(());
         }
-        behind |= row.head.events >= row.cursor.scored + SAVE_EVERY;
+        behind |= row.head.events >= row.cursor.scored + LONG_BACKLOG;
         row.cursor.scored < row.head.events
     });
     behind

@@ -8,6 +8,8 @@ use crate::service::profiles::Profile;
 use crate::service::{Result, Service, ServiceError};
 use crate::store::{SavedState, SessionId, SessionRow};
 
+const SAVED_BYTES_AN_EVENT: u64 = 128;
+
 /// The analysis of a session's first `head.events` events.
 pub struct State {
     pub analyzer: Analyzer,
@@ -62,8 +64,11 @@ impl State {
         Ok(analysis.await?)
     }
 
-    pub fn unsaved_events(&self) -> u64 {
-        self.head.events - self.saved.0
+    /// A larger state is saved less often, so that saving costs an old session's event about what
+    /// it costs a new one's.
+    pub fn is_due_to_be_saved(&self) -> bool {
+        let (events, bytes) = self.saved;
+        self.head.events - events >= (bytes as u64 / SAVED_BYTES_AN_EVENT).clamp(1_000, 5_000)
     }
 
     pub fn save(&mut self) -> Result<SavedState> {
