@@ -38,9 +38,8 @@ pub(super) struct Lanes(Vec<Inbox>);
 
 impl Lanes {
     pub fn new() -> Self {
-        // The other half of the cores is for parsing and for the database. With two lanes or more,
-        // one analyses while another waits for its commit.
-        let count = (available_parallelism().map_or(1, NonZeroUsize::get) / 2).clamp(2, 4);
+        // The other half of the cores is for parsing and for the database.
+        let count = (available_parallelism().map_or(1, NonZeroUsize::get) / 2).clamp(1, 4);
         Self((0..count).map(|_| Inbox::default()).collect())
     }
 
