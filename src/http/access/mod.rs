@@ -33,12 +33,11 @@ async fn check(State(service): State<Service>, request: Request, next: Next) -> 
 }
 
 async fn admit(service: &Service, parts: &mut Parts) -> Result<()> {
-    let bearer = bearer(&parts.headers);
     origin::refuse_other_sites(parts, &service.config)?;
     let route = parts.extensions.get().map_or("", MatchedPath::as_str);
     let Some(scopes) = scopes_for(&parts.method, route) else { return Ok(()) };
 
-    let secret = bearer.or_else(|| sign_in::cookie(&parts.headers));
+    let secret = bearer(&parts.headers).or_else(|| sign_in::cookie(&parts.headers));
     let caller = service.identify(secret).await?.ok_or(ApiError::Unauthorized(NEEDS_TOKEN))?;
     if !caller.used_token() {
         origin::refuse_unknown_host(parts, &service.config)?;

@@ -11,9 +11,12 @@ impl Service {
                 Err(error) if !error.is_passing() => Some(error.to_string()),
                 compared => compared?,
             };
+            if problem.is_none() {
+                return Ok(None);
+            }
             // A mismatch means nothing if the results moved while they were compared.
             match self.store.session_row(&row.key).await? {
-                Some(now) if problem.is_some() && now.cursor != row.cursor => row = now,
+                Some(now) if now.cursor != row.cursor => row = now,
                 Some(_) => return Ok(problem),
                 None => return Ok(None),
             }
