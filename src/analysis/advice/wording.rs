@@ -1,5 +1,7 @@
 //! How numbers and recorded text are written into a message.
 
+use std::borrow::Cow;
+
 use itertools::Itertools;
 
 use crate::model::event::ToolCall;
@@ -26,6 +28,14 @@ pub fn clip(text: &str, chars: usize) -> &str {
         return text;
     }
     text.char_indices().nth(chars).map_or(text, |(end, _)| &text[..end])
+}
+
+/// At most `chars` characters of `text`, with an ellipsis if there were more.
+pub fn shortened(text: &str, chars: usize) -> Cow<'_, str> {
+    match clip(text, chars) {
+        start if start.len() < text.len() => format!("{start}…").into(),
+        whole => whole.into(),
+    }
 }
 
 /// A call's name and the start of its target.

@@ -1,5 +1,7 @@
 //! Cuts prose and Markdown into sentences, each with the heading that it stands under.
 
+use crate::analysis::advice::wording::shortened;
+
 /// Words whose full stop does not end a sentence.
 const ABBREVIATIONS: &[&str] = &[
     "a.m", "approx", "apr", "aug", "bzw", "ca", "cf", "dec", "dr", "e.g", "feb", "i.e", "incl",
@@ -177,10 +179,7 @@ pub fn opening(text: &str, limit: usize) -> &str {
 
 /// At most `limit` characters of `text`, with an ellipsis if any are left out.
 pub fn excerpt(text: &str, limit: usize) -> String {
-    match text.char_indices().nth(limit) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
-    }
+    shortened(text, limit).into_owned()
 }
 
 #[cfg(test)]

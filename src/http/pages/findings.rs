@@ -7,8 +7,8 @@ use maud::{Markup, html};
 use serde_json::Value;
 
 use super::elements::{Tone, badge, copyable, state};
-use super::phrases::{shortened, spaced};
-use crate::analysis::advice::wording::{counted, grouped};
+use super::phrases::spaced;
+use crate::analysis::advice::wording::{counted, grouped, shortened};
 use crate::model::alert::worst_standing;
 use crate::model::finding::Finding;
 use crate::model::recommendation::{Action, Recommendation};

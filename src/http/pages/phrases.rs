@@ -1,10 +1,9 @@
 //! How amounts, times and names are put into words.
 
-use std::borrow::Cow;
 use std::fmt::Display;
 use std::time::Duration;
 
-use crate::analysis::advice::wording::{clip, counted, grouped};
+use crate::analysis::advice::wording::{counted, grouped};
 use crate::model::time::Timestamp;
 
 /// `950`, `12.5k` or `3.2M`.
@@ -68,14 +67,6 @@ pub fn clock_time(time: Timestamp) -> String {
 /// A name from the API, such as `insufficient_data`, as words.
 pub fn spaced(name: impl Display) -> String {
     name.to_string().replace('_', " ")
-}
-
-/// At most `chars` characters of `text`, with an ellipsis if there were more.
-pub fn shortened(text: &str, chars: usize) -> Cow<'_, str> {
-    match clip(text, chars) {
-        start if start.len() < text.len() => format!("{start}…").into(),
-        whole => whole.into(),
-    }
 }
 
 #[cfg(test)]

@@ -2,11 +2,12 @@
 
 use maud::{Markup, html};
 
+use crate::analysis::advice::wording::shortened;
 use crate::http::pages::elements::{Tone, badge, state};
 use crate::http::pages::findings::{order, prose};
 use crate::http::pages::frame::Frame;
 use crate::http::pages::links;
-use crate::http::pages::phrases::{shortened, spaced};
+use crate::http::pages::phrases::spaced;
 use crate::model::alert::{Alert, AlertState, Resolution};
 use crate::model::recommendation::Action;
 

@@ -3,11 +3,10 @@
 use itertools::Itertools;
 use maud::{Markup, html};
 
-use crate::analysis::advice::wording::counted;
+use crate::analysis::advice::wording::{counted, shortened};
 use crate::http::error::Result;
 use crate::http::pages::frame::Frame;
 use crate::http::pages::links;
-use crate::http::pages::phrases::shortened;
 use crate::model::boundary::Boundary;
 use crate::model::event::Compaction;
 use crate::model::forgetting::Dropped;

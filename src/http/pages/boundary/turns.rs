@@ -3,9 +3,8 @@
 use itertools::Itertools;
 use maud::{Markup, html};
 
-use crate::analysis::advice::wording::counted;
+use crate::analysis::advice::wording::{counted, shortened};
 use crate::http::pages::elements::{Tone, badge, empty};
-use crate::http::pages::phrases::shortened;
 use crate::model::event::{Fingerprint, Payload, ToolCall, Turn, Weights};
 use crate::model::log::Entry;
 use crate::store::excerpts::Surroundings;

@@ -3,9 +3,9 @@
 use itertools::Itertools;
 use maud::{Markup, html};
 
+use crate::analysis::advice::wording::shortened;
 use crate::http::pages::elements::{state, table};
 use crate::http::pages::links;
-use crate::http::pages::phrases::shortened;
 use crate::model::boundary::Boundary;
 use crate::model::survival::{PinReport, PinStatus};
 
