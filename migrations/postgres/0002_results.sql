@@ -1,9 +1,6 @@
 -- Summaries, boundaries and states can be rebuilt from the log. Each body is the whole record, and
 -- the other columns repeat the parts of it that queries need.
 
--- Agents' totals are read from this alone, which is several times quicker than the table.
-CREATE INDEX sessions_counted ON sessions (agent, received_at, events);
-
 CREATE TABLE summaries (
     session_id     BIGINT PRIMARY KEY REFERENCES sessions ON DELETE CASCADE,
     agent          TEXT NOT NULL,
@@ -42,8 +39,10 @@ CREATE TABLE boundaries (
     body           TEXT NOT NULL
 );
 CREATE INDEX boundaries_by_generation ON boundaries (session_id, generation);
-CREATE INDEX boundaries_by_time ON boundaries (timestamp, generation, id);
-CREATE INDEX boundaries_by_agent ON boundaries (agent, timestamp, generation, id);
+-- With the filters in them, a list that finds little never reads the table.
+CREATE INDEX boundaries_by_time ON boundaries (timestamp, generation, id, version);
+CREATE INDEX boundaries_by_verdict ON boundaries (verdict, timestamp, generation, id, agent);
+CREATE INDEX boundaries_by_agent ON boundaries (agent, timestamp, generation, id, verdict, version);
 CREATE INDEX boundaries_by_session ON boundaries (session, timestamp, generation, id);
 -- These two hold all that totals and comparisons read, which keeps those away from the bodies.
 CREATE INDEX boundaries_counted ON boundaries (agent, verdict, accounting);

@@ -36,4 +36,4 @@ CREATE TABLE events (
     PRIMARY KEY (session_id, number)
 );
 CREATE UNIQUE INDEX events_by_id ON events (session_id, event_id) WHERE event_id IS NOT NULL;
-CREATE INDEX events_by_record ON events (session_id, record) WHERE record IS NOT NULL;
+CREATE INDEX events_by_record ON events (record, session_id) WHERE record IS NOT NULL;

@@ -42,8 +42,10 @@ CREATE TABLE boundaries (
     body           TEXT NOT NULL
 );
 CREATE INDEX boundaries_by_generation ON boundaries (session_id, generation);
-CREATE INDEX boundaries_by_time ON boundaries (timestamp, generation, id);
-CREATE INDEX boundaries_by_agent ON boundaries (agent, timestamp, generation, id);
+-- With the filters in them, a list that finds little never reads the table.
+CREATE INDEX boundaries_by_time ON boundaries (timestamp, generation, id, version);
+CREATE INDEX boundaries_by_verdict ON boundaries (verdict, timestamp, generation, id, agent);
+CREATE INDEX boundaries_by_agent ON boundaries (agent, timestamp, generation, id, verdict, version);
 CREATE INDEX boundaries_by_session ON boundaries (session, timestamp, generation, id);
 -- These two hold all that totals and comparisons read, which keeps those away from the bodies.
 CREATE INDEX boundaries_counted ON boundaries (agent, verdict, accounting);

@@ -169,6 +169,11 @@ impl Analyzer {
         }
     }
 
+    /// The boundaries before those of [`Self::session`], unless [`Self::mark_saved`] let them go.
+    pub fn into_final_boundaries(self) -> Vec<Boundary> {
+        self.timeline.into_closed()
+    }
+
     pub fn briefing(&self, settings: &Settings) -> Briefing {
         self.advice.brief(&self.context(settings))
     }

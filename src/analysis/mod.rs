@@ -16,5 +16,6 @@ mod step;
 pub mod story;
 pub mod survival;
 mod timeline;
+pub mod wording;
 
 pub use analyzer::{Analyzer, boundary_id};

@@ -65,6 +65,10 @@ impl Timeline {
         self.recent.iter()
     }
 
+    pub fn into_closed(self) -> Vec<Boundary> {
+        self.closed
+    }
+
     /// The findings that belong to no boundary.
     pub fn outer(&self) -> &[Finding] {
         &self.outer

@@ -8,7 +8,7 @@ use anyhow::Context;
 
 use super::connection::Connection;
 use super::input::{Input, sources};
-use crate::analysis::advice::wording::{counted, grouped};
+use crate::analysis::wording::{counted, grouped};
 use crate::client::{Delivery, Sender, Tally};
 
 const EXAMPLES: &str = "\

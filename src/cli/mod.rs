@@ -4,6 +4,7 @@ mod alerts;
 mod analyze;
 mod backtest;
 mod calibrate;
+mod choices;
 mod connection;
 mod demo;
 mod hook;
@@ -15,6 +16,7 @@ mod receivers;
 mod rescore;
 mod serve;
 mod silences;
+mod table;
 mod terminal;
 mod tokens;
 mod upkeep;
@@ -23,7 +25,7 @@ mod watch;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::notify;
 
@@ -78,7 +80,7 @@ enum Command {
 
 /// Runs the `seamwatch` command line on the arguments of this process.
 pub fn run() -> ExitCode {
-    let cli = match Cli::try_parse() {
+    let cli = match parse() {
         Ok(cli) => cli,
         Err(usage) => return refuse(&usage),
     };
@@ -88,10 +90,25 @@ pub fn run() -> ExitCode {
         // The reader has seen enough, as with `| head`.
         Err(error) if is_broken_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
-            let _ = writeln!(io::stderr(), "error: {error:#}");
+            terminal::complain(format_args!("{error:#}"));
             ExitCode::FAILURE
         }
     }
+}
+
+fn parse() -> Result<Cli, clap::Error> {
+    Cli::from_arg_matches(&without_empty_variables(Cli::command()).try_get_matches()?)
+}
+
+/// Compose files and CI jobs set a variable to nothing when they have no value for it. An empty
+/// database stays an error, since the default would put the log where nobody expects it.
+fn without_empty_variables(command: clap::Command) -> clap::Command {
+    let is_empty = |name| std::env::var_os(name).is_some_and(|value| value.is_empty());
+    let command = command.mut_args(|flag| match flag.get_env() {
+        Some(name) if name != "SEAMWATCH_DATABASE" && is_empty(name.to_owned()) => flag.env(None),
+        _ => flag,
+    });
+    command.mut_subcommands(without_empty_variables)
 }
 
 fn dispatch(command: Command) -> anyhow::Result<ExitCode> {

@@ -7,9 +7,10 @@ use anyhow::ensure;
 use clap::Subcommand;
 use futures_util::future::join_all;
 
-use super::alerts::table::{Output, PageFlags, one_of, query, seconds};
+use super::choices::one_of;
 use super::connection::Connection;
 use super::local::{ConfigFlag, WebhookFlag};
+use super::table::{Output, PageFlags, query, seconds};
 use super::terminal::harmless;
 use crate::config::Config;
 use crate::model::alert::{Delivery, DeliveryState, Replay, Replayed};

@@ -37,10 +37,14 @@ pub struct Args {
     public_url: Option<WebUrl>,
     /// Play some invented sessions into a throwaway database
     #[arg(long, env = "SEAMWATCH_DEMO", value_parser = BoolishValueParser::new())]
-    demo: bool,
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(value_name = "BOOL", hide_possible_values = true)]
+    demo: Option<bool>,
     /// Listen beyond loopback although no token exists
     #[arg(long, env = "SEAMWATCH_ALLOW_UNAUTHENTICATED", value_parser = BoolishValueParser::new())]
-    allow_unauthenticated: bool,
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(value_name = "BOOL", hide_possible_values = true)]
+    allow_unauthenticated: Option<bool>,
     /// How logs are written to standard error [default: text]
     #[arg(long, env = "SEAMWATCH_LOG_FORMAT", value_name = "FORMAT")]
     log_format: Option<LogFormat>,
@@ -53,8 +57,8 @@ impl Args {
             listen: self.listen.or(file.listen),
             webhook: self.webhook.url()?.or(file.webhook),
             public_url: self.public_url.or(file.public_url),
-            demo: self.demo || file.demo,
-            allow_unauthenticated: self.allow_unauthenticated || file.allow_unauthenticated,
+            demo: self.demo.unwrap_or(file.demo),
+            allow_unauthenticated: self.allow_unauthenticated.unwrap_or(file.allow_unauthenticated),
             log_format: self.log_format.unwrap_or(file.log_format),
             ..file
         };
@@ -77,7 +81,10 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let throwaway =
         config.demo.then(|| tempfile::TempDir::with_prefix("seamwatch-demo-")).transpose()?;
     if let Some(folder) = &throwaway {
-        config.database = Some(Database::Sqlite(folder.path().join("demo.db")));
+        let temporary = Database::Sqlite(folder.path().join("demo.db"));
+        if let Some(database) = config.database.replace(temporary) {
+            tracing::warn!(%database, "the demo leaves this database alone, and keeps nothing");
+        }
         demo::configure(&mut config);
     }
     with_service(config, Open::OrCreate, async |service| {
@@ -112,12 +119,11 @@ async fn serve(service: &Service, listener: TcpListener) -> anyhow::Result<()> {
 #[cfg(unix)]
 fn stop_requested() -> io::Result<impl Future<Output = ()>> {
     use tokio::signal::unix::{SignalKind, signal};
-    const SIGXFSZ: i32 = 25;
 
     let (mut terminate, mut interrupt) =
         (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     // Handling SIGXFSZ turns a limit on file size into a failed write, where it would be death.
-    drop(signal(SignalKind::from_raw(SIGXFSZ))?);
+    drop(signal(SignalKind::from_raw(libc::SIGXFSZ))?);
     Ok(async move {
         tokio::select! {
             _ = terminate.recv() => {}

@@ -6,8 +6,9 @@ use std::time::Duration;
 
 use clap::{ArgGroup, Subcommand};
 
-use super::alerts::table::{Output, one_of, seconds};
+use super::choices::one_of;
 use super::connection::Connection;
+use super::table::{Output, seconds};
 use super::terminal::harmless;
 use crate::model::alert::{NewSilence, Silence};
 use crate::model::finding::FindingKind;

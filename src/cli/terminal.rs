@@ -26,7 +26,6 @@ pub fn warn(message: impl Display) {
         writeln!(io::stderr(), "{} {}", style("warning:").for_stderr().yellow(), harmless(message));
 }
 
-/// For an error after which the command carries on.
 pub fn complain(message: impl Display) {
     let _ = writeln!(io::stderr(), "{} {}", style("error:").for_stderr().red(), harmless(message));
 }

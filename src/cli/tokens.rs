@@ -3,11 +3,13 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser, TypedValueParser};
+use clap::builder::NonEmptyStringValueParser;
 use itertools::Itertools;
 use secrecy::ExposeSecret;
 
+use super::choices::one_of;
 use super::local::StoreFlags;
+use super::terminal::tell;
 use crate::model::access::{Scope, Token};
 use crate::model::query::Agents;
 use crate::store::Open;
@@ -35,7 +37,7 @@ enum Action {
         #[arg(value_parser = NonEmptyStringValueParser::new())]
         name: String,
         /// What it may do; repeat it, or separate several with commas
-        #[arg(long = "scope", value_name = "SCOPE", required = true, value_delimiter = ',', value_parser = scope())]
+        #[arg(long = "scope", value_name = "SCOPE", required = true, value_delimiter = ',', value_parser = one_of::<Scope>())]
         scopes: Vec<Scope>,
         /// Limit it to this agent; repeat it for several
         #[arg(long = "agent", value_name = "AGENT")]
@@ -56,10 +58,6 @@ enum Action {
     },
 }
 
-fn scope() -> impl TypedValueParser<Value = Scope> {
-    PossibleValuesParser::new(["ingest", "read", "admin"]).try_map(|name| name.parse())
-}
-
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     match args.action {
         Action::Create { name, scopes, agents, store } => {
@@ -71,6 +69,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
                 };
                 let secret =
                     service.create_token(&name, scopes.into_iter().collect(), agents).await?;
+                tell(format_args!("Stored the token in {}.", service.config.database()));
                 Ok(writeln!(io::stdout(), "{}", secret.expose_secret())?)
             })
         }

@@ -14,8 +14,9 @@ use itertools::Itertools;
 use super::connection::{Connection, StateFlag};
 use super::input::{files_under, harness_folders, print_note};
 use super::terminal::{complain, tell, warn};
-use crate::analysis::advice::wording::counted;
+use crate::analysis::wording::counted;
 use crate::client::{Client, ClientError, Cursors, FollowError, Follower, Pace};
+use crate::formats::files::NoteKind;
 use crate::service::Clock;
 
 /// In the harnesses' own folders, a transcript idle for longer is history, for `import`.
@@ -93,7 +94,7 @@ struct Watcher {
     horizon: Duration,
     /// How each file looked when it was last dealt with.
     seen: HashMap<PathBuf, Look>,
-    /// Some file could not be sent.
+    /// Some file or event could not be sent.
     troubled: bool,
 }
 
@@ -145,6 +146,7 @@ impl Watcher {
         match followed {
             Ok(Follower { tally, notes, .. }) => {
                 notes.iter().for_each(|note| print_note(&name, note));
+                self.troubled |= notes.iter().any(|note| note.kind == NoteKind::Invalid);
                 if tally.accepted > 0 {
                     tell(format_args!("{name}: sent {}", counted(tally.accepted, "event")));
                 }

@@ -14,7 +14,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::cursor::{Cursor, Cursors, Slot};
 use super::{Client, ClientError, Delivery, Sender, Tally};
-use crate::formats::files::{Note, Output, Records, Unrecognised};
+use crate::formats::files::{Note, Output, Records, Unrecognised, is_packed};
 use crate::model::event::Event;
 use crate::model::limits::BODY_BYTES;
 use crate::model::time::Timestamp;
@@ -52,6 +52,8 @@ pub enum FollowError {
     File(#[from] io::Error),
     #[error(transparent)]
     Unrecognised(#[from] Unrecognised),
+    #[error("a compressed or UTF-16 file cannot be followed; send it with `seamwatch import`")]
+    Packed,
 }
 
 /// One transcript and its cursor. `M` is a memo that is saved along with the cursor.
@@ -94,6 +96,7 @@ impl<M: Default + Serialize + DeserializeOwned> Follower<M> {
             file => file?,
         };
         if self.cursor.offset == 0 || seal(&mut file, self.cursor.offset)? != self.cursor.seal {
+            refuse_packed(&mut file)?;
             self.rewind();
         }
         let mut sender = Sender::new(client, Delivery::Live);
@@ -136,6 +139,8 @@ impl<M: Default + Serialize + DeserializeOwned> Follower<M> {
         if text.len() < BODY_BYTES && !is_whole(&text[last_line..]) {
             text.truncate(last_line);
         }
+        // A line that is longer than a stride and still unfinished waits for the next look.
+        let at_end = at_end || text.is_empty();
 
         let mut records = Records::from_line(&text[..], cursor.lines + 1);
         for piece in &mut records {
@@ -151,6 +156,14 @@ impl<M: Default + Serialize + DeserializeOwned> Follower<M> {
         }
         Ok(at_end)
     }
+}
+
+/// A place in such a file cannot be noted and gone back to.
+fn refuse_packed(file: &mut File) -> Result<(), FollowError> {
+    let mut head = Vec::new();
+    file.rewind()?;
+    file.take(4).read_to_end(&mut head)?;
+    if is_packed(&head) { Err(FollowError::Packed) } else { Ok(()) }
 }
 
 fn seal(file: &mut File, offset: u64) -> io::Result<u64> {

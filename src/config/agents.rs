@@ -9,7 +9,7 @@ use crate::model::calibration::FalseAlarmRate;
 use crate::model::event::Pin;
 use crate::model::finding::{FindingKind, Severity};
 use crate::model::forgetting::AuditSettings;
-use crate::model::limits::compile_forbid;
+use crate::model::limits::{NAME_BYTES, NOTE_BYTES, PATTERN_BYTES, compile_forbid};
 use crate::model::recommendation::TextBudget;
 use crate::model::settings::{Prose, Settings};
 
@@ -20,10 +20,26 @@ pub struct AgentConfig {
     false_alarm_rate: Option<FalseAlarmRate>,
     calibration: Option<String>,
     severity: BTreeMap<FindingKind, Severity>,
-    forgetting: Option<AuditSettings>,
+    forgetting: AuditOverrides,
     text_budget: Option<TextBudget>,
     prose: Option<Prose>,
     pins: Vec<Pin>,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct AuditOverrides {
+    tolerance: Option<u64>,
+    strict_barrier: Option<bool>,
+}
+
+impl AuditOverrides {
+    fn over(&self, usual: &AuditSettings) -> AuditSettings {
+        AuditSettings {
+            tolerance: self.tolerance.unwrap_or(usual.tolerance),
+            strict_barrier: self.strict_barrier.unwrap_or(usual.strict_barrier),
+        }
+    }
 }
 
 impl Config {
@@ -35,7 +51,7 @@ impl Config {
             calibration: None,
             history_removed: false,
             severity: self.severity.clone().into_iter().chain(own.severity).collect(),
-            forgetting: own.forgetting.unwrap_or_else(|| self.forgetting.clone()),
+            forgetting: own.forgetting.over(&self.forgetting),
             pins: own.pins,
             prices: self.prices.clone(),
             text_budget: own.text_budget.unwrap_or(self.text_budget),
@@ -52,15 +68,32 @@ impl Config {
 pub(super) fn validate(config: &Config) -> Result<(), String> {
     for (agent, own) in &config.agents {
         for pin in &own.pins {
-            if let Some(Err(cause)) = pin.forbid.as_deref().map(compile_forbid) {
-                return Err(format!(
-                    "`forbid` of the pin {:?} of agent {agent:?}: {cause}",
-                    pin.key
-                ));
-            }
+            check_pin(pin)
+                .map_err(|cause| format!("the pin {:?} of agent {agent:?}: {cause}", pin.key))?;
         }
     }
     Ok(())
+}
+
+/// Holds a pin to the rules of one that is sent as an event.
+fn check_pin(pin: &Pin) -> Result<(), String> {
+    let fields = [
+        ("key", Some(&pin.key), NAME_BYTES),
+        ("text", pin.text.as_ref(), NOTE_BYTES),
+        ("rationale", pin.rationale.as_ref(), NOTE_BYTES),
+        ("forbid", pin.forbid.as_ref(), PATTERN_BYTES),
+    ];
+    for (name, value, limit) in fields {
+        match value {
+            Some(value) if value.trim().is_empty() => return Err(format!("`{name}` is blank")),
+            Some(value) if value.len() > limit => {
+                return Err(format!("`{name}` is longer than the limit of {limit} bytes"));
+            }
+            _ => {}
+        }
+    }
+    let pattern = pin.forbid.as_deref().map(compile_forbid).transpose();
+    pattern.map(drop).map_err(|cause| format!("`forbid` {cause}"))
 }
 
 #[cfg(test)]
@@ -72,7 +105,8 @@ mod tests {
         let config = Config::parse(
             r#"false_alarm_rate = 0.05
                severity = { loop = "warning", stalled = "warning" }
-               agents.bot = { severity = { loop = "info" }, prose = "hash" }"#,
+               forgetting.strict_barrier = true
+               agents.bot = { severity.loop = "info", prose = "hash", forgetting.tolerance = 2 }"#,
         )
         .unwrap();
         let (bot, other) = (config.settings_for("bot"), config.settings_for("other"));
@@ -81,5 +115,15 @@ mod tests {
         assert_eq!(bot.severity_of(FindingKind::Loop), Severity::Info);
         assert_eq!(bot.severity_of(FindingKind::Stalled), Severity::Warning);
         assert_eq!(other.severity_of(FindingKind::Loop), Severity::Warning);
+        assert_eq!(bot.forgetting, AuditSettings { tolerance: 2, strict_barrier: true });
+    }
+
+    #[test]
+    fn a_pattern_that_would_forbid_everything_is_refused() {
+        let config = Config::parse("agents.bot.pins = [{ key = 'k', forbid = '' }]").unwrap();
+        assert_eq!(
+            validate(&config).unwrap_err(),
+            r#"the pin "k" of agent "bot": `forbid` is blank"#
+        );
     }
 }

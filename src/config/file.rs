@@ -1,18 +1,10 @@
-//! Reading the TOML file, and the values in it that need checking.
+//! Reading the TOML file.
 
-use std::fmt;
-use std::fs::File;
-use std::io::{self, Read};
-use std::net::{SocketAddr, ToSocketAddrs};
-use std::ops::Deref;
 use std::path::Path;
-use std::str::FromStr;
-
-use encoding_rs_io::DecodeReaderBytesBuilder;
-use serde::Deserialize;
-use url::{Host, Url};
+use std::{fmt, fs};
 
 use super::Config;
+use crate::formats::events::decode_text;
 
 /// One line that names the cause.
 #[derive(Debug, thiserror::Error)]
@@ -23,7 +15,8 @@ impl Config {
     pub fn load(path: &Path) -> Result<Self, ConfigError> {
         let located =
             |cause: &dyn fmt::Display| ConfigError(format!("{}: {cause}", path.display()));
-        let text = read_text(path).map_err(|cause| located(&cause))?;
+        let bytes = fs::read(path).map_err(|cause| located(&cause))?;
+        let text = decode_text(&bytes).map_err(|cause| located(&cause))?;
         Self::parse(&text).map_err(|cause| located(&cause))
     }
 
@@ -34,88 +27,5 @@ impl Config {
             let line = before.matches('\n').count() + 1;
             ConfigError(format!("line {line}: {}", error.message().replace('\n', "; ")))
         })
-    }
-}
-
-/// Takes the byte-order marks and the UTF-16 that editors on Windows write.
-fn read_text(path: &Path) -> io::Result<String> {
-    let mut text = String::new();
-    DecodeReaderBytesBuilder::new()
-        .strip_bom(true)
-        .build(File::open(path)?)
-        .read_to_string(&mut text)?;
-    Ok(text)
-}
-
-/// An address to listen on: `HOST:PORT`.
-#[derive(Debug, Clone, Copy, Deserialize)]
-#[serde(try_from = "String")]
-pub struct Address(pub SocketAddr);
-
-impl FromStr for Address {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let found =
-            text.to_socket_addrs().ok().and_then(|found| found.min_by_key(SocketAddr::is_ipv6));
-        found.map(Self).ok_or_else(|| format!("{text:?} is not an address such as 127.0.0.1:7327"))
-    }
-}
-
-impl TryFrom<String> for Address {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Self, String> {
-        text.parse()
-    }
-}
-
-/// An `http` or `https` URL. Its path may be a secret, so `Debug` and errors leave that out.
-#[derive(Clone, PartialEq, Eq, Deserialize)]
-#[serde(try_from = "String")]
-pub struct WebUrl(Url);
-
-impl Deref for WebUrl {
-    type Target = Url;
-
-    fn deref(&self) -> &Url {
-        &self.0
-    }
-}
-
-impl fmt::Debug for WebUrl {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0.origin().ascii_serialization())
-    }
-}
-
-impl FromStr for WebUrl {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        match Url::parse(text) {
-            Ok(url) if matches!(url.scheme(), "http" | "https") => Ok(Self(url)),
-            Ok(_) | Err(url::ParseError::RelativeUrlWithoutBase) => {
-                Err("the URL must start with http:// or https://".to_owned())
-            }
-            Err(cause) => Err(format!("the URL is not valid: {cause}")),
-        }
-    }
-}
-
-impl TryFrom<String> for WebUrl {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Self, String> {
-        text.parse()
-    }
-}
-
-/// Whether the URL names this machine, which no proxy can reach.
-pub fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        host => host == Some(Host::Domain("localhost")),
     }
 }

@@ -1,12 +1,13 @@
 //! The config file, and the flags and variables that override it.
 
 pub mod access;
+mod address;
 mod agents;
 pub mod alerting;
 mod database;
 mod file;
-pub mod fleet;
-pub mod upkeep;
+mod metrics;
+mod retention;
 
 use std::collections::BTreeMap;
 use std::net::{Ipv4Addr, SocketAddr};
@@ -14,8 +15,9 @@ use std::net::{Ipv4Addr, SocketAddr};
 use serde::Deserialize;
 use url::Url;
 
+pub use self::address::{Address, WebUrl, is_loopback};
 pub use self::database::Database;
-pub use self::file::{Address, ConfigError, WebUrl, is_loopback};
+pub use self::file::ConfigError;
 use crate::model::calibration::FalseAlarmRate;
 use crate::model::finding::{FindingKind, Severity};
 use crate::model::forgetting::AuditSettings;
@@ -45,8 +47,8 @@ pub struct Config {
     pub alerts: alerting::AlertsConfig,
     pub receivers: Vec<alerting::ReceiverConfig>,
     pub access: access::AccessConfig,
-    pub metrics: fleet::MetricsConfig,
-    pub retention: upkeep::RetentionConfig,
+    pub metrics: metrics::MetricsConfig,
+    pub retention: retention::RetentionConfig,
     pub scoring: ScoringConfig,
 }
 
@@ -95,7 +97,7 @@ impl Config {
     pub fn validate(&self) -> Result<(), ConfigError> {
         agents::validate(self)
             .and_then(|()| alerting::validate(self))
-            .and_then(|()| upkeep::validate(&self.retention))
+            .and_then(|()| retention::validate(&self.retention))
             .map_err(ConfigError)
     }
 }

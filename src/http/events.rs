@@ -43,5 +43,5 @@ async fn send_events(
         allow_events(&caller, &batch.events)?;
         Ok(preparer.prepare(batch)?)
     });
-    Ok(Json(service.commit(prepared.await?, options).await?))
+    Ok(Json(service.append(prepared.await?, options).await?))
 }

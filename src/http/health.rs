@@ -23,9 +23,9 @@ async fn healthz() -> &'static str {
 /// Is it ready?
 #[utoipa::path(
     get, path = "/readyz", tag = "Service",
-    responses((status = OK, description = "The database answers, so events are taken.", body = String)),
+    responses((status = OK, description = "The database answers, and no commit has just failed.", body = String)),
 )]
 async fn readyz(State(service): State<Service>) -> Result<&'static str> {
-    service.store.ping().await?;
+    service.check_ready().await?;
     Ok("ready\n")
 }

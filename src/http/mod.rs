@@ -1,14 +1,15 @@
 //! Routes, pages and access. A handler parses, makes one call and returns.
 
 mod access;
+mod agents;
 mod alerts;
 mod body;
 mod error;
 mod events;
 mod extract;
-mod fleet;
 mod forgets;
 mod health;
+mod metrics;
 mod openapi;
 mod otlp;
 mod pages;
@@ -47,7 +48,8 @@ pub fn router(service: &Service) -> Router {
         .merge(pins::routes())
         .merge(forgets::routes())
         .merge(alerts::routes())
-        .merge(fleet::routes())
+        .merge(agents::routes())
+        .merge(metrics::routes())
         .merge(health::routes());
     let routes = openapi::documented(api)
         .merge(pages::routes())
@@ -56,6 +58,6 @@ pub fn router(service: &Service) -> Router {
     let app = App { service: service.clone(), bodies: body::Budget::new() };
     access::guard(routes, service)
         .layer(axum::middleware::from_fn(pages::errors_for_browsers))
-        .layer(axum::middleware::from_fn_with_state(service.clone(), fleet::count_request))
+        .layer(axum::middleware::from_fn_with_state(service.clone(), metrics::count_request))
         .with_state(app)
 }

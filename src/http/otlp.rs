@@ -92,7 +92,7 @@ impl Export {
             Ok((preparer.prepare(Batch { events, warnings: Vec::new() })?, outcome))
         });
         let (prepared, outcome) = reading.await?;
-        service.commit(prepared, options).await?;
+        service.append(prepared, options).await?;
         let Outcome { mapped, ignored, rejected, .. } = outcome;
         for (fate, count) in [("mapped", mapped), ("ignored", ignored), ("rejected", rejected)] {
             service.metrics.otlp_received(signal.into(), fate, count);

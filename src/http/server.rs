@@ -10,6 +10,7 @@ use hyper_util::server::graceful::GracefulShutdown;
 use hyper_util::service::TowerToHyperService;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio_io_timeout::TimeoutWriter;
 
 /// Further connections wait in the kernel's queue.
 const CONNECTIONS: usize = 4_096;
@@ -17,6 +18,8 @@ const CONNECTIONS: usize = 4_096;
 /// the 60 seconds for which load balancers commonly reuse a connection.
 const HEAD_PATIENCE: Duration = Duration::from_secs(65);
 const HEAD_BYTES: usize = 128 << 10;
+/// How long a client may leave a reply unread.
+const WRITE_PATIENCE: Duration = Duration::from_secs(60);
 const DRAIN_PATIENCE: Duration = Duration::from_secs(10);
 
 /// Serves until `shutdown` resolves, and then lets the requests under way finish.
@@ -28,7 +31,10 @@ pub async fn serve(listener: TcpListener, router: Router, shutdown: impl Future<
     let accepting = async {
         while let Some((stream, slot)) = accept(&listener, &slots).await {
             let service = TowerToHyperService::new(router.clone());
-            let connection = graceful.watch(http.serve_connection(TokioIo::new(stream), service));
+            let mut stream = TimeoutWriter::new(stream);
+            stream.set_timeout(Some(WRITE_PATIENCE));
+            let stream = TokioIo::new(Box::pin(stream));
+            let connection = graceful.watch(http.serve_connection(stream, service));
             tokio::spawn(async move {
                 if let Err(error) = connection.await {
                     tracing::debug!(%error, "a connection ended badly");

@@ -65,7 +65,7 @@ async fn erase_session(
 /// List removed sessions
 #[utoipa::path(
     get, path = "/v1/tombstones", tag = "Sessions", params(ListParams),
-    responses((status = OK, description = "One for each removal.", body = Page<Tombstone>)),
+    responses((status = OK, description = "One for each removal, the latest first.", body = Page<Tombstone>)),
 )]
 async fn list_tombstones(
     State(service): State<Service>,

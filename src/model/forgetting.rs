@@ -16,7 +16,7 @@ pub struct Audit {
     pub forgetting: Forgetting,
     /// How many `dropped_ids` its compaction listed.
     #[serde(default)]
-    pub dropped_messages: u64,
+    pub dropped_id_count: u64,
     /// Where its forgets lie in the session's log. Absent if it has none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub forget_trail: Option<Trail>,

@@ -7,9 +7,15 @@ use super::time::Timestamp;
 
 const MADE_UP_ID: &str = "seamwatch:";
 
-/// The number in an id that [`Entry::identity`] made up.
+/// The id that an event with none is exported under. The time keeps it from being taken for the
+/// event with that number in another store.
+pub fn made_up_id(number: u64, timestamp: Timestamp) -> String {
+    format!("{MADE_UP_ID}{number}:{}", timestamp.micros())
+}
+
+/// The number in a [`made_up_id`].
 pub fn number_in(id: &str) -> Option<u64> {
-    id.strip_prefix(MADE_UP_ID)?.parse().ok()
+    id.strip_prefix(MADE_UP_ID)?.split_once(':')?.0.parse().ok()
 }
 
 /// An event as the log holds it.
@@ -38,16 +44,18 @@ impl Entry {
         (self.timestamp, self.number)
     }
 
-    /// Its id or, if it has none, one made from its number.
+    /// What tells it from the session's other events: its id, or else its number. An export and
+    /// an import leave it as it was.
     pub fn identity(&self) -> String {
-        self.id.clone().unwrap_or_else(|| format!("{MADE_UP_ID}{}", self.number))
+        let given = self.id.clone().filter(|id| *id != made_up_id(self.number, self.timestamp));
+        given.unwrap_or_else(|| format!("{MADE_UP_ID}{}", self.number))
     }
 
     /// An event that gives the same results as this entry when it is sent to another store.
     pub fn into_event(self, key: SessionKey) -> Event {
         Event {
             key,
-            id: Some(self.identity()),
+            id: self.id.or_else(|| Some(made_up_id(self.number, self.timestamp))),
             timestamp: Some(self.timestamp),
             timestamp_defaulted: !self.timed,
             version: self.version,

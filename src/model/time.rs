@@ -34,6 +34,11 @@ impl Timestamp {
         self.0.div_euclid(1_000_000)
     }
 
+    /// Without its fraction of a second.
+    pub fn whole_seconds(self) -> Self {
+        Self(self.seconds() * 1_000_000)
+    }
+
     /// The time from `earlier` to this instant; zero if `earlier` is not.
     pub fn since(self, earlier: Self) -> Duration {
         Duration::from_micros(u64::try_from(self.0 - earlier.0).unwrap_or(0))

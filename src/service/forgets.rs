@@ -3,13 +3,13 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry::{Occupied, Vacant};
 
-use super::{Result, Service, ServiceError};
+use super::{Result, Service};
 use crate::model::boundary::Boundary;
 use crate::model::event::{EventType, Payload, SessionKey};
 use crate::model::forgetting::{Dropped, Forgotten, Span};
 use crate::model::log::Entry;
 use crate::model::query::{Listing, Page, PageSize};
-use crate::store::SessionRow;
+use crate::store::{SessionRow, StoreError};
 
 /// How many forgets are read at a time while a page is filled.
 const READ_AT_ONCE: usize = 256;
@@ -30,9 +30,7 @@ impl Service {
         cursor: Option<&str>,
         limit: PageSize,
     ) -> Result<Page<Dropped>> {
-        let start: u64 = cursor.map_or(Ok(0), str::parse).map_err(|_| {
-            ServiceError::Invalid("cursor is not the `next` of a page of this list".to_owned())
-        })?;
+        let start: u64 = cursor.map_or(Ok(0), str::parse).or(Err(StoreError::UNKNOWN_CURSOR))?;
         let row = self.session_row(&boundary.key).await?;
         // Each item has a rank, and a cursor is the rank to go on from. A message's is its index,
         // and a forget's is the number of messages plus its position.
@@ -56,11 +54,11 @@ impl Service {
     }
 
     async fn dropped_messages(&self, row: &SessionRow, boundary: &Boundary) -> Result<Vec<String>> {
-        if boundary.audit.dropped_messages == 0 {
+        if boundary.audit.dropped_id_count == 0 {
             return Ok(Vec::new());
         }
-        let opener = self.store.slots(row, EventType::Compaction, Span::at(boundary.position));
-        let numbers: Vec<_> = opener.await?.iter().map(|slot| slot.number).collect();
+        let opener = self.store.places(row, EventType::Compaction, Span::at(boundary.position));
+        let numbers: Vec<_> = opener.await?.iter().map(|place| place.number).collect();
         let entry = self.store.entries_numbered(row.id, &numbers).await?.pop();
         Ok(match entry.map(|entry| entry.payload) {
             Some(Payload::Compaction(compaction)) => compaction.dropped_ids,
@@ -85,12 +83,13 @@ impl Service {
         let near = Span { first, last: trail.all.last.min(first.saturating_add(wanted as u64)) };
         let far = Span { first: near.last + 1, last: trail.all.last };
         for span in [near, far].into_iter().filter(|span| span.first <= span.last) {
-            for slots in self.store.slots(row, EventType::Forget, span).await?.chunks(READ_AT_ONCE)
+            for places in
+                self.store.places(row, EventType::Forget, span).await?.chunks(READ_AT_ONCE)
             {
-                let numbers: Vec<_> = slots.iter().map(|slot| slot.number).collect();
+                let numbers: Vec<_> = places.iter().map(|place| place.number).collect();
                 let entries = self.store.entries_numbered(row.id, &numbers).await?;
-                found.extend(slots.iter().zip(entries).filter_map(|(slot, entry)| {
-                    Some((slot.position, owned_record(boundary, entry, slot.position)?))
+                found.extend(places.iter().zip(entries).filter_map(|(place, entry)| {
+                    Some((place.position, owned_record(boundary, entry, place.position)?))
                 }));
                 if found.len() >= wanted {
                     return Ok(found);
@@ -131,8 +130,8 @@ impl Service {
     async fn ownership(&self, key: &SessionKey) -> Result<Ownership> {
         let row = self.session_row(key).await?;
         let scored = Span { first: 1, last: row.cursor.scored };
-        let slots = self.store.slots(&row, EventType::Forget, scored).await?;
-        let positions = slots.iter().map(|slot| (slot.number, slot.position)).collect();
+        let places = self.store.places(&row, EventType::Forget, scored).await?;
+        let positions = places.iter().map(|place| (place.number, place.position)).collect();
         let mut boundaries = self.store.boundaries_from(row.id, 1).await?;
         // An inferred boundary also covers the forgets of any compaction between its readings.
         boundaries.sort_by_key(|boundary| !boundary.announced);

@@ -5,12 +5,27 @@ use super::{Result, Service, ServiceError};
 use crate::formats::events::Batch;
 use crate::model::event::{Event, Payload, Pin, SessionKey};
 use crate::model::recommendation::Briefing;
+use crate::model::settings::Prose;
 use crate::model::survival::{BriefedPins, StandingPin};
 
 impl Service {
     /// The pins in force, suggested ones last.
     pub async fn pins(&self, key: &SessionKey) -> Result<Vec<StandingPin>> {
-        Ok(self.analyzer(key).await?.0.pins())
+        let (analyzer, settings) = self.analyzer(key).await?;
+        let mut pins = analyzer.pins();
+        if settings.prose == Prose::Hash {
+            // Hashes say nothing to an agent or a person. Only the config's pins have their words.
+            let has_words = |pin: &StandingPin| {
+                settings
+                    .pins
+                    .iter()
+                    .any(|own| own.key == pin.key && own.text.as_ref() == Some(&pin.text))
+            };
+            for pin in pins.iter_mut().filter(|pin| !has_words(pin)) {
+                (pin.text, pin.rationale) = (String::new(), None);
+            }
+        }
+        Ok(pins)
     }
 
     /// Makes a suggested pin one that alerts. It does so by appending a `pin` event, so that a

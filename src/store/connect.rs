@@ -4,19 +4,28 @@ use std::fs::OpenOptions;
 use std::io;
 use std::path::Path;
 use std::str::FromStr;
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use sqlx::migrate::{MigrateError, Migrator};
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous};
-use sqlx::{ConnectOptions, Connection, PgConnection, SqliteConnection};
+use sqlx::{ConnectOptions, Connection, Executor, PgConnection, SqliteConnection};
 
 use super::sql::{Pools, sql};
 use super::{Result, Store, StoreError};
 use crate::config::Database;
 
-static SQLITE: Migrator = sqlx::migrate!("migrations/sqlite");
-static POSTGRES: Migrator = sqlx::migrate!("migrations/postgres");
+/// Other programs use sqlx's own name for this table, and may share a PostgreSQL schema with us.
+pub(super) const MIGRATIONS_TABLE: &str = "seamwatch_migrations";
+
+static SQLITE: LazyLock<Migrator> = LazyLock::new(|| ours(sqlx::migrate!("migrations/sqlite")));
+static POSTGRES: LazyLock<Migrator> = LazyLock::new(|| ours(sqlx::migrate!("migrations/postgres")));
+
+fn ours(mut migrator: Migrator) -> Migrator {
+    migrator.dangerous_set_table_name(MIGRATIONS_TABLE);
+    migrator
+}
 
 /// How long a statement waits for a lock or a connection before the database counts as unavailable.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -66,6 +75,8 @@ async fn sqlite(path: &Path, open: Open) -> Result<Pools> {
         .clone()
         .journal_mode(SqliteJournalMode::Wal)
         .synchronous(SqliteSynchronous::Full)
+        // On macOS, a plain sync stops at the drive's cache.
+        .pragma("fullfsync", "ON")
         .statement_cache_capacity(512)
         // Deleted text is overwritten, so that erasing a session really removes it.
         .pragma("secure_delete", "ON")
@@ -104,14 +115,13 @@ async fn refuse_strangers(connection: &mut SqliteConnection) -> Result<()> {
         sqlx::query_scalar("SELECT name FROM sqlite_schema WHERE type = 'table'")
             .fetch_all(&mut *connection)
             .await?;
-    let has = |name: &str| tables.iter().any(|table| table == name);
     if tables.is_empty() {
         return Ok(());
     }
-    if !has("_sqlx_migrations") || !has("sessions") {
+    if !tables.iter().any(|table| table == MIGRATIONS_TABLE) {
         return Err(StoreError::Schema("it belongs to another program".to_owned()));
     }
-    let newest: Option<i64> = sqlx::query_scalar("SELECT MAX(version) FROM _sqlx_migrations")
+    let newest: Option<i64> = sqlx::query_scalar("SELECT MAX(version) FROM seamwatch_migrations")
         .fetch_one(connection)
         .await?;
     match newest {
@@ -133,9 +143,11 @@ async fn postgres(url: &str) -> Result<Pools> {
     let pool = PgPoolOptions::new().max_connections(16).acquire_timeout(PATIENCE).after_connect(
         |connection, _| {
             Box::pin(async move {
-                // A replica that freezes or loses its network must not keep its row locks.
-                let limit = "SET idle_in_transaction_session_timeout = '10s'";
-                sqlx::query(limit).execute(connection).await.map(drop)
+                // A replica that freezes or loses its network must not keep its row locks, and
+                // nobody else's lock may hold a request for ever.
+                let limits =
+                    "SET idle_in_transaction_session_timeout = '10s'; SET lock_timeout = '5s'";
+                connection.execute(limits).await.map(drop)
             })
         },
     );

@@ -21,6 +21,11 @@ pub enum StoreError {
     Other(sqlx::Error),
 }
 
+impl StoreError {
+    pub const UNKNOWN_CURSOR: Self =
+        Self::BadInput("cursor is not the `next` of a page of this list");
+}
+
 impl From<sqlx::Error> for StoreError {
     fn from(error: sqlx::Error) -> Self {
         use sqlx::Error::{

@@ -9,7 +9,7 @@ use sqlx::FromRow;
 use super::sql::{Param, Sql, batches, sql};
 use super::{Result, SessionId, Store, StoreError, Tx};
 use crate::model::event::{Event, Payload};
-use crate::model::log::{Entry, number_in};
+use crate::model::log::{Entry, made_up_id, number_in};
 use crate::model::time::Timestamp;
 
 /// The fields of an event that have no column, in the documented wire format.
@@ -200,17 +200,15 @@ impl Tx {
             }
         }
         // An export that comes back to its own store names the events that had no id.
-        let numbered =
-            ids.iter().filter_map(|&(session, id)| Some(((session, number_in(id)?), id)));
-        let numbered: HashMap<_, _> = numbered.collect();
-        for places in batches(&Vec::from_iter(numbered.keys())) {
-            let query = sql("SELECT session_id, number FROM (")
-                .values(places.iter().map(|&&(session, number)| [session.into(), number.into()]))
+        let places = ids.iter().filter_map(|&(session, id)| Some((session, number_in(id)?)));
+        for places in batches(&Vec::from_iter(places)) {
+            let query = sql("SELECT session_id, number, timestamp FROM (")
+                .values(places.iter().map(|&(session, number)| [session.into(), number.into()]))
                 .push(") AS sent CROSS JOIN events
                        WHERE session_id = sent.column1 AND number = sent.column2 AND event_id IS NULL");
-            for (session, number) in query.all::<(SessionId, i64)>(&mut *self).await? {
-                let id = numbered.get(&(session, number.cast_unsigned()));
-                known.entry(session).or_default().extend(id.map(|&id| (id.to_owned(), None)));
+            for (session, number, time) in query.all::<(SessionId, i64, i64)>(&mut *self).await? {
+                let id = made_up_id(number.cast_unsigned(), Timestamp::from_micros(time));
+                known.entry(session).or_default().insert(id, None);
             }
         }
         Ok(known)

@@ -9,27 +9,32 @@ use crate::model::query::{Listing, Page};
 
 /// Where an event is in the log.
 #[derive(Debug, Clone, Copy)]
-pub struct Slot {
-    /// Its place in the session's order, from 1.
+pub struct Place {
+    /// In the session's order, from 1.
     pub position: u64,
-    /// Its place in the order of arrival.
+    /// In the order of arrival.
     pub number: u64,
 }
 
 impl Store {
     /// Where the session's scored events of one type are within `span`, in the session's order.
     /// The log is not indexed by time, so each call passes over the whole session.
-    pub async fn slots(&self, row: &SessionRow, kind: EventType, span: Span) -> Result<Vec<Slot>> {
+    pub async fn places(
+        &self,
+        row: &SessionRow,
+        kind: EventType,
+        span: Span,
+    ) -> Result<Vec<Place>> {
         let query = sql("SELECT number, kind = ? FROM events WHERE session_id = ? AND number <= ?
                          ORDER BY timestamp, number LIMIT ? OFFSET ?");
         let skipped = span.first.saturating_sub(1);
         let query = query.bind(<&str>::from(kind)).bind(row.id).bind(row.cursor.scored);
         let query = query.bind(span.last.saturating_sub(skipped)).bind(skipped);
         let rows: Vec<(i64, bool)> = query.all(self).await?;
-        let slot = |(position, (number, is_wanted)): (u64, (i64, bool))| {
-            is_wanted.then_some(Slot { position, number: number.cast_unsigned() })
+        let place = |(position, (number, is_wanted)): (u64, (i64, bool))| {
+            is_wanted.then_some(Place { position, number: number.cast_unsigned() })
         };
-        Ok((skipped + 1..).zip(rows).filter_map(slot).collect())
+        Ok((skipped + 1..).zip(rows).filter_map(place).collect())
     }
 
     /// The session and number of each forget of `record`, newest first.
@@ -38,10 +43,9 @@ impl Store {
         record: &str,
         listing: &Listing,
     ) -> Result<Page<(SessionKey, u64)>> {
-        // CROSS JOIN tells SQLite to probe the index once for each session.
         let mut query = sql("SELECT timestamp, session_id, number, agent, session
-                             FROM sessions CROSS JOIN events
-                             WHERE session_id = sessions.id AND record = ?")
+                             FROM events JOIN sessions ON sessions.id = session_id
+                             WHERE record = ?")
         .bind(record)
         .narrowed(listing);
         if let Some((time, session, number)) = after::<(i64, i64, i64)>(listing.cursor.as_deref())?

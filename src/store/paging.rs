@@ -34,8 +34,7 @@ impl Sql {
 /// The sort key of the last item of the page before.
 pub(super) fn after<K: DeserializeOwned>(cursor: Option<&str>) -> Result<Option<K>> {
     let decode = |cursor| serde_json::from_slice(&BASE64_URL_SAFE_NO_PAD.decode(cursor).ok()?).ok();
-    let unknown = StoreError::BadInput("cursor is not the `next` of a page of this list");
-    cursor.map(|cursor| decode(cursor).ok_or(unknown)).transpose()
+    cursor.map(|cursor| decode(cursor).ok_or(StoreError::UNKNOWN_CURSOR)).transpose()
 }
 
 /// Makes a page of the rows of a query that ended in [`Sql::limit`].

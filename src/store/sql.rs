@@ -2,6 +2,7 @@
 
 use std::fmt::Write as _;
 use std::iter;
+use std::str::FromStr;
 
 use sqlx::postgres::PgRow;
 use sqlx::sqlite::SqliteRow;
@@ -10,7 +11,7 @@ use sqlx::{
     Type,
 };
 
-use super::Result;
+use super::{Result, StoreError};
 use crate::model::time::Timestamp;
 
 /// A handle to the database. Clones share its connections.
@@ -148,6 +149,11 @@ pub(super) fn sql(text: &'static str) -> Sql {
 
 pub(super) fn quoted(name: &str) -> String {
     format!("\"{}\"", name.replace('"', "\"\""))
+}
+
+/// Reads a column that holds the name of an enum's variant.
+pub(super) fn variant<T: FromStr>(name: &str) -> Result<T> {
+    name.parse().map_err(|_| StoreError::Damaged(format!("{name:?} is not a known value")))
 }
 
 /// Expands `$body` once for each kind of connection.

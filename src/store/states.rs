@@ -37,17 +37,28 @@ impl Store {
 
 impl Tx {
     /// Also keeps the first state of each of the last two stretches of the log that have one, for
-    /// events that are late by only a little.
-    pub async fn put_state(&mut self, session: SessionId, state: &SavedState) -> Result<()> {
-        sql("DELETE FROM states WHERE session_id = ? AND number NOT IN (
-                 SELECT MIN(number) FROM states
-                 WHERE session_id = ? AND version = ? AND number < ?
-                 GROUP BY number / ? ORDER BY 1 DESC LIMIT 2)")
-        .bind(session)
+    /// events that are late by only a little. If this state holds an event from the future, every
+    /// event is late until then, so the latest state with no such event is kept too.
+    pub async fn put_state(
+        &mut self,
+        session: SessionId,
+        state: &SavedState,
+        now: Timestamp,
+    ) -> Result<()> {
+        sql("WITH earlier AS (
+                 SELECT number, newest FROM states
+                 WHERE session_id = ? AND version = ? AND number < ?)
+             DELETE FROM states WHERE session_id = ? AND number NOT IN (
+                 SELECT MIN(number) FROM earlier GROUP BY number / ? ORDER BY 1 DESC LIMIT 2
+             ) AND number NOT IN (
+                 SELECT number FROM earlier WHERE ? AND newest <= ? ORDER BY 1 DESC LIMIT 1)")
         .bind(session)
         .bind(state.version)
         .bind(state.head.events)
+        .bind(session)
         .bind(STRETCH_EVENTS)
+        .bind(state.head.newest > now)
+        .bind(now)
         .execute(self)
         .await?;
         sql("INSERT INTO states (session_id, number, newest, version, body) VALUES (?, ?, ?, ?, ?)")
@@ -63,5 +74,29 @@ impl Tx {
 
     pub async fn drop_states(&mut self, session: SessionId) -> Result<()> {
         sql("DELETE FROM states WHERE session_id = ?").bind(session).execute(self).await.map(drop)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+    use crate::model::event::SessionKey;
+
+    #[tokio::test]
+    async fn the_last_state_before_an_event_from_the_future_is_kept() {
+        let ((store, _folder), now) = (Store::temporary().await, Timestamp::default());
+        let mut tx = store.begin().await.unwrap();
+        let session = tx.lock_or_create(&[&SessionKey::new("a", "s")]).await.unwrap()[0].id;
+        for thousands in 1..=9 {
+            let newest = if thousands <= 3 { now } else { now + Duration::from_hours(5) };
+            let head = Head { events: thousands * 1_000, newest };
+            tx.put_state(session, &SavedState { head, version: 1, body: vec![] }, now)
+                .await
+                .unwrap();
+        }
+        let kept = sql("SELECT number FROM states ORDER BY 1").all::<(i64,)>(&mut tx).await;
+        assert_eq!(kept.unwrap(), [(3_000,), (7_000,), (8_000,), (9_000,)]);
     }
 }

@@ -1,25 +1,31 @@
 //! Removing sessions, and the traces that they leave.
 
 use super::paging::{after, page};
-use super::sql::sql;
+use super::sql::{batches, sql};
 use super::{Result, SessionId, Store, Tx};
 use crate::model::event::SessionKey;
 use crate::model::query::{Listing, Page};
 use crate::model::time::Timestamp;
-use crate::model::tombstone::Tombstone;
+use crate::model::tombstone::{Removal, Tombstone};
 
 fn decode(body: &str) -> Result<Tombstone> {
     Ok(serde_json::from_str(body)?)
 }
 
 impl Store {
-    /// Some of the sessions to which no event has arrived since `time`.
+    /// Some of the sessions to which no event has arrived since `time`. It passes over those whose
+    /// receivers have yet to hear the end of an alert.
     pub async fn sessions_idle_since(
         &self,
         time: Timestamp,
         limit: usize,
     ) -> Result<Vec<SessionId>> {
-        let query = sql("SELECT id FROM sessions WHERE received_at < ? ORDER BY id LIMIT ?");
+        let query = sql("SELECT id FROM sessions WHERE received_at < ? AND NOT EXISTS (
+                           SELECT 1 FROM alerts WHERE session_id = sessions.id
+                           AND (notified AND state <> 'resolved' OR EXISTS (
+                             SELECT 1 FROM deliveries
+                             WHERE alert_id = alerts.id AND deliveries.state = 'pending'))
+                         ) ORDER BY id LIMIT ?");
         let ids: Vec<(SessionId,)> = query.bind(time).bind(limit).all(self).await?;
         Ok(ids.into_iter().map(|(id,)| id).collect())
     }
@@ -30,6 +36,12 @@ impl Store {
         Ok(query.first(self).await?.map(|(id,)| id))
     }
 
+    /// The erased sessions whose events are deleted, but may have left copies on disk.
+    pub async fn sessions_to_wipe(&self) -> Result<Vec<SessionId>> {
+        let query = sql("SELECT session_id FROM tombstones WHERE NOT wiped AND purged");
+        Ok(query.all(self).await?.into_iter().map(|(id,)| id).collect())
+    }
+
     /// The latest removal of a session of this name.
     pub async fn tombstone(&self, key: &SessionKey) -> Result<Option<Tombstone>> {
         let query = sql("SELECT body FROM tombstones WHERE agent = ? AND session = ?
@@ -38,14 +50,16 @@ impl Store {
         row.map(|(body,)| decode(&body)).transpose()
     }
 
-    /// The sessions that were created last come first.
+    /// The sessions that were removed last come first.
     pub async fn list_tombstones(&self, listing: &Listing) -> Result<Page<Tombstone>> {
-        let query = sql("SELECT session_id, body FROM tombstones WHERE TRUE")
-            .narrowed(listing)
-            .filter(" AND session_id < ?", after::<i64>(listing.cursor.as_deref())?)
-            .push(" ORDER BY session_id DESC");
-        let rows: Vec<(i64, String)> = query.limit(listing.limit).all(self).await?;
-        page(rows, listing.limit, |row| row.0, |row| decode(&row.1))
+        let mut query =
+            sql("SELECT removed_at, session_id, body FROM tombstones WHERE TRUE").narrowed(listing);
+        if let Some((time, id)) = after::<(i64, i64)>(listing.cursor.as_deref())? {
+            query = query.push(" AND (removed_at, session_id) < (?, ?)").bind(time).bind(id);
+        }
+        let query = query.push(" ORDER BY removed_at DESC, session_id DESC").limit(listing.limit);
+        let rows: Vec<(i64, i64, String)> = query.all(self).await?;
+        page(rows, listing.limit, |row| (row.0, row.1), |row| decode(&row.2))
     }
 }
 
@@ -54,14 +68,25 @@ impl Tx {
     /// reach from now on, and are left for [`Self::purge`].
     pub async fn bury(&mut self, id: SessionId, tombstone: &Tombstone) -> Result<()> {
         sql("DELETE FROM sessions WHERE id = ?").bind(id).execute(self).await?;
-        sql("INSERT INTO tombstones (session_id, agent, session, purged, body) VALUES (?, ?, ?, FALSE, ?)")
-            .bind(id)
-            .bind(&tombstone.key.agent)
-            .bind(&tombstone.key.session)
-            .bind(serde_json::to_string(tombstone)?)
-            .execute(self)
-            .await
-            .map(drop)
+        sql("INSERT INTO tombstones (session_id, agent, session, removed_at, purged, wiped, body)
+             VALUES (?, ?, ?, ?, FALSE, ?, ?)")
+        .bind(id)
+        .bind(&tombstone.key.agent)
+        .bind(&tombstone.key.session)
+        .bind(tombstone.removed_at)
+        .bind(tombstone.reason != Removal::Erased)
+        .bind(serde_json::to_string(tombstone)?)
+        .execute(self)
+        .await
+        .map(drop)
+    }
+
+    pub async fn mark_wiped(&mut self, ids: &[SessionId]) -> Result<()> {
+        for ids in batches(ids) {
+            let update = sql("UPDATE tombstones SET wiped = TRUE WHERE session_id IN ");
+            update.list(ids.iter().copied()).execute(self).await?;
+        }
+        Ok(())
     }
 
     /// Deletes up to `limit` events of a buried session.

@@ -5,6 +5,7 @@ use itertools::Itertools;
 use sqlx::sqlite::SqliteRow;
 use sqlx::{AssertSqlSafe, Connection, Row, SqliteConnection};
 
+use super::connect::MIGRATIONS_TABLE;
 use super::sql::{Param, Pools, quoted, sql};
 use super::{Result, Store, StoreError, Tx};
 
@@ -31,8 +32,9 @@ impl Store {
         // A table is created after those that it refers to.
         let tables: Vec<String> = sqlx::query_scalar(
             "SELECT name FROM sqlite_schema WHERE type = 'table'
-             AND name NOT GLOB 'sqlite_*' AND name <> '_sqlx_migrations' ORDER BY rowid",
+             AND name NOT GLOB 'sqlite_*' AND name <> ? ORDER BY rowid",
         )
+        .bind(MIGRATIONS_TABLE)
         .fetch_all(&mut source)
         .await?;
         let mut tx = target.begin().await?;

@@ -181,3 +181,19 @@ fn recorded_text_cannot_drive_the_terminal() {
     assert!(status.success() && printed.contains("owned"), "{printed}");
     assert!(!printed.chars().any(|c| c.is_control() && c != '\n'), "{printed:?}");
 }
+
+#[test]
+fn the_gate_sees_a_finding_at_a_boundary_too_old_to_be_shown() {
+    let home = Home::new();
+    let loss = json!({"type": "compaction", "records_before": 5, "records_after": 3});
+    home.write("run.jsonl", lines("a", "s", timed([vec![loss], vec![compaction(); 120]].concat())));
+    let output = home.run(&["analyze", "run.jsonl", "--fail-on", "critical"]).output().unwrap();
+    assert_eq!(output.status.code(), Some(3));
+}
+
+#[test]
+fn an_empty_variable_counts_as_unset() {
+    let home = Home::new();
+    home.write("run.jsonl", lines("a", "s", work(1)));
+    succeeds(home.run(&["analyze", "run.jsonl"]).env("SEAMWATCH_CONFIG", ""));
+}

@@ -59,6 +59,17 @@ fn a_busy_port_is_named_and_leaves_no_database() {
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 0);
 }
 
+const LATER_MIGRATION: &str = "INSERT INTO seamwatch_migrations
+    SELECT 9999, 'later', installed_on, success, checksum, 0 FROM seamwatch_migrations LIMIT 1";
+
+#[test]
+fn either_kind_of_database_is_refused_if_a_newer_version_wrote_it() {
+    let mut server = Server::start();
+    server.stop(Signal::TERM);
+    server.database.execute(LATER_MIGRATION);
+    assert!(fails(&mut server.command(&["check"])).contains("written by a newer seamwatch"));
+}
+
 #[test]
 fn a_file_that_this_version_cannot_use_is_refused_untouched() {
     let folder = TempDir::new().unwrap();
@@ -72,9 +83,7 @@ fn a_file_that_this_version_cannot_use_is_refused_untouched() {
     };
 
     Server::with(Setup { database: Some(database.clone()), ..Setup::default() }).stop(Signal::TERM);
-    database.execute(
-        "INSERT INTO _sqlx_migrations VALUES (9999, 'later', CURRENT_TIMESTAMP, TRUE, x'00', 0)",
-    );
+    database.execute(LATER_MIGRATION);
     assert_refused("written by a newer seamwatch");
 
     database.execute("CREATE TABLE recipes (name TEXT)");

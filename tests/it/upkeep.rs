@@ -50,6 +50,12 @@ fn retention_leaves_a_trace_and_a_pruned_session_is_neither_quiet_nor_a_fault() 
     assert_eq!(session["generation"], 1);
 }
 
+fn is_on_disk(server: &Server, word: &str) -> bool {
+    let files = fs::read_dir(server.folder()).unwrap();
+    let mut contents = files.flat_map(|file| fs::read(file.unwrap().path()));
+    contents.any(|bytes| memchr::memmem::find(&bytes, word.as_bytes()).is_some())
+}
+
 #[test]
 fn erasing_a_session_wipes_its_text_from_the_disk_and_spares_the_rest() {
     let server = Server::on_sqlite();
@@ -71,17 +77,11 @@ fn erasing_a_session_wipes_its_text_from_the_disk_and_spares_the_rest() {
             server.tell("chat", session, [turns, events.to_vec()].concat());
         }
     }
-    let on_disk = |word: &str| {
-        let mut files = fs::read_dir(server.folder())
-            .unwrap()
-            .map(|file| fs::read(file.unwrap().path()).unwrap());
-        files.any(|bytes| memchr::memmem::find(&bytes, word.as_bytes()).is_some())
-    };
-    assert!(on_disk("xylophon"));
+    assert!(is_on_disk(&server, "xylophon"));
 
     let tombstone = Reply::of(server.request(Method::DELETE, "/v1/sessions/chat/private")).ok();
     assert_eq!(tombstone["reason"], "erased");
-    assert!(!on_disk("xylophon"));
+    assert!(!is_on_disk(&server, "xylophon"));
     assert_eq!(server.get("/v1/sessions/chat/private").status, 410);
     assert_eq!(
         succeeds(&mut server.command(&["check"])),
@@ -135,6 +135,31 @@ fn an_export_is_imported_to_the_same_results() {
     );
     assert_eq!(succeeds(&mut target.command(&["export"])), exported);
     assert_eq!(source.post("/v1/events", exported).ok()["accepted"], 0);
+}
+
+#[test]
+fn an_export_is_not_taken_for_the_events_that_another_store_has_under_its_numbers() {
+    let (source, target) = (Server::start(), Server::start());
+    for server in [&source, &target] {
+        server.tell("shop", "s1", drifting());
+    }
+    let exported = succeeds(&mut source.command(&["export"]));
+    assert_eq!(target.post("/v1/events?wait=true", exported).ok()["accepted"], 8);
+    assert_eq!(target.session("shop", "s1")["generation"], 2);
+}
+
+#[test]
+fn an_erasure_that_was_cut_short_is_finished_at_the_next_start() {
+    let mut server = Server::on_sqlite();
+    server.tell("chat", "private", [json!({"type": "user", "text": "I am a xylophonist."})]);
+    // A reader keeps the write-ahead log, and the text in it, from being emptied.
+    server.database.execute_and_hold("BEGIN; SELECT * FROM events", || {
+        let erasure = Reply::of(server.request(Method::DELETE, "/v1/sessions/chat/private"));
+        assert_eq!(erasure.status, 503);
+    });
+    assert!(is_on_disk(&server, "xylophon"));
+    server.restart();
+    wait_for("the wipe", || (!is_on_disk(&server, "xylophon")).then_some(()));
 }
 
 #[test]

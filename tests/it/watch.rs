@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use crate::harness::events::{lines, work};
 use crate::harness::home::{Home, assert_holds, transcript};
-use crate::harness::{Server, Setup, succeeds, wait_for};
+use crate::harness::{Server, Setup, fails, succeeds, wait_for};
 
 /// Stopped without warning when it is dropped.
 struct Watcher(Child);
@@ -94,4 +94,32 @@ fn in_the_harnesses_own_folders_old_transcripts_are_left_to_import() {
     leave_idle(&home, ".codex/sessions/old.jsonl", 25);
     succeeds(&mut home.run(&["watch", "--once", "--server", &server.url]));
     assert_catches_up(&home, &server, ".pi");
+}
+
+#[test]
+fn an_unfinished_line_of_any_length_waits_for_its_end() {
+    let (home, server) = (Home::new(), Server::start());
+    let long = serde_json::json!({"type": "user", "text": "word ".repeat(1 << 20)});
+    let events = lines("a", "s", [work(1), vec![long]].concat());
+    let (start, end) = events.split_at(events.len() - 100);
+    let once = || succeeds(&mut home.run(&["watch", "a.jsonl", "--once", "--server", &server.url]));
+    home.write("a.jsonl", start);
+    once();
+    home.append("a.jsonl", end);
+    once();
+    assert_eq!(server.session("a", "s")["events"], 2);
+}
+
+#[test]
+fn a_single_pass_fails_if_it_leaves_anything_out() {
+    let (home, server) = (Home::new(), Server::start());
+    let events = lines("a", "s", work(1));
+    let refusal = |name| fails(&mut home.run(&["watch", name, "--once", "--server", &server.url]));
+    home.write(
+        "invalid.jsonl",
+        events.clone() + &lines("a", "s", [serde_json::json!({"type": "user"})]),
+    );
+    assert!(refusal("invalid.jsonl").contains("`text` is required"));
+    home.write("wide.jsonl", events.bytes().flat_map(|byte| [byte, 0]).collect::<Vec<_>>());
+    assert!(refusal("wide.jsonl").contains("UTF-16"));
 }

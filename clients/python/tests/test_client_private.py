@@ -85,3 +85,8 @@ def test_the_idlest_window_is_sent_when_too_many_are_open(stub, client, monkeypa
         client.session("bot", name).turn()
     client.flush()
     assert stub.values("session") == ["b"]
+
+
+def test_words_with_vowel_signs_and_short_korean_words_give_terms():
+    assert _private._terms("हिन्दी भाषा") == ["हिन्दी", "भाषा"]
+    assert _private._terms("파일 확인") == ["파일", "확인"]

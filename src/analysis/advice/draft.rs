@@ -1,6 +1,6 @@
 //! A text that never outgrows its budget. What is written first has the first claim on it.
 
-use super::wording::{clip, quote_block};
+use crate::analysis::wording::{clip, quote_block};
 use crate::model::recommendation::TextBudget;
 
 /// Room for the line that says how many items of a list were left out.

@@ -4,8 +4,8 @@ use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
 
-use super::wording::{call_label, clip};
 use crate::analysis::step::Step;
+use crate::analysis::wording::{call_label, clip};
 use crate::model::event::{Checkpoint, ToolCall, ToolKind};
 
 const CHECKPOINTS_KEPT: usize = 100;

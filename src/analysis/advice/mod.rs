@@ -6,7 +6,6 @@ mod draft;
 mod history;
 #[cfg(test)]
 mod tests;
-pub mod wording;
 
 use serde::{Deserialize, Serialize};
 

@@ -114,7 +114,7 @@ impl Claim {
                 traced: sum.traced,
                 unexplained,
             },
-            dropped_messages: self.messages,
+            dropped_id_count: self.messages,
             forget_trail: sum.trail,
         };
         report::audit(self.generation, audit, fault, step, timeline);

@@ -122,7 +122,7 @@ impl Fall {
                 traced: self.traced,
                 unexplained: self.unexplained(),
             },
-            dropped_messages: 0,
+            dropped_id_count: 0,
             forget_trail: self.trail,
         };
         report::audit(generation, audit, fault, step, timeline);

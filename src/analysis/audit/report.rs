@@ -3,9 +3,9 @@
 use serde::Serialize;
 use serde_json::json;
 
-use crate::analysis::advice::wording::{counted, grouped};
 use crate::analysis::step::Step;
 use crate::analysis::timeline::{Place, Timeline};
+use crate::analysis::wording::{counted, grouped};
 use crate::model::finding::FindingKind::{DuplicateForget, UnobservedForgetting};
 use crate::model::forgetting::{Audit, Forgetting, Observation};
 

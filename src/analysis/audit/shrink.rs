@@ -4,9 +4,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::tally::digest;
-use crate::analysis::advice::wording::grouped;
 use crate::analysis::step::Step;
 use crate::analysis::timeline::Timeline;
+use crate::analysis::wording::grouped;
 use crate::model::event::Turn;
 use crate::model::finding::FindingKind;
 

@@ -8,9 +8,9 @@ use serde_json::json;
 
 use super::bill::Bill;
 use super::report::{Report, repair, stands};
-use crate::analysis::advice::wording::{call_label, grouped, quote};
 use crate::analysis::step::Step;
 use crate::analysis::timeline::Timeline;
+use crate::analysis::wording::{call_label, grouped, quote};
 use crate::model::event::{ToolCall, Usage};
 use crate::model::finding::FindingKind::TailGrowth;
 use crate::model::rent::Remedy;

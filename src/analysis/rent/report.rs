@@ -3,9 +3,9 @@
 use serde_json::{Value, json};
 
 use super::bill::Bill;
-use crate::analysis::advice::wording::grouped;
 use crate::analysis::step::Step;
 use crate::analysis::timeline::{Ending, Place, Timeline};
+use crate::analysis::wording::grouped;
 use crate::model::finding::FindingKind;
 use crate::model::rent::{Price, Remedy};
 

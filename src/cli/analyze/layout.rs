@@ -61,12 +61,3 @@ pub fn in_colour_of<D>(severity: Severity, text: D) -> StyledObject<D> {
 pub fn minute(time: Timestamp) -> String {
     time.to_utc().format("%Y-%m-%d %H:%M").to_string()
 }
-
-/// A large number to three or four digits.
-pub fn rounded(number: u64) -> String {
-    match number {
-        0..1_000 => number.to_string(),
-        1_000..999_950 => format!("{:.1}k", number as f64 / 1e3),
-        _ => format!("{:.1}M", number as f64 / 1e6),
-    }
-}

@@ -8,15 +8,15 @@ use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use itertools::Itertools;
-use strum::VariantArray;
 
+use super::choices::one_of;
 use super::input::{Outcome, Source, Spool, harness_folders, sources};
 use super::local::ConfigFlag;
 use super::terminal::tell;
 use crate::analysis::Analyzer;
-use crate::analysis::advice::wording::counted;
+use crate::analysis::wording::counted;
+use crate::model::boundary::Boundary;
 use crate::model::finding::{Finding, Severity};
 use crate::model::session::Session;
 
@@ -40,27 +40,28 @@ pub struct Args {
     #[arg(long)]
     json: bool,
     /// Exit with 3 if a finding that was not repaired is this severe, or worse
-    #[arg(long, value_name = "SEVERITY", value_parser = severity())]
+    #[arg(long, value_name = "SEVERITY", value_parser = one_of::<Severity>())]
     fail_on: Option<Severity>,
     #[command(flatten)]
     config: ConfigFlag,
 }
 
-fn severity() -> impl TypedValueParser<Value = Severity> {
-    let names = Severity::VARIANTS.iter().map(<&str>::from);
-    PossibleValuesParser::new(names).try_map(|name| name.parse::<Severity>())
-}
-
 /// A session's results, and the file that it was found in.
 struct Analysed {
     session: Session,
+    /// The boundaries that are too old to be shown with it.
+    earlier: Vec<Boundary>,
     source: Source,
 }
 
 impl Analysed {
+    fn boundaries(&self) -> impl Iterator<Item = &Boundary> {
+        self.earlier.iter().chain(&self.session.boundaries)
+    }
+
     /// A superseded finding is among them: it happened, and nothing shows that it was made good.
     fn unrepaired(&self) -> impl Iterator<Item = &Finding> {
-        let inner = self.session.boundaries.iter().flat_map(|boundary| &boundary.findings);
+        let inner = self.boundaries().flat_map(|boundary| &boundary.findings);
         inner.chain(&self.session.summary.findings).filter(|finding| !finding.repaired)
     }
 
@@ -78,9 +79,10 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         let mut analyzer = Analyzer::new(spooled.key);
         for entry in entries {
             analyzer.observe(&entry?, spooled.settings);
-            analyzer.mark_saved();
         }
-        Ok(Analysed { session: analyzer.session(spooled.settings), source: spooled.source })
+        let (session, earlier) =
+            (analyzer.session(spooled.settings), analyzer.into_final_boundaries());
+        Ok(Analysed { session, earlier, source: spooled.source })
     })?;
     if discovers {
         sessions.sort_by_key(ranking::rank);

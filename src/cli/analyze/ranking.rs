@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use super::Analysed;
 use super::layout::{Page, in_colour_of, minute};
-use crate::analysis::advice::wording::{counted, grouped};
+use crate::analysis::wording::{counted, grouped};
 use crate::cli::terminal::harmless;
 use crate::formats::files::shell_word;
 use crate::model::drift::Verdict;
@@ -46,10 +46,9 @@ pub fn write(page: &mut Page<'_>, sessions: &[Analysed]) -> io::Result<()> {
             page.entry("Action", summary.recommendation.action)?;
         }
         if analysed.source.size().is_some() {
-            page.entry(
-                "Report",
-                format_args!("seamwatch analyze {}", shell_word(&analysed.source.name())),
-            )?;
+            let path = analysed.source.name();
+            let folder = if path.starts_with('-') { "./" } else { "" };
+            page.entry("Report", format_args!("seamwatch analyze {folder}{}", shell_word(&path)))?;
         }
     }
     if sessions.len() > SHOWN {
@@ -60,7 +59,7 @@ pub fn write(page: &mut Page<'_>, sessions: &[Analysed]) -> io::Result<()> {
 
 fn totals(sessions: &[Analysed]) -> String {
     let crossed = sessions.iter().map(|it| it.session.summary.generation).sum();
-    let all = sessions.iter().flat_map(|analysed| &analysed.session.boundaries);
+    let all = sessions.iter().flat_map(Analysed::boundaries);
     let drifted = all.filter(|boundary| boundary.behaviour.verdict == Verdict::Drifted).count();
     let troubled =
         sessions.iter().filter(|it| it.worst().is_some_and(|worst| worst.alerts())).count();

@@ -5,9 +5,9 @@ use std::io;
 use console::style;
 use itertools::Itertools;
 
-use super::layout::{Page, in_colour_of, minute, rounded};
+use super::layout::{Page, in_colour_of, minute};
 use super::ranking::boundaries;
-use crate::analysis::advice::wording::{counted, grouped};
+use crate::analysis::wording::{compact, counted, grouped};
 use crate::cli::terminal::harmless;
 use crate::model::boundary::Boundary;
 use crate::model::drift::{Behaviour, Verdict, WINDOW_TURNS};
@@ -135,10 +135,10 @@ fn forgetting(audit: &Audit) -> Option<String> {
 fn rent(rent: &Rent) -> String {
     let share = 100.0 * rent.tail_tokens as f64 / rent.prompt_tokens as f64;
     let parts = [
-        Some(format!("{} prompt tokens", rounded(rent.prompt_tokens))),
-        Some(format!("{} uncached ({share:.0}%)", rounded(rent.tail_tokens))),
+        Some(format!("{} prompt tokens", compact(rent.prompt_tokens))),
+        Some(format!("{} uncached ({share:.0}%)", compact(rent.tail_tokens))),
         rent.cost.map(|cost| format!("costing {cost:.2}")),
-        Some(format!("{} avoidable", rounded(rent.avoidable_tokens))),
+        Some(format!("{} avoidable", compact(rent.avoidable_tokens))),
         Some(counted(rent.cache_busts, "cache bust")),
         (rent.estimated_turns > 0)
             .then(|| format!("estimated for {}", counted(rent.estimated_turns, "turn"))),

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::ensure;
 
-use crate::analysis::advice::wording::counted;
+use crate::analysis::wording::counted;
 use crate::cli::input::read_sessions;
 use crate::cli::local::{Selection, StoreFlags};
 use crate::cli::terminal::tell;

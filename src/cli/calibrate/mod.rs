@@ -12,8 +12,8 @@ use itertools::Itertools;
 
 use self::history::{History, HistoryFlags};
 use super::terminal::harmless;
-use crate::analysis::advice::wording::counted;
 use crate::analysis::drift::trials::{Plan, Recording, Share, fit, held_out};
+use crate::analysis::wording::counted;
 use crate::model::calibration::{BUILT_IN, Calibration, FalseAlarmRate};
 use crate::service::Clock;
 use crate::store::Open;

@@ -19,8 +19,9 @@ use crate::service::{Result, Service};
 const LARGE_MODEL: &str = "demo-large";
 const SMALL_MODEL: &str = "demo-small";
 
-/// Gives the demo's models prices.
+/// Gives the demo's models prices, and keeps its invented alerts from the config's receivers.
 pub fn configure(config: &mut Config) {
+    config.receivers.clear();
     config.prices.set(LARGE_MODEL, Price::per_million(3));
     config.prices.set(SMALL_MODEL, Price::per_million(1));
 }

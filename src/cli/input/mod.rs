@@ -13,7 +13,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 pub use self::sources::{Source, files_under, folder_from, harness_folders, sources};
 pub use self::spool::Spool;
 use super::terminal::{complain, harmless, warn};
-use crate::analysis::advice::wording::counted;
+use crate::analysis::wording::counted;
 use crate::config::Config;
 use crate::formats::files::{Note, NoteKind, Output, Reader, Records, Unrecognised, unpack};
 use crate::model::event::{Event, SessionKey};

@@ -35,10 +35,10 @@ pub fn decompress(body: &[u8]) -> Result<Cow<'_, [u8]>, BatchError> {
     Ok(plain.into())
 }
 
-/// The encoding of JSON text that starts with `head`.
+/// The encoding of text that starts with `head`.
 ///
-/// JSON starts with an ASCII character, so a zero byte gives UTF-16 away even without a mark.
-fn sniff_encoding(head: &[u8]) -> &'static Encoding {
+/// JSON and TOML start with an ASCII character, so a zero byte gives UTF-16 away even without a mark.
+pub fn sniff_encoding(head: &[u8]) -> &'static Encoding {
     match (Encoding::for_bom(head), head) {
         (Some((encoding, _)), _) => encoding,
         (None, [_, 0, ..]) => UTF_16LE,

@@ -24,7 +24,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
-pub use self::encoding::{decode_text, decompress, utf8_reader};
+pub use self::encoding::{decode_text, decompress, sniff_encoding, utf8_reader};
 use self::fields::Report;
 use self::json::Document;
 use self::patterns::Patterns;

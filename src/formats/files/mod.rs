@@ -25,7 +25,7 @@ pub use self::harness::{Harness, describe_call, shell_word};
 pub use self::identity::IdHash;
 use self::records::Piece;
 pub use self::records::Records;
-pub use self::unpack::unpack;
+pub use self::unpack::{is_packed, unpack};
 use crate::model::event::Event;
 use crate::model::limits::FUTURE;
 use crate::model::time::Timestamp;

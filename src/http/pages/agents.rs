@@ -9,7 +9,7 @@ use super::elements::{badge, table};
 use super::frame::{Frame, ROWS};
 use super::links;
 use super::phrases::percent;
-use crate::analysis::advice::wording::grouped;
+use crate::analysis::wording::grouped;
 use crate::http::error::Result;
 use crate::model::drift::Verdict;
 use crate::model::fleet::AgentTotals;

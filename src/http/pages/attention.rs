@@ -5,7 +5,7 @@ use maud::{Markup, html};
 use super::elements::empty;
 use super::frame::Frame;
 use super::{alerts, links};
-use crate::analysis::advice::wording::grouped;
+use crate::analysis::wording::grouped;
 use crate::http::error::Result;
 use crate::model::alert::AlertState;
 use crate::model::finding::Severity;

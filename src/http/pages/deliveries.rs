@@ -10,7 +10,7 @@ use super::elements::{Tone, empty, state, table};
 use super::form::{Back, Form};
 use super::frame::{Frame, ROWS, at_most};
 use super::links;
-use crate::analysis::advice::wording::{counted, grouped};
+use crate::analysis::wording::{counted, grouped};
 use crate::http::error::Result;
 use crate::http::extract::Query;
 use crate::model::alert::{Delivery, DeliveryState, Replay};

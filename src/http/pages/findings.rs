@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::elements::{Tone, badge, copyable, state};
 use super::phrases::spaced;
-use crate::analysis::advice::wording::{counted, grouped, shortened};
+use crate::analysis::wording::{counted, grouped, shortened};
 use crate::model::alert::worst_standing;
 use crate::model::finding::Finding;
 use crate::model::recommendation::{Action, Recommendation};

@@ -7,7 +7,7 @@ use maud::html;
 use super::agents::{self, AgentPaging};
 use super::frame::Frame;
 use super::{attention, deliveries, sessions, welcome};
-use crate::analysis::advice::wording::{counted, grouped};
+use crate::analysis::wording::{counted, grouped};
 use crate::http::error::Result;
 use crate::http::extract::Query;
 use crate::model::finding::Severity;

@@ -3,21 +3,8 @@
 use std::fmt::Display;
 use std::time::Duration;
 
-use crate::analysis::advice::wording::{counted, grouped};
+use crate::analysis::wording::{counted, grouped};
 use crate::model::time::Timestamp;
-
-/// `950`, `12.5k` or `3.2M`.
-pub fn compact(amount: u64) -> String {
-    let units = [(1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k")];
-    // What rounds up to a thousand of one unit is written in the next.
-    let Some((size, unit)) = units.into_iter().find(|(size, _)| amount as f64 >= size * 0.9995)
-    else {
-        return amount.to_string();
-    };
-    let scaled = amount as f64 / size;
-    let digits = format!("{scaled:.*}", usize::from(scaled < 100.0));
-    format!("{}{unit}", digits.trim_end_matches(".0"))
-}
 
 /// A share from 0 to 1. Only none reads as 0%, and only all as 100%.
 pub fn percent(share: f64) -> String {
@@ -61,7 +48,7 @@ fn span(length: Duration) -> Option<String> {
 
 /// `2026-03-27 09:15:02 UTC`.
 pub fn clock_time(time: Timestamp) -> String {
-    Timestamp::from_micros(time.seconds() * 1_000_000).to_utc().to_string()
+    time.whole_seconds().to_utc().to_string()
 }
 
 /// A name from the API, such as `insufficient_data`, as words.
@@ -72,12 +59,6 @@ pub fn spaced(name: impl Display) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn amounts_keep_three_digits() {
-        let written = [0, 999, 1_000, 12_540, 180_400, 999_900, 3_210_000].map(compact);
-        assert_eq!(written, ["0", "999", "1k", "12.5k", "180k", "1M", "3.2M"]);
-    }
 
     #[test]
     fn rounding_never_makes_some_into_none_or_all() {

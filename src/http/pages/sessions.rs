@@ -6,7 +6,7 @@ use super::elements::{Tone, badge, empty, table};
 use super::findings::order;
 use super::frame::{Frame, ROWS, at_most};
 use super::links;
-use crate::analysis::advice::wording::grouped;
+use crate::analysis::wording::grouped;
 use crate::http::error::Result;
 use crate::model::query::Listing;
 use crate::model::recommendation::Action;

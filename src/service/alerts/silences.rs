@@ -20,7 +20,11 @@ impl Service {
     /// The silences in force that can cover a visible agent. Those that end last come first.
     pub async fn silences(&self, visible: &Agents) -> Result<Vec<Silence>> {
         let mut silences = self.store.silences_ending_after(self.clock.now()).await?;
-        silences.retain(|silence| silence.agent.as_ref().is_none_or(|it| visible.includes(it)));
+        silences.retain(|silence| match (&silence.agent, &silence.session) {
+            (None, None) => true,
+            // A session's name may belong to any agent.
+            (agent, _) => may_manage(visible, agent.as_deref()),
+        });
         Ok(silences)
     }
 

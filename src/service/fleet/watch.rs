@@ -11,7 +11,7 @@ use tokio::time::{self, Instant};
 use tokio_util::sync::CancellationToken;
 
 use super::regression;
-use crate::model::alert::Resolution;
+use crate::model::alert::{Alert, Resolution};
 use crate::model::finding::FindingKind;
 use crate::model::fleet::{VersionSpan, Versions};
 use crate::service::alerts::AgentConcern;
@@ -45,7 +45,10 @@ pub async fn run(service: Service, stop: CancellationToken) {
 }
 
 async fn review_changed(service: &Service, reviewed: &mut Spans) -> Result<()> {
+    // Alerts are read first, so that none is newer than the spans.
+    let open = service.store.open_agent_alerts().await?;
     let mut current = service.store.version_spans(None).await?;
+    expire_removed(service, &open, &current).await?;
     current.retain(|_, spans| spans.len() > 1);
     let compared = || service.fleet.compared.write().unwrap_or_else(PoisonError::into_inner);
     reviewed.retain(|agent, _| current.contains_key(agent));
@@ -57,6 +60,17 @@ async fn review_changed(service: &Service, reviewed: &mut Spans) -> Result<()> {
             compared().insert(agent.clone(), versions.clone());
             alert(service, &versions, &spans).await?;
             reviewed.insert(agent, spans);
+        }
+    }
+    Ok(())
+}
+
+/// An alert ends once every session of its version has been removed.
+async fn expire_removed(service: &Service, open: &[Alert], spans: &Spans) -> Result<()> {
+    for Alert { agent, version, .. } in open {
+        let Some(version) = version else { continue };
+        if !spans.get(agent).into_iter().flatten().any(|span| span.version == *version) {
+            service.resolve_agent_alert(agent, version, Resolution::Expired).await?;
         }
     }
     Ok(())

@@ -62,7 +62,7 @@ pub struct SessionRecommendation {
     pub recommendation: Recommendation,
 }
 
-/// A batch that is scrubbed and encoded, ready for [`Service::commit`].
+/// A batch that is scrubbed and encoded, ready for [`Service::append`].
 pub struct Prepared {
     events: Vec<(Event, StoredBody)>,
     warnings: Vec<String>,
@@ -71,7 +71,7 @@ pub struct Prepared {
 impl Service {
     /// Stores every event of the batch, or none.
     pub async fn ingest(&self, batch: Batch, options: IngestOptions) -> Result<Acknowledgement> {
-        self.commit(self.prepare(batch)?, options).await
+        self.append(self.prepare(batch)?, options).await
     }
 
     /// The part of [`Self::ingest`] that only computes, for a caller with a large batch to run
@@ -93,7 +93,7 @@ impl Service {
         Ok(Prepared { events, warnings: batch.warnings })
     }
 
-    pub async fn commit(&self, batch: Prepared, options: IngestOptions) -> Result<Acknowledgement> {
+    pub async fn append(&self, batch: Prepared, options: IngestOptions) -> Result<Acknowledgement> {
         let Prepared { events, warnings } = batch;
         let committed = self.log.append(Submission { events, notify: options.notify }).await?;
         let mut acknowledgement = Acknowledgement {
@@ -115,6 +115,12 @@ impl Service {
             acknowledgement.recommendations = Some(recommendations.unwrap_or_default());
         }
         Ok(acknowledgement)
+    }
+
+    /// Fails unless the database answers and, as far as is known, takes writes.
+    pub async fn check_ready(&self) -> Result<()> {
+        self.store.ping().await?;
+        self.log.recent_failure().map_or(Ok(()), |error| Err(error.into()))
     }
 
     async fn recommendations(&self, sessions: &[SessionId]) -> Result<Vec<SessionRecommendation>> {

@@ -5,14 +5,14 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use itertools::Itertools;
-use tokio::sync::{Mutex, OwnedSemaphorePermit, Semaphore, mpsc, oneshot};
+use tokio::sync::{Mutex, OwnedSemaphorePermit, Semaphore, mpsc, oneshot, watch};
 use tokio_util::sync::CancellationToken;
 
 use crate::model::event::{Event, Payload, SessionKey};
 use crate::model::log::{Entry, Head};
 use crate::model::time::Timestamp;
 use crate::service::{Result, Service, ServiceError, Workers};
-use crate::store::{self, NewEvent, SessionId, StoredBody, Tx};
+use crate::store::{self, NewEvent, SessionId, StoreError, StoredBody, Tx};
 
 const QUEUED_REQUESTS: usize = 4_096;
 const QUEUED_BYTES: u32 = 48 << 20;
@@ -22,6 +22,7 @@ const EVENT_OVERHEAD: usize = 256;
 const GROUP_EVENTS: usize = 4_096;
 /// An event this old on arrival is history, and wakes nobody.
 const HISTORY_AGE: Duration = Duration::from_hours(24);
+const FAILURE_LAPSES: Duration = Duration::from_secs(5);
 
 pub(super) struct Submission {
     pub events: Vec<(Event, StoredBody)>,
@@ -47,6 +48,8 @@ pub struct Queue {
     sender: mpsc::Sender<Request>,
     receiver: Mutex<mpsc::Receiver<Request>>,
     room: Arc<Semaphore>,
+    /// Why and when the latest commit failed, if it did.
+    failure: watch::Sender<Option<(Arc<StoreError>, Instant)>>,
 }
 
 impl Queue {
@@ -56,7 +59,14 @@ impl Queue {
             sender,
             receiver: receiver.into(),
             room: Semaphore::new(QUEUED_BYTES as usize).into(),
+            failure: watch::Sender::default(),
         }
+    }
+
+    /// The failure lapses, since a replica that is not ready gets no events to succeed with.
+    pub(super) fn recent_failure(&self) -> Option<Arc<StoreError>> {
+        let (error, time) = self.failure.borrow().clone()?;
+        (time.elapsed() < FAILURE_LAPSES).then_some(error)
     }
 
     /// Resolves once the events are on disk. A full queue refuses at once.
@@ -102,8 +112,11 @@ async fn run(service: Service, stop: CancellationToken) {
             .map(|request| (request.submission, request.reply, request.room))
             .collect();
 
+        let result = commit(&service, submissions).await.map_err(Arc::new);
+        let failure = result.as_ref().err().map(|error| (Arc::clone(error), Instant::now()));
+        service.log.failure.send_replace(failure);
         // A caller that has gone away needs no reply, so a failed send is no error.
-        match commit(&service, submissions).await.map_err(Arc::new) {
+        match result {
             Ok(committed) => {
                 for (reply, committed) in replies.into_iter().zip(committed) {
                     let _ = reply.send(Ok(committed));
@@ -192,12 +205,14 @@ fn admit(
     now: Timestamp,
 ) -> Committed {
     let mut committed = Committed::default();
-    let (mut commit_numbers, mut issued) = (BTreeMap::new(), BTreeMap::new());
+    let mut commit_numbers = BTreeMap::new();
     for (event, body) in submission.events {
         let log = logs.get_mut(&event.key).expect("every session of the commit is locked");
         if let Some((id, receipt)) = event.id.as_ref().and_then(|id| log.taken.get_key_value(id)) {
             committed.duplicates += 1;
-            committed.receipts.extend(receipt.clone().map(|receipt| (id.clone(), receipt)));
+            if let Some(receipt) = receipt {
+                committed.receipts.entry(id.clone()).or_insert_with(|| receipt.clone());
+            }
         } else {
             let mut entry = log.head.admit(event, now);
             entry.commit = *commit_numbers.entry(log.id).or_insert(entry.number);
@@ -205,7 +220,7 @@ fn admit(
             if let Some(id) = &entry.id {
                 if matches!(entry.payload, Payload::Compaction(_)) {
                     // The reply has one token for an id, even if two sessions use that id.
-                    let receipt = issued.entry(id.clone()).or_insert_with(new_receipt);
+                    let receipt = committed.receipts.entry(id.clone()).or_insert_with(new_receipt);
                     entry.receipt = Some(receipt.clone());
                 }
                 log.taken.insert(id.clone(), entry.receipt.clone());
@@ -216,11 +231,29 @@ fn admit(
         }
         committed.heads.insert(log.id, log.head.events);
     }
-    committed.receipts.extend(issued);
     committed
 }
 
 /// Random, so that quoting it proves that the commit came first.
 fn new_receipt() -> String {
     format!("r_{:032x}", rand::random::<u128>())
+}
+
+#[cfg(test)]
+mod tests {
+    use futures_util::FutureExt;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_full_queue_refuses_at_once() {
+        let (queue, event) =
+            (Queue::new(), Event::new(SessionKey::new("a", "s"), Payload::SessionEnd));
+        let submit = || {
+            let events = vec![(event.clone(), StoredBody::of(&event).unwrap())];
+            queue.append(Submission { events, notify: true }).now_or_never()
+        };
+        assert!((0..QUEUED_REQUESTS).all(|_| submit().is_none()));
+        assert!(matches!(submit(), Some(Err(ServiceError::Overloaded))));
+    }
 }

@@ -81,7 +81,7 @@ pub async fn commit(service: &Service, outcomes: &[Outcome]) -> Result<BTreeSet<
             tx.drop_states(outcome.session).await?;
         }
         if let Some(state) = &outcome.state {
-            tx.put_state(outcome.session, state).await?;
+            tx.put_state(outcome.session, state, service.clock.now()).await?;
         }
     }
     let boundaries = outcomes

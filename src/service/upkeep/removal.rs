@@ -17,6 +17,12 @@ pub fn start(workers: &mut Workers) {
     let idle = workers.service().config.retention.idle;
     let period = idle.map_or(LOOK_EVERY, |idle| idle.min(LOOK_EVERY));
     workers.every(period, "retention", |service| async move { service.prune().await });
+    // Only once, since each try rewrites the whole file and holds up every write.
+    workers.spawn(|service, stop| async move {
+        if let Some(Err(error)) = stop.run_until_cancelled(service.finish_erasures()).await {
+            tracing::warn!(%error, "an erasure is unfinished; erase that session again");
+        }
+    });
 }
 
 impl Service {
@@ -48,10 +54,21 @@ impl Service {
         }
         let tombstone =
             self.store.tombstone(key).await?.ok_or(ServiceError::NotFound("session"))?;
-        self.purge().await?;
-        self.store.wipe_deleted().await?;
+        self.finish_erasures().await?;
         tracing::info!(session = ?key, "erased a session");
         Ok(tombstone)
+    }
+
+    async fn finish_erasures(&self) -> Result<()> {
+        self.purge().await?;
+        let erased = self.store.sessions_to_wipe().await?;
+        if erased.is_empty() {
+            return Ok(());
+        }
+        self.store.wipe_deleted().await?;
+        let mut tx = self.store.begin().await?;
+        tx.mark_wiped(&erased).await?;
+        Ok(tx.commit().await?)
     }
 
     async fn bury_idle(&self, ids: &[SessionId], cutoff: Timestamp) -> Result<()> {

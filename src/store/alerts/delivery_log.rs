@@ -5,12 +5,11 @@ use sqlx::FromRow;
 use utoipa::IntoParams;
 
 use super::outbox::closed;
-use super::variant;
 use crate::model::alert::{Delivery, DeliveryState, Replay, Replayed};
 use crate::model::query::{Agents, Listing, Page};
 use crate::model::time::Timestamp;
 use crate::store::paging::{after, page};
-use crate::store::sql::{Sql, sql};
+use crate::store::sql::{Sql, sql, variant};
 use crate::store::{Result, Store, Tx};
 
 #[derive(Debug, Clone, Default, Deserialize, IntoParams)]

@@ -14,8 +14,8 @@ use utoipa::IntoParams;
 pub use self::delivery_log::{Backlog, DeliveryFilter};
 pub use self::outbox::{Company, Lease, NewDelivery, Queued, Stream, Traffic};
 use super::paging::{after, page};
-use super::sql::{Param, Sql, batches, sql};
-use super::{Result, SessionId, Store, StoreError, Tx};
+use super::sql::{Param, Sql, batches, sql, variant};
+use super::{Result, SessionId, Store, Tx};
 use crate::model::alert::{Alert, AlertState};
 use crate::model::finding::Severity;
 use crate::model::query::{Agents, Listing, Page};
@@ -86,11 +86,6 @@ fn readable(rows: Vec<(Option<SessionId>, String)>) -> Vec<AlertRow> {
     rows.into_iter().filter_map(row).collect()
 }
 
-/// Reads a column that holds the name of an enum's variant.
-pub(super) fn variant<T: std::str::FromStr>(name: &str) -> Result<T> {
-    name.parse().map_err(|_| StoreError::Damaged(format!("{name:?} is not a known value")))
-}
-
 impl Store {
     pub async fn alert(&self, id: &str) -> Result<Option<Alert>> {
         let query = sql("SELECT body FROM alerts WHERE id = ?").bind(id);
@@ -135,6 +130,12 @@ impl Store {
         let query = sql("SELECT body FROM alerts WHERE notified AND state <> 'resolved'
                          AND id > ? ORDER BY id LIMIT ?");
         Ok(query.bind(id).bind(SWEEP_STEP).all(self).await?.into_iter().flat_map(decode).collect())
+    }
+
+    /// The open alerts that are about an agent as a whole.
+    pub async fn open_agent_alerts(&self) -> Result<Vec<Alert>> {
+        let query = sql("SELECT body FROM alerts WHERE session_id IS NULL AND state <> 'resolved'");
+        Ok(query.all(self).await?.into_iter().flat_map(decode).collect())
     }
 
     pub async fn has_overdue_alerts(&self, overdue: Overdue) -> Result<bool> {

@@ -6,8 +6,8 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::alerts::variant;
 use super::paging::{after, page};
+use super::sql::variant;
 use super::sql::{Pools, Sql, sql};
 use super::{Result, Store};
 use crate::model::fleet::{AgentTotals, ScoringBacklog};

@@ -1,7 +1,7 @@
 //! A database that is full, locked or damaged, and a service that is overloaded.
 
 use std::fs;
-use std::io::Write;
+use std::io::{Read, Write};
 use std::net::TcpStream;
 
 use rustix::process::Signal;
@@ -31,18 +31,22 @@ fn a_full_disk_refuses_events_until_there_is_room_again() {
     limit(Some(log_size)).unwrap();
     assert_told_to_retry(&Reply::of(ledger.next_request(&server)), 503);
     assert_eq!(server.get("/v1/sessions").status, 200);
+    wait_for("the probe to fail", || {
+        (!ledger.send(&server) && server.get("/readyz").status == 503).then_some(())
+    });
 
     limit(None).unwrap();
     ledger.finish(&server);
+    assert_eq!(server.get("/readyz").status, 200);
     ledger.assert_kept_by(&server);
     succeeds(&mut server.command(&["check"]));
 }
 
 #[test]
 fn a_locked_database_refuses_events_until_it_is_free() {
-    let (server, mut ledger) = (Server::on_sqlite(), Ledger::new("sender"));
+    let (server, mut ledger) = (Server::start(), Ledger::new("sender"));
     ledger.finish(&server);
-    server.database.execute_and_hold("BEGIN IMMEDIATE", || {
+    server.database.execute_and_hold("BEGIN; UPDATE sessions SET events = events", || {
         assert_told_to_retry(&Reply::of(ledger.next_request(&server)), 503);
         assert_eq!(server.get("/v1/sessions").status, 200);
     });
@@ -94,4 +98,20 @@ fn more_than_fits_in_memory_is_told_to_come_back() {
     wait_for("room", || ledger.send(&server).then_some(()));
     ledger.finish(&server);
     ledger.assert_kept_by(&server);
+}
+
+#[test]
+fn a_head_that_is_too_large_and_a_body_that_stalls_are_refused() {
+    let server = Server::start();
+    let status_after = |request: &str| {
+        let mut link = TcpStream::connect(server.url.trim_start_matches("http://")).unwrap();
+        link.write_all(request.as_bytes()).unwrap();
+        let mut start = [0; 12];
+        link.read_exact(&mut start).unwrap();
+        String::from_utf8_lossy(&start[9..]).into_owned()
+    };
+    let head = "POST /v1/events HTTP/1.1\r\nHost: localhost\r\nContent-Length: 99\r\n";
+    let padding = "x".repeat((128 << 10) - head.len());
+    assert_eq!(status_after(&format!("{head}{padding}")), "431");
+    assert_eq!(status_after(&format!("{head}\r\n[")), "408");
 }

@@ -2,6 +2,7 @@
 
 import hmac
 import re
+import unicodedata
 from collections import Counter, OrderedDict
 from dataclasses import dataclass, field
 
@@ -13,9 +14,12 @@ _OPEN_WINDOWS = 1000
 _TERMS_SENT = 2000
 _IDS_REMEMBERED = 10_000
 
-# Scripts written without spaces have no words to find, so pairs of characters stand in.
-_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
-_TERM = re.compile(rf"(?=([{_UNSPACED}]{{2}}))|([^\W\d_{_UNSPACED}]{{3,}})")
+# Scripts written without spaces have no words to find, so pairs of characters stand in. They do
+# for Korean too, whose words are short and carry their particles.
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3"
+# Accents and vowel signs are part of a word, though `\w` leaves them out.
+_MARKS = "".join(c for c in map(chr, range(0x0300, 0x0E00)) if unicodedata.category(c)[0] == "M")
+_TERM = re.compile(rf"(?=([{_UNSPACED}]{{2}}))|((?:[^\W\d_{_UNSPACED}]|[{_MARKS}]){{3,}})")
 
 _ENVELOPE = ("agent", "session", "timestamp", "version", "parent_session")
 # Only what is listed is sent, so that a field added later is private until it is listed.

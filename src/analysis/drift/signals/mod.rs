@@ -19,7 +19,7 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use super::scene::Scene;
-use crate::analysis::advice::wording::{clip, printable, quote};
+use crate::analysis::wording::{clip, printable, quote};
 use crate::model::finding::FindingKind;
 
 /// Values by name. The names are the keys of stored calibrations.

@@ -5,12 +5,12 @@ use serde_json::json;
 
 use super::habit::{Tally, cautious_share, habit, sum};
 use super::{Account, Features, Measure, Signal, percent, requests, some_of};
-use crate::analysis::advice::wording::quote;
 use crate::analysis::drift::comparison::{shares, tool_shares};
 use crate::analysis::drift::moment::Moment;
 use crate::analysis::drift::scene::Scene;
 use crate::analysis::drift::stats::Prior;
 use crate::analysis::drift::terms::Term;
+use crate::analysis::wording::quote;
 use crate::model::calibration::Habit;
 use crate::model::finding::FindingKind;
 

@@ -11,7 +11,7 @@ use super::fields::{
     list, output_tokens, paragraphs, string, texts, time, tokens, without_injected,
 };
 use super::recorder::{Recorder, RewindPoint};
-use super::{Harness, describe_call, prompt_sent_at, shell_word, unnamed_session};
+use super::{Harness, describe_call, prompt_sent_at, session_word, unnamed_session};
 use crate::formats::files::identity::Occurrences;
 use crate::model::event::{Compaction, Event, Turn, Usage};
 
@@ -188,7 +188,7 @@ impl Codex {
 
     fn rewind_point(&mut self, id: &str, prompt: &Value) -> Option<RewindPoint> {
         let reference = self.request.take().unwrap_or_else(|| id.to_owned());
-        let session = shell_word(self.recorder.session());
+        let session = session_word(self.recorder.session());
         let which = prompt_sent_at(time(&prompt["timestamp"]));
         let command =
             format!("codex resume {session}, then press Esc twice and step back to {which}");

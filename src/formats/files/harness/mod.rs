@@ -111,11 +111,14 @@ fn microcompaction(tokens_saved: Option<u64>) -> Compaction {
 /// Points at a prompt without quoting it, since a checkpoint is stored even where prose is not.
 fn prompt_sent_at(time: Option<Timestamp>) -> String {
     match time {
-        Some(time) => {
-            format!("the prompt of {}", Timestamp::from_micros(time.seconds() * 1_000_000))
-        }
+        Some(time) => format!("the prompt of {}", time.whole_seconds()),
         None => "that prompt".to_owned(),
     }
+}
+
+/// A session's id for a command. One that would be read as a flag is left for the reader to give.
+fn session_word(session: &str) -> String {
+    if session.starts_with('-') { "SESSION".to_owned() } else { shell_word(session) }
 }
 
 /// `text` as one word of a command that a person may paste into a shell.

@@ -7,7 +7,9 @@ use serde_json::Value;
 
 use super::fields::{list, number, output_tokens, paragraphs, string, time, tokens};
 use super::recorder::{Recorder, RewindPoint};
-use super::{Harness, describe_call, microcompaction, prompt_sent_at, shell_word, unnamed_session};
+use super::{
+    Harness, describe_call, microcompaction, prompt_sent_at, session_word, unnamed_session,
+};
 use crate::model::event::{Compaction, Event, Trigger, Usage};
 use crate::model::time::Timestamp;
 
@@ -72,7 +74,7 @@ impl OpenCode {
             };
             return self.recorder.begin_compaction(id, compaction);
         }
-        let (session, which) = (shell_word(self.recorder.session()), prompt_sent_at(created));
+        let (session, which) = (session_word(self.recorder.session()), prompt_sent_at(created));
         let command = format!("opencode --session {session}, then /undo back through {which}");
         let point = RewindPoint { reference: id.to_owned(), command, parent: None };
         self.recorder.prompt(id, text_of(parts), Some(point));

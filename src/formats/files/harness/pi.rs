@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::fields::{count, list, output_tokens, paragraphs, string, texts, time, tokens};
 use super::recorder::{Recorder, RewindPoint};
-use super::{Harness, describe_call, prompt_sent_at, shell_word, unnamed_session};
+use super::{Harness, describe_call, prompt_sent_at, session_word, unnamed_session};
 use crate::formats::files::identity::{IdHash, Occurrences};
 use crate::model::event::{Compaction, Event, Usage};
 
@@ -85,7 +85,7 @@ impl Pi {
     }
 
     fn rewind_point(&self, reference: String, prompt: &Value) -> RewindPoint {
-        let session = shell_word(self.recorder.session());
+        let session = session_word(self.recorder.session());
         let which = prompt_sent_at(time(&prompt["timestamp"]));
         RewindPoint {
             reference,

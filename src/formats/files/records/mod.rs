@@ -100,7 +100,8 @@ impl<R: BufRead> Records<R> {
         };
         let damaged = piece.record.is_err();
         self.ready.push_back(piece);
-        if damaged && !self.is_too_large() {
+        let is_comment = self.text.starts_with(b"#") || self.text.starts_with(b"//");
+        if damaged && !is_comment && !self.is_too_large() {
             self.ready.extend(salvage::trailing_records(&self.text, line));
         }
         Ok(())

@@ -111,3 +111,9 @@ fn an_oversized_record_is_passed_over() {
         ["1: the record holds over 500000 JSON values", "2: {}"]
     );
 }
+
+#[test]
+fn a_record_that_is_commented_out_is_not_salvaged() {
+    let text = "# {\"type\": 1}\n  // {\"type\": 2}\n";
+    assert_eq!(pieces(text), ["1: not a JSON object", "2: not a JSON object"]);
+}

@@ -115,6 +115,24 @@ fn a_pause_releases_a_response_only_if_it_has_acted_and_lacks_no_result() {
 }
 
 #[test]
+fn a_response_that_goes_on_after_a_pause_is_billed_once() {
+    let bills = |events: &[Event]| {
+        let is_billed =
+            |event: &&Event| matches!(&event.payload, Payload::Turn(turn) if turn.usage.is_some());
+        events.iter().filter(is_billed).count()
+    };
+    let (mut reader, mut output) = (Reader::default(), Output::new(Timestamp::MAX));
+    for piece in Records::new(CLAUDE_CODE.as_bytes()) {
+        reader.read(piece.unwrap(), &mut output).unwrap();
+        reader.settle(&mut output);
+    }
+    reader.finish(&mut output).unwrap();
+    let unpaused = events(CLAUDE_CODE);
+    assert!(turns(&output.events) > turns(&unpaused));
+    assert_eq!(bills(&output.events), bills(&unpaused));
+}
+
+#[test]
 fn a_codex_file_that_starts_mid_run_waits_for_its_header() {
     let (header, rest) = (CODEX.lines().nth(1).unwrap(), CODEX.lines().skip(2).join("\n"));
     let late = events(format!("{rest}\n{header}"));

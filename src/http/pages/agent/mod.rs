@@ -9,7 +9,7 @@ use super::agents::{count, drift_rate};
 use super::elements::{Tone, crumbs, figure};
 use super::frame::Frame;
 use super::{attention, links, sessions};
-use crate::analysis::advice::wording::{counted, grouped};
+use crate::analysis::wording::{counted, grouped};
 use crate::http::error::Result;
 use crate::http::extract::{Path, Query};
 use crate::model::drift::Verdict;

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use maud::{Markup, html};
 use strum::VariantArray;
 
-use crate::analysis::advice::wording::grouped;
+use crate::analysis::wording::grouped;
 use crate::http::pages::elements::{Tone, along, empty, state, table};
 use crate::http::pages::frame::Frame;
 use crate::model::fleet::{

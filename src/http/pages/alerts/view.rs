@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 
-use crate::analysis::advice::wording::shortened;
+use crate::analysis::wording::shortened;
 use crate::http::pages::elements::{Tone, badge, state};
 use crate::http::pages::findings::{order, prose};
 use crate::http::pages::frame::Frame;

@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 
-use crate::analysis::advice::wording::grouped;
+use crate::analysis::wording::grouped;
 use crate::http::pages::elements::{Tone, along};
 use crate::http::pages::phrases::{chance, percent};
 use crate::model::drift::{Behaviour, Comparison, ToolShare};

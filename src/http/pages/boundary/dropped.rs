@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use maud::{Markup, html};
 
-use crate::analysis::advice::wording::{counted, shortened};
+use crate::analysis::wording::{counted, shortened};
 use crate::http::error::Result;
 use crate::http::pages::frame::Frame;
 use crate::http::pages::links;

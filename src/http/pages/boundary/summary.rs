@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use maud::{Markup, html};
 
-use crate::analysis::advice::wording::{clip, counted};
+use crate::analysis::wording::{clip, counted};
 use crate::http::pages::elements::{Tone, badge, empty, state};
 use crate::model::boundary::Boundary;
 use crate::model::event::Compaction;

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use maud::{Markup, html};
 
-use crate::analysis::advice::wording::{counted, shortened};
+use crate::analysis::wording::{counted, shortened};
 use crate::http::pages::elements::{Tone, badge, empty};
 use crate::model::event::{Fingerprint, Payload, ToolCall, Turn, Weights};
 use crate::model::log::Entry;

@@ -2,11 +2,11 @@
 
 use maud::{Markup, html};
 
-use crate::analysis::advice::wording::{counted, grouped, shortened};
+use crate::analysis::wording::{compact, counted, grouped, shortened};
 use crate::http::pages::boundaries::audit_state;
 use crate::http::pages::elements::{Tone, figure};
 use crate::http::pages::findings::{gravest, prose, ranked};
-use crate::http::pages::phrases::{chance, compact, percent};
+use crate::http::pages::phrases::{chance, percent};
 use crate::model::boundary::Boundary;
 use crate::model::drift::{Behaviour, Verdict, WINDOW_TURNS};
 use crate::model::event::Compaction;

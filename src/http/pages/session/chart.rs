@@ -5,8 +5,9 @@
 use itertools::Itertools;
 use maud::{Markup, html};
 
+use crate::analysis::wording::compact;
 use crate::http::pages::elements::{Tone, along};
-use crate::http::pages::phrases::{clock_time, compact, spaced};
+use crate::http::pages::phrases::{clock_time, spaced};
 use crate::http::pages::{boundaries, links};
 use crate::model::boundary::Boundary;
 use crate::model::event::Payload;

@@ -11,7 +11,7 @@ use self::chart::{Measure, chart, hatching};
 use super::elements::{crumbs, empty};
 use super::frame::Frame;
 use super::{alerts, boundaries, findings, links, sessions};
-use crate::analysis::advice::wording::counted;
+use crate::analysis::wording::counted;
 use crate::http::error::Result;
 use crate::http::extract::SessionPath;
 use crate::model::boundary::Boundary;

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use maud::{Markup, html};
 
-use crate::analysis::advice::wording::shortened;
+use crate::analysis::wording::shortened;
 use crate::http::pages::elements::{state, table};
 use crate::http::pages::links;
 use crate::model::boundary::Boundary;

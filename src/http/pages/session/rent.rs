@@ -3,9 +3,9 @@
 use itertools::Itertools;
 use maud::{Markup, html};
 
-use crate::analysis::advice::wording::{counted, grouped};
+use crate::analysis::wording::{compact, counted, grouped};
 use crate::http::pages::elements::{Tone, figure};
-use crate::http::pages::phrases::{compact, percent};
+use crate::http::pages::phrases::percent;
 use crate::model::rent::{BustsByCause, Rent};
 
 pub fn section(rent: &Rent) -> Markup {

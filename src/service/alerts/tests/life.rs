@@ -215,3 +215,17 @@ async fn a_caller_cannot_touch_the_alerts_of_agents_that_it_may_not_see() {
     }
     assert_eq!(service.silences(stranger).await.unwrap().len(), 1);
 }
+
+#[tokio::test]
+async fn retention_waits_until_receivers_have_heard_the_end_of_an_alert() {
+    let config = format!("{WEBHOOK}\nretention.idle = '1m'\nalerts.expire_after = '1h'");
+    let mut timeline = Timeline::start(&config).await;
+    timeline.at(0, "s1", [untraced_loss()]).await;
+    timeline.run_until(120).await;
+    assert_eq!(timeline.alerts().await.len(), 1);
+
+    timeline.run_until(3_600).await;
+    let told = timeline.webhooks(3_700).await;
+    assert!(told.last().unwrap().ends_with("alert.resolved s1 expired"), "{told:?}");
+    assert!(timeline.alerts().await.is_empty());
+}

@@ -91,6 +91,7 @@ impl Timeline {
     async fn work(&mut self) {
         sweeps::expire_idle(self.service.clone()).await.unwrap();
         sweeps::release_silenced(self.service.clone()).await.unwrap();
+        self.service.prune().await.unwrap();
         for courier in &mut self.couriers {
             while courier.step().await.unwrap() {}
         }

@@ -129,7 +129,7 @@ impl ClaudeCode {
 
     pub fn settle(&mut self, events: &mut Vec<Event>) {
         let threads = self.main.iter_mut().chain(&mut self.sub_agents);
-        threads.for_each(|thread| thread.recorder.settle(events));
+        threads.for_each(|thread| thread.settle(events));
     }
 
     pub fn finish(&mut self, events: &mut Vec<Event>) {

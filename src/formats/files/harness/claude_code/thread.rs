@@ -11,10 +11,10 @@ use crate::formats::files::harness::fields::{
 };
 use crate::formats::files::harness::recorder::{Recorder, RewindPoint};
 use crate::formats::files::harness::{
-    Harness, describe_call, microcompaction, prompt_sent_at, shell_word,
+    Harness, describe_call, microcompaction, prompt_sent_at, session_word,
 };
 use crate::formats::files::identity::IdHash;
-use crate::model::event::{Compaction, Usage};
+use crate::model::event::{Compaction, Event, Usage};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Thread {
@@ -24,6 +24,8 @@ pub struct Thread {
     latest_record: Option<IdHash>,
     /// The `message.id` that the lines of the open response share.
     message_id: Option<String>,
+    /// A pause let the first part of that response go, with its usage.
+    is_billed: bool,
 }
 
 impl Thread {
@@ -33,6 +35,7 @@ impl Thread {
             session_id: None,
             latest_record: None,
             message_id: None,
+            is_billed: false,
         }
     }
 
@@ -94,6 +97,7 @@ impl Thread {
         }
         let message_id = string(&message["id"]);
         let goes_on = message_id.is_some() && message_id == self.message_id.as_deref();
+        self.is_billed &= goes_on;
         if !goes_on || self.recorder.response().is_none() {
             // A sub-agent's response has one message id in its own file and in its parent's. Some
             // gateways use one id again and again, though.
@@ -107,10 +111,19 @@ impl Thread {
             let call = describe_call(string(&block["name"]).unwrap_or(""), &block["input"]);
             self.recorder.call(string(&block["id"]), call);
         }
-        self.recorder.bill(usage(&message["usage"]));
+        if !self.is_billed {
+            self.recorder.bill(usage(&message["usage"]));
+        }
+    }
+
+    pub fn settle(&mut self, events: &mut Vec<Event>) {
+        let had_usage = self.recorder.response().is_some_and(|turn| turn.usage.is_some());
+        self.recorder.settle(events);
+        self.is_billed |= had_usage && self.recorder.response().is_none();
     }
 
     fn user(&mut self, id: &str, record: &Value) {
+        self.is_billed = false;
         let content = &record["message"]["content"];
         for block in list(content).iter().filter(|block| block["type"] == "tool_result") {
             let (failed, size) = (block["is_error"] == true, output_tokens(&block["content"]));
@@ -126,7 +139,7 @@ impl Thread {
         if self.recorder.parent_session.is_some() {
             return None;
         }
-        let session = shell_word(self.recorder.session());
+        let session = session_word(self.recorder.session());
         let which = prompt_sent_at(time(&prompt["timestamp"]));
         Some(RewindPoint {
             reference: id.to_owned(),

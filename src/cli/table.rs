@@ -1,13 +1,10 @@
 //! Lists of alerts, silences and deliveries: their flags, and printing them.
 
 use std::io::{self, Write};
-use std::str::FromStr;
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use console::{Alignment, measure_text_width, pad_str};
 use itertools::Itertools;
 use serde::Serialize;
-use strum::VariantArray;
 
 use crate::cli::terminal::{harmless, tell};
 use crate::model::query::Page;
@@ -85,16 +82,7 @@ pub fn query<'a>(
     filters.iter().chain(&paging).filter_map(|&(name, value)| Some((name, value?))).collect()
 }
 
-/// Parses a flag whose values are the names of an enum's variants.
-pub fn one_of<T>() -> impl TypedValueParser<Value = T>
-where
-    T: VariantArray + FromStr<Err = strum::ParseError> + Into<&'static str> + Copy + Send + Sync,
-{
-    let names = T::VARIANTS.iter().map(|&variant| -> &'static str { variant.into() });
-    PossibleValuesParser::new(names).try_map(|name| name.parse::<T>())
-}
-
 /// The time without its fraction of a second.
 pub fn seconds(time: Timestamp) -> String {
-    Timestamp::from_micros(time.seconds() * 1_000_000).to_string()
+    time.whole_seconds().to_string()
 }

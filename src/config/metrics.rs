@@ -1,4 +1,4 @@
-//! What is reported about agents as a whole.
+//! What `/metrics` reports.
 
 use serde::Deserialize;
 

@@ -17,6 +17,19 @@ pub fn grouped(number: u64) -> String {
     }
 }
 
+/// `950`, `12.5k` or `3.2M`.
+pub fn compact(amount: u64) -> String {
+    let units = [(1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k")];
+    // What rounds up to a thousand of one unit is written in the next.
+    let Some((size, unit)) = units.into_iter().find(|(size, _)| amount as f64 >= size * 0.9995)
+    else {
+        return amount.to_string();
+    };
+    let scaled = amount as f64 / size;
+    let digits = format!("{scaled:.*}", usize::from(scaled < 100.0));
+    format!("{}{unit}", digits.trim_end_matches(".0"))
+}
+
 /// `1 record` or `1,200 records`.
 pub fn counted(number: u64, noun: &str) -> String {
     format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
@@ -83,6 +96,12 @@ mod tests {
     fn numbers_are_grouped_in_thousands() {
         let written = [0, 999, 1_005, 12_000_340].map(grouped);
         assert_eq!(written, ["0", "999", "1,005", "12,000,340"]);
+    }
+
+    #[test]
+    fn amounts_keep_three_digits() {
+        let written = [0, 999, 1_000, 12_540, 180_400, 999_900, 3_210_000].map(compact);
+        assert_eq!(written, ["0", "999", "1k", "12.5k", "180k", "1M", "3.2M"]);
     }
 
     #[test]

@@ -1,14 +1,13 @@
 //! `seamwatch alerts`.
 
-pub mod table;
-
 use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::Subcommand;
 
-use self::table::{Output, PageFlags, one_of, query, seconds};
+use super::choices::one_of;
 use super::connection::Connection;
+use super::table::{Output, PageFlags, query, seconds};
 use super::terminal::harmless;
 use crate::model::alert::{Acknowledge, Alert, AlertState, Resolution, Resolve};
 use crate::model::finding::Severity;
