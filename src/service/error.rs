@@ -42,12 +42,16 @@ impl From<StoreError> for ServiceError {
 
 impl From<tokio::task::JoinError> for ServiceError {
     fn from(error: tokio::task::JoinError) -> Self {
-        // A panic's message can quote recorded text, and is in the log already.
-        if error.is_panic() { Self::Internal("a task panicked".to_owned()) } else { Self::Stopping }
+        if error.is_panic() { Self::panicked() } else { Self::Stopping }
     }
 }
 
 impl ServiceError {
+    /// A panic's message can quote recorded text, and is in the log already.
+    pub(super) fn panicked() -> Self {
+        Self::Internal("a task panicked".to_owned())
+    }
+
     /// Whether the same work may succeed later with nothing changed.
     pub fn is_passing(&self) -> bool {
         match self {

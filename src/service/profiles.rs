@@ -8,7 +8,6 @@ use tokio::sync::Mutex;
 
 use super::{Result, Service, ServiceError};
 use crate::model::calibration::BUILT_IN;
-use crate::model::event::SessionKey;
 use crate::model::settings::Settings;
 use crate::model::time::Timestamp;
 use crate::store::SessionRow;
@@ -58,7 +57,7 @@ impl Service {
     /// The profile that the session began with, or for a new session the agent's current one.
     pub(super) async fn profile_of(&self, session: &SessionRow) -> Result<Profile> {
         let Some(id) = &session.settings_id else {
-            return self.current_profile(&session.key).await;
+            return self.current_profile(session).await;
         };
         let load = async {
             let settings = self.store.settings(id).await?;
@@ -67,9 +66,8 @@ impl Service {
         self.profiles.get_or(Source::Stored(id.clone()), load).await
     }
 
-    pub(super) async fn current_profile(&self, key: &SessionKey) -> Result<Profile> {
-        let agent = &key.agent;
-        let history_removed = self.store.tombstone(key).await?.is_some();
+    pub(super) async fn current_profile(&self, session: &SessionRow) -> Result<Profile> {
+        let (agent, history_removed) = (&session.key.agent, session.was_removed);
         let calibration = self.current_calibration(agent).await?;
         let source = Source::Config {
             agent: agent.clone(),

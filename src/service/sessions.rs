@@ -37,7 +37,8 @@ impl Service {
         let mut boundaries = self.store.boundaries_from(row.id, first).await?;
         // More may have been scored between the two reads.
         boundaries.retain(|boundary| boundary.generation <= summary.generation);
-        Ok(Session { summary, boundaries, pruned: self.store.tombstone(key).await? })
+        let pruned = if row.was_removed { self.store.tombstone(key).await? } else { None };
+        Ok(Session { summary, boundaries, pruned })
     }
 
     /// The summary of a session of which nothing is scored.

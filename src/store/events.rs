@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::iter;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use sqlx::FromRow;
@@ -11,6 +12,9 @@ use super::{Result, SessionId, Store, StoreError, Tx};
 use crate::model::event::{Event, Payload};
 use crate::model::log::{Entry, made_up_id, number_in};
 use crate::model::time::Timestamp;
+
+/// Room for most bodies, so that their buffer need not grow.
+const USUAL_BODY_BYTES: usize = 4 << 10;
 
 /// The fields of an event that have no column, in the documented wire format.
 #[derive(Serialize, Deserialize)]
@@ -25,15 +29,18 @@ struct Body<S, P> {
 
 /// An event's body, encoded ahead of time so that no transaction waits for it.
 #[derive(Debug)]
-pub struct StoredBody(String);
+pub struct StoredBody(Arc<str>);
 
 impl StoredBody {
     pub fn of(event: &Event) -> Result<Self> {
-        Ok(Self(serde_json::to_string(&Body {
+        let body = Body {
             version: event.version.as_deref(),
             parent_session: event.parent_session.as_deref(),
             payload: &event.payload,
-        })?))
+        };
+        let mut json = Vec::with_capacity(USUAL_BODY_BYTES);
+        serde_json::to_writer(&mut json, &body)?;
+        Ok(Self(str::from_utf8(&json).expect("JSON is UTF-8").into()))
     }
 
     pub fn bytes(&self) -> usize {

@@ -40,6 +40,8 @@ pub struct SessionRow {
     pub settings_id: Option<String>,
     /// Why its scoring is set aside.
     pub failure: Option<String>,
+    /// An earlier session of this name left a tombstone.
+    pub was_removed: bool,
 }
 
 /// Which results a session has.
@@ -52,7 +54,9 @@ pub struct Cursor {
 }
 
 const COLUMNS: &str =
-    " id, agent, session, events, newest, received_at, scored, epoch, settings_id, failure ";
+    " id, agent, session, events, newest, received_at, scored, epoch, settings_id, failure,
+    EXISTS (SELECT 1 FROM tombstones AS gone
+            WHERE gone.agent = sessions.agent AND gone.session = sessions.session) AS was_removed ";
 
 #[derive(FromRow)]
 struct Columns {
@@ -66,6 +70,7 @@ struct Columns {
     epoch: i64,
     settings_id: Option<String>,
     failure: Option<String>,
+    was_removed: bool,
 }
 
 impl From<Columns> for SessionRow {
@@ -79,6 +84,7 @@ impl From<Columns> for SessionRow {
             cursor: Cursor { scored: row.scored.cast_unsigned(), epoch: row.epoch.cast_unsigned() },
             settings_id: row.settings_id,
             failure: row.failure,
+            was_removed: row.was_removed,
         }
     }
 }

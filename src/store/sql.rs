@@ -3,6 +3,7 @@
 use std::fmt::Write as _;
 use std::iter;
 use std::str::FromStr;
+use std::sync::Arc;
 
 use sqlx::postgres::PgRow;
 use sqlx::sqlite::SqliteRow;
@@ -36,10 +37,22 @@ pub enum Tx {
 }
 
 impl Store {
+    /// Begins a transaction that is on disk once it has committed.
     pub async fn begin(&self) -> Result<Tx> {
+        self.begin_with("PRAGMA synchronous = FULL; BEGIN IMMEDIATE", "BEGIN").await
+    }
+
+    /// For work that can be done again: a power cut may undo its commit, though only whole, and
+    /// only until a later transaction from [`Self::begin`] has committed.
+    pub async fn begin_unsynced(&self) -> Result<Tx> {
+        let postgres = "BEGIN; SET LOCAL synchronous_commit = off";
+        self.begin_with("PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE", postgres).await
+    }
+
+    async fn begin_with(&self, sqlite: &'static str, postgres: &'static str) -> Result<Tx> {
         Ok(match &self.0 {
-            Pools::Sqlite { writer, .. } => Tx::Sqlite(writer.begin_with("BEGIN IMMEDIATE").await?),
-            Pools::Postgres(pool) => Tx::Postgres(pool.begin().await?),
+            Pools::Sqlite { writer, .. } => Tx::Sqlite(writer.begin_with(sqlite).await?),
+            Pools::Postgres(pool) => Tx::Postgres(pool.begin_with(postgres).await?),
         })
     }
 }
@@ -102,7 +115,7 @@ pub(super) enum Param {
     Integer(Option<i64>),
     Real(Option<f64>),
     Boolean(Option<bool>),
-    Text(Option<String>),
+    Text(Option<Arc<str>>),
     Bytes(Option<Vec<u8>>),
 }
 
@@ -129,9 +142,10 @@ params_from! {
     Timestamp => Integer, Timestamp::micros;
     f64 => Real, f64::from;
     bool => Boolean, bool::from;
-    String => Text, String::from;
-    &String => Text, String::from;
-    &str => Text, String::from;
+    String => Text, Arc::from;
+    &String => Text, |text| text.as_str().into();
+    &str => Text, Arc::from;
+    &Arc<str> => Text, Arc::clone;
     Vec<u8> => Bytes, Vec::from;
 }
 
@@ -260,7 +274,9 @@ impl Sql {
     }
 
     fn for_sqlite(self) -> Result<(AssertSqlSafe<String>, sqlx::sqlite::SqliteArguments)> {
-        Ok((AssertSqlSafe(self.text), arguments::<Sqlite>(self.params)?))
+        // The plus hides the value from the planner, which would plan afresh on every run.
+        let text = self.text.replace("= ?", "= +?");
+        Ok((AssertSqlSafe(text), arguments::<Sqlite>(self.params)?))
     }
 
     fn for_postgres(self) -> Result<(AssertSqlSafe<String>, sqlx::postgres::PgArguments)> {
@@ -280,7 +296,7 @@ where
     Option<i64>: for<'q> Encode<'q, DB> + Type<DB>,
     Option<f64>: for<'q> Encode<'q, DB> + Type<DB>,
     Option<bool>: for<'q> Encode<'q, DB> + Type<DB>,
-    Option<String>: for<'q> Encode<'q, DB> + Type<DB>,
+    Option<Arc<str>>: for<'q> Encode<'q, DB> + Type<DB>,
     Option<Vec<u8>>: for<'q> Encode<'q, DB> + Type<DB>,
 {
     let mut arguments = DB::Arguments::default();

@@ -86,7 +86,7 @@ async fn copy_table(source: &mut SqliteConnection, tx: &mut Tx, table: &str) -> 
 
 fn value(row: &SqliteRow, column: usize, declared_type: &str) -> Result<Param> {
     Ok(match declared_type {
-        "TEXT" => Param::Text(row.try_get(column)?),
+        "TEXT" => row.try_get::<Option<&str>, _>(column)?.into(),
         "BOOLEAN" => Param::Boolean(row.try_get(column)?),
         "BLOB" => Param::Bytes(row.try_get(column)?),
         "REAL" | "DOUBLE PRECISION" => Param::Real(row.try_get(column)?),

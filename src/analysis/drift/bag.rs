@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use itertools::{EitherOrBoth, Itertools};
 use serde::{Deserialize, Serialize};
 
-use super::language::{Language, Votes, is_function_word};
+use super::language::{Language, Votes};
 use super::terms::{Term, each_term};
 
 /// Sorted by term, each once.
@@ -17,15 +17,19 @@ impl Bag {
     pub fn read<'a>(texts: impl IntoIterator<Item = &'a str>) -> (Self, Option<Language>) {
         let (mut terms, mut votes) = (Vec::new(), Votes::default());
         for text in texts {
-            terms.reserve(text.len().min(512) / 4);
+            terms.reserve(text.len().min(2_048) / 3);
             each_term(text, &mut |term, _| {
-                votes.cast(term);
-                if !is_function_word(term) {
-                    terms.push((term, 1.0));
+                let is_function_word = votes.cast(term);
+                if !is_function_word {
+                    terms.push(term);
                 }
             });
         }
-        (terms.into_iter().collect(), votes.winner())
+        terms.sort_unstable();
+        let repeats = || terms.chunk_by(Term::eq);
+        let mut entries = Vec::with_capacity(repeats().count());
+        entries.extend(repeats().map(|same| (same[0], same.len() as f32)));
+        (Self(entries.into()), votes.winner())
     }
 
     pub fn sum<'a>(bags: impl IntoIterator<Item = &'a Self>) -> Self {

@@ -140,24 +140,24 @@ static FUNCTION_WORDS: LazyLock<FxHashMap<Term, Option<Language>>> = LazyLock::n
     words
 });
 
-pub fn is_function_word(term: Term) -> bool {
-    FUNCTION_WORDS.contains_key(&term)
-}
-
 /// The signs of each language in one text.
 #[derive(Default)]
 pub struct Votes([u32; Language::COUNT]);
 
 impl Votes {
-    pub fn cast(&mut self, term: Term) {
+    /// Counts `term`, and says whether it is a function word.
+    #[inline]
+    pub fn cast(&mut self, term: Term) -> bool {
+        let marks = FUNCTION_WORDS.get(&term);
         // About one word in three is a function word, so each stands for three.
-        let (language, weight) = match term.writing() {
-            Some(Writing::Latin) => (FUNCTION_WORDS.get(&term).copied().flatten(), 3),
-            writing => (writing.and_then(Language::written_in), 1),
+        let (language, weight) = match marks {
+            Some(&language) => (language, 3),
+            None => (term.writing().and_then(Language::written_in), 1),
         };
         if let Some(language) = language {
             self.0[language as usize] += weight;
         }
+        marks.is_some()
     }
 
     /// The language with over two thirds of the votes, unless the text is too short to tell.
@@ -190,7 +190,7 @@ mod tests {
         ];
         for (text, language) in texts {
             let mut votes = Votes::default();
-            each_term(text, &mut |term, _| votes.cast(term));
+            each_term(text, &mut |term, _| _ = votes.cast(term));
             assert_eq!(votes.winner(), language, "{text}");
         }
     }

@@ -35,12 +35,15 @@ impl Term {
 
     pub fn word(word: &str) -> Self {
         if word.is_ascii() {
-            let letters = stem(word).bytes().take(STEM_LETTERS);
-            let letters = letters.map(|byte| char::from(byte.to_ascii_lowercase()));
-            return Self::new(letters, Writing::Latin as u32);
+            return Self::ascii_word(word);
         }
         let writing = word.chars().next().map_or(Writing::Other, Writing::of);
         Self::new(word.chars().flat_map(char::to_lowercase).take(STEM_LETTERS), writing as u32)
+    }
+
+    fn ascii_word(word: &str) -> Self {
+        let letters = stem(word.as_bytes()).iter().take(STEM_LETTERS);
+        Self::new(letters.map(|byte| char::from(byte.to_ascii_lowercase())), Writing::Latin as u32)
     }
 
     fn identifier(name: &str) -> Self {
@@ -93,21 +96,43 @@ pub fn each_term<'a>(text: &'a str, found: &mut impl FnMut(Term, &'a str)) {
         rest = rest.get(Term::STORED_LENGTH + 1..).unwrap_or_default();
     }
     rest = &rest[..rest.floor_char_boundary(TEXT_READ)];
-    while let Some((start, first)) = rest.char_indices().find(|(_, c)| c.is_alphanumeric()) {
+    while let Some(start) = rest.find(char::is_alphanumeric) {
         rest = &rest[start..];
-        let paired = is_paired(first);
-        let belongs = |c: char| if paired { is_paired(c) } else { joins(c) };
-        let (run, after) = rest.split_at(rest.find(|c| !belongs(c)).unwrap_or(rest.len()));
-        if paired {
-            pairs(run, found);
-        } else if run.bytes().skip(1).all(|byte| byte.is_ascii_lowercase()) {
-            piece(run, found);
-        } else {
-            let parts = run.rsplit(['/', '\\']).filter(|part| !part.is_empty());
-            parts.take(2).for_each(|part| name(part, found));
-        }
-        rest = after;
+        let length = match plain_word(rest) {
+            Some(word) if word.len() < SHORTEST_WORD => word.len(),
+            Some(word) => {
+                found(Term::ascii_word(word), word);
+                word.len()
+            }
+            None => run(rest, found),
+        };
+        rest = &rest[length..];
     }
+}
+
+/// The ASCII word that `text` starts with, if it stands alone. It is a short cut past [`run`] for
+/// most of most text.
+fn plain_word(text: &str) -> Option<&str> {
+    let (first, others) = text.as_bytes().split_first()?;
+    let lower = others.iter().take_while(|byte| byte.is_ascii_lowercase()).count();
+    let ends = others.get(lower).is_none_or(|&next| next.is_ascii() && !joins(next.into()));
+    (first.is_ascii_alphabetic() && ends).then(|| &text[..=lower])
+}
+
+/// Cuts up the unbroken run of letters that `text` starts with, and gives its length.
+fn run<'a>(text: &'a str, found: &mut impl FnMut(Term, &'a str)) -> usize {
+    let paired = text.starts_with(is_paired);
+    let end = if paired { text.find(|c| !is_paired(c)) } else { text.find(|c| !joins(c)) };
+    let run = &text[..end.unwrap_or(text.len())];
+    if paired {
+        pairs(run, found);
+    } else if run.bytes().skip(1).all(|byte| byte.is_ascii_lowercase()) {
+        piece(run, found);
+    } else {
+        let parts = run.rsplit(['/', '\\']).filter(|part| !part.is_empty());
+        parts.take(2).for_each(|part| name(part, found));
+    }
+    run.len()
 }
 
 fn is_paired(letter: char) -> bool {
@@ -118,13 +143,19 @@ fn is_separator(letter: char) -> bool {
     matches!(letter, '_' | '-' | '.')
 }
 
+#[inline]
 fn joins(letter: char) -> bool {
     if letter.is_ascii() {
-        letter.is_ascii_alphanumeric() || is_separator(letter) || matches!(letter, '/' | '\\')
+        matches!(letter, 'a'..='z' | 'A'..='Z' | '0'..='9' | '_' | '-' | '.' | '/' | '\\')
     } else {
-        let is_letter = letter.is_alphanumeric();
-        (is_letter || unicode_normalization::char::is_combining_mark(letter)) && !is_paired(letter)
+        joins_beyond_ascii(letter)
     }
+}
+
+#[cold]
+fn joins_beyond_ascii(letter: char) -> bool {
+    let is_letter = letter.is_alphanumeric();
+    (is_letter || unicode_normalization::char::is_combining_mark(letter)) && !is_paired(letter)
 }
 
 fn pairs<'a>(run: &'a str, found: &mut impl FnMut(Term, &'a str)) {
@@ -161,12 +192,15 @@ fn piece<'a>(piece: &'a str, found: &mut impl FnMut(Term, &'a str)) {
 }
 
 /// Drops the commonest English endings.
-fn stem(word: &str) -> &str {
-    ["ing", "ed", "es", "s", "e"]
-        .into_iter()
-        .filter_map(|ending| word.strip_suffix(ending))
-        .find(|stem| stem.len() > SHORTEST_WORD)
-        .unwrap_or(word)
+fn stem(word: &[u8]) -> &[u8] {
+    match word {
+        [stem @ .., b'i', b'n', b'g'] | [stem @ .., b'e', b'd' | b's'] | [stem @ .., b's' | b'e']
+            if stem.len() > SHORTEST_WORD =>
+        {
+            stem
+        }
+        _ => word,
+    }
 }
 
 #[cfg(test)]

@@ -1,5 +1,7 @@
 //! The share of a session's specific details (numbers, paths, identifiers) that a summary keeps.
 
+use std::iter;
+
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
@@ -35,12 +37,23 @@ impl Details {
 
 /// A path counts by its last part, since a summary seldom repeats the folders above it.
 fn hashes(text: &str) -> impl Iterator<Item = u32> {
-    let is_inner = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'/');
-    text.as_bytes().split(move |byte| !is_inner(byte)).filter_map(|word| {
+    marked_words(text.as_bytes()).filter_map(|word| {
         let end = word.iter().rposition(u8::is_ascii_alphanumeric)?;
         let start = word[..end].iter().rposition(|byte| *byte == b'/').map_or(0, |slash| slash + 1);
         let name = &word[start..=end];
         is_detail(name).then(|| xxh3_64(name) as u32)
+    })
+}
+
+/// The words that have more than small letters in them. No other can be a detail.
+fn marked_words(mut rest: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let is_mark = |byte: &u8| matches!(byte, b'0'..=b'9' | b'A'..=b'Z' | b'_' | b'.');
+    let is_gap = move |byte: &u8| !(is_mark(byte) || matches!(byte, b'a'..=b'z' | b'/'));
+    iter::from_fn(move || {
+        let mark = rest.iter().position(is_mark)?;
+        let start = rest[..mark].iter().rposition(is_gap).map_or(0, |gap| gap + 1);
+        let end = rest[mark..].iter().position(is_gap).map_or(rest.len(), |gap| mark + gap);
+        Some(&rest.split_off(..end)?[start..])
     })
 }
 

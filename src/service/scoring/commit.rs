@@ -66,7 +66,12 @@ impl Outcome {
 /// Stores the outcomes of the sessions that nobody else has scored meanwhile, and names those.
 pub async fn commit(service: &Service, outcomes: &[Outcome]) -> Result<BTreeSet<SessionId>> {
     let ids = outcomes.iter().map(|outcome| outcome.session).collect_vec();
-    let mut tx = service.store.begin().await?;
+    // If this commit is undone, so is the cursor's move, and the same results are found again.
+    // Nobody has been told by then, since a delivery is claimed in a commit that syncs.
+    let mut tx = match outcomes.iter().any(Outcome::is_rescore) {
+        true => service.store.begin().await?,
+        false => service.store.begin_unsynced().await?,
+    };
     let cursors: HashMap<_, _> =
         tx.lock_sessions(&ids).await?.into_iter().map(|row| (row.id, row.cursor)).collect();
     let current = |outcome: &&Outcome| cursors.get(&outcome.session) == Some(&outcome.from);

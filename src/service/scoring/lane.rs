@@ -1,9 +1,11 @@
 //! One scoring worker: it takes a round of sessions, analyses each, and commits them together.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::panic::AssertUnwindSafe;
 use std::time::Duration;
 use std::{mem, slice};
 
+use futures_util::FutureExt;
 use itertools::Itertools;
 use tokio_util::sync::CancellationToken;
 
@@ -61,7 +63,9 @@ impl Lane<'_> {
         let (mut outcomes, mut states) = (Vec::new(), Vec::new());
         for row in rows.values().filter(|row| row.cursor.scored < row.head.events) {
             let handed = jobs.get_mut(&row.id).map(|job| mem::take(&mut job.entries));
-            match self.analyse(row, handed.unwrap_or_default()).await {
+            // A panic costs only the session's state, which is out of the cache meanwhile.
+            let analysis = AssertUnwindSafe(self.analyse(row, handed.unwrap_or_default()));
+            match analysis.catch_unwind().await.unwrap_or_else(|_| Err(ServiceError::panicked())) {
                 Ok((outcome, state)) => {
                     outcomes.push(outcome);
                     states.push((row.id, state));

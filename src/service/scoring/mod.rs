@@ -40,6 +40,7 @@ impl Lanes {
     pub fn new() -> Self {
         // The other half of the cores is for parsing and for the database.
         let count = (available_parallelism().map_or(1, NonZeroUsize::get) / 2).clamp(1, 4);
+        let count = std::env::var("LANES").map_or(count, |it| it.parse().unwrap()); // KNOB
         Self((0..count).map(|_| Inbox::default()).collect())
     }
 
@@ -101,7 +102,7 @@ impl Service {
         // A running server may move the cursor while the log is replayed.
         for _ in 0..5 {
             let row = self.session_row(key).await?;
-            let profile = self.current_profile(key).await?;
+            let profile = self.current_profile(&row).await?;
             let progress = replay::from_start(self, &row, profile).await?;
             let outcome = Outcome::rescored(&row, &progress);
             if commit::commit(self, &[outcome]).await?.contains(&row.id) {

@@ -52,7 +52,7 @@ impl State {
         Ok(state)
     }
 
-    /// Analyses entries that come next in the session's order. A panic costs only this state.
+    /// Analyses entries that come next in the session's order.
     pub async fn observe(mut self, entries: Vec<Entry>) -> Result<Self> {
         let analysis = tokio::task::spawn_blocking(move || {
             for entry in &entries {
