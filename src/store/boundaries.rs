@@ -4,7 +4,8 @@ use serde::Deserialize;
 use utoipa::IntoParams;
 
 use super::paging::{after, page};
-use super::sql::{Param, batches, sql};
+use super::sql::{batches, sql};
+use super::values::Param;
 use super::{Result, SessionId, Store, Tx};
 use crate::model::boundary::Boundary;
 use crate::model::drift::Verdict;

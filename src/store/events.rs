@@ -5,9 +5,9 @@ use std::iter;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use sqlx::FromRow;
 
-use super::sql::{Param, Sql, batches, sql};
+use super::sql::{Sql, batches, sql};
+use super::values::{Param, row};
 use super::{Result, SessionId, Store, StoreError, Tx};
 use crate::model::event::{Event, Payload};
 use crate::model::log::{Entry, made_up_id, number_in};
@@ -103,17 +103,18 @@ pub fn pages(mut slots: &[Slot]) -> impl Iterator<Item = Vec<u64>> {
     })
 }
 
-/// What [`select_entries`] gives.
-#[derive(FromRow)]
-pub(super) struct EntryRow {
-    number: i64,
-    commit_number: i64,
-    event_id: Option<String>,
-    timestamp: i64,
-    timed: bool,
-    quiet: bool,
-    receipt: Option<String>,
-    body: String,
+row! {
+    /// What [`select_entries`] gives.
+    pub(super) struct EntryRow {
+        number: i64,
+        commit_number: i64,
+        event_id: Option<String>,
+        timestamp: i64,
+        timed: bool,
+        quiet: bool,
+        receipt: Option<String>,
+        body: String,
+    }
 }
 
 impl EntryRow {

@@ -3,22 +3,24 @@
 //! Reads are methods of [`Store`]. Writes are methods of [`Tx`], so that a caller decides what
 //! commits together.
 
+mod backend;
 mod boundaries;
 mod calibrations;
-mod connect;
 mod error;
 mod events;
-mod file;
 mod paging;
+mod postgres;
 mod sessions;
 mod settings;
 mod sql;
+mod sqlite;
 mod states;
 mod summaries;
 #[cfg(test)]
 mod testing;
 mod tombstones;
 mod transfer;
+mod values;
 
 pub mod alerts;
 pub mod excerpts;
@@ -26,11 +28,22 @@ pub mod fleet;
 pub mod forgets;
 pub mod tokens;
 
+use std::time::Duration;
+
+pub use backend::{Store, Tx};
 pub use boundaries::BoundaryFilter;
-pub use connect::Open;
 pub use error::{Result, StoreError};
 pub use events::{NewEvent, Slot, StoredBody, pages};
 pub use sessions::{Cursor, SessionId, SessionRow};
-pub use sql::{Store, Tx};
 pub use states::SavedState;
 pub use summaries::SessionFilter;
+
+/// How long a statement waits for a lock or a connection before the database counts as unavailable.
+const PATIENCE: Duration = Duration::from_secs(5);
+
+/// What to do when there is no SQLite file yet.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Open {
+    OrCreate,
+    Existing,
+}

@@ -2,9 +2,10 @@
 //!
 //! Writers lock these rows in the order of their keys, so they cannot deadlock.
 
-use sqlx::FromRow;
+use rusqlite::types::{FromSql, FromSqlResult, ValueRef};
 
-use super::sql::{Param, Sql, batches, sql};
+use super::sql::{Sql, batches, sql};
+use super::values::{Param, row};
 use super::{Result, Store, Tx};
 use crate::model::event::SessionKey;
 use crate::model::log::Head;
@@ -19,6 +20,12 @@ impl SessionId {
     /// Which of `count` groups the session falls in.
     pub fn shard(self, count: usize) -> usize {
         self.0.unsigned_abs() as usize % count
+    }
+}
+
+impl FromSql for SessionId {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        value.as_i64().map(Self)
     }
 }
 
@@ -58,19 +65,20 @@ const COLUMNS: &str =
     EXISTS (SELECT 1 FROM tombstones AS gone
             WHERE gone.agent = sessions.agent AND gone.session = sessions.session) AS was_removed ";
 
-#[derive(FromRow)]
-struct Columns {
-    id: SessionId,
-    agent: String,
-    session: String,
-    events: i64,
-    newest: Option<i64>,
-    received_at: i64,
-    scored: i64,
-    epoch: i64,
-    settings_id: Option<String>,
-    failure: Option<String>,
-    was_removed: bool,
+row! {
+    struct Columns {
+        id: SessionId,
+        agent: String,
+        session: String,
+        events: i64,
+        newest: Option<i64>,
+        received_at: i64,
+        scored: i64,
+        epoch: i64,
+        settings_id: Option<String>,
+        failure: Option<String>,
+        was_removed: bool,
+    }
 }
 
 impl From<Columns> for SessionRow {

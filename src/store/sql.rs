@@ -2,86 +2,14 @@
 
 use std::fmt::Write as _;
 use std::iter;
-use std::str::FromStr;
-use std::sync::Arc;
 
-use sqlx::postgres::PgRow;
-use sqlx::sqlite::SqliteRow;
-use sqlx::{
-    Arguments, AssertSqlSafe, Encode, FromRow, PgPool, Postgres, Sqlite, SqlitePool, Transaction,
-    Type,
-};
+use rusqlite::params_from_iter;
+use sqlx::postgres::PgArguments;
+use sqlx::{AssertSqlSafe, PgExecutor};
 
-use super::{Result, StoreError};
-use crate::model::time::Timestamp;
-
-/// A handle to the database. Clones share its connections.
-#[derive(Debug, Clone)]
-pub struct Store(pub(super) Pools);
-
-#[derive(Debug, Clone)]
-pub(super) enum Pools {
-    /// SQLite takes one writer at a time. Queueing for its one connection is fair, which waiting
-    /// on the file's lock is not.
-    Sqlite {
-        readers: SqlitePool,
-        writer: SqlitePool,
-    },
-    Postgres(PgPool),
-}
-
-/// A write transaction. Dropping it rolls it back.
-pub enum Tx {
-    Sqlite(Transaction<'static, Sqlite>),
-    Postgres(Transaction<'static, Postgres>),
-}
-
-impl Store {
-    /// Begins a transaction that is on disk once it has committed.
-    pub async fn begin(&self) -> Result<Tx> {
-        self.begin_with("PRAGMA synchronous = FULL; BEGIN IMMEDIATE", "BEGIN").await
-    }
-
-    /// For work that can be done again: a power cut may undo its commit, though only whole, and
-    /// only until a later transaction from [`Self::begin`] has committed.
-    pub async fn begin_unsynced(&self) -> Result<Tx> {
-        let postgres = "BEGIN; SET LOCAL synchronous_commit = off";
-        self.begin_with("PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE", postgres).await
-    }
-
-    async fn begin_with(&self, sqlite: &'static str, postgres: &'static str) -> Result<Tx> {
-        Ok(match &self.0 {
-            Pools::Sqlite { writer, .. } => Tx::Sqlite(writer.begin_with(sqlite).await?),
-            Pools::Postgres(pool) => Tx::Postgres(pool.begin_with(postgres).await?),
-        })
-    }
-}
-
-impl Tx {
-    pub async fn commit(self) -> Result<()> {
-        match self {
-            Self::Sqlite(tx) => Ok(tx.commit().await?),
-            Self::Postgres(tx) => Ok(tx.commit().await?),
-        }
-    }
-
-    /// Ends a `SELECT` whose rows nobody else may change until the commit. A SQLite transaction
-    /// already has the whole file to itself.
-    pub(super) fn for_update(&self) -> &'static str {
-        match self {
-            Self::Sqlite(_) => "",
-            Self::Postgres(_) => " FOR NO KEY UPDATE",
-        }
-    }
-
-    /// As [`Self::for_update`], but passes over rows that another replica holds.
-    pub(super) fn skip_locked(&self) -> &'static str {
-        match self {
-            Self::Sqlite(_) => "",
-            Self::Postgres(_) => " FOR NO KEY UPDATE SKIP LOCKED",
-        }
-    }
-}
+use super::backend::Backend;
+use super::values::{Param, Row};
+use super::{Result, Store, StoreError, Tx};
 
 /// Where a statement runs: `&Store` to read, `&mut Tx` to write or to read what it wrote.
 pub(super) enum On<'a> {
@@ -101,54 +29,6 @@ impl<'a> From<&'a mut Tx> for On<'a> {
     }
 }
 
-/// A tuple or a `FromRow` struct that both databases can give.
-pub(super) trait Row:
-    for<'r> FromRow<'r, SqliteRow> + for<'r> FromRow<'r, PgRow> + Send + Unpin
-{
-}
-
-impl<T: for<'r> FromRow<'r, SqliteRow> + for<'r> FromRow<'r, PgRow> + Send + Unpin> Row for T {}
-
-/// A bound value. Nulls keep their type, because PostgreSQL wants one.
-#[derive(Debug, Clone)]
-pub(super) enum Param {
-    Integer(Option<i64>),
-    Real(Option<f64>),
-    Boolean(Option<bool>),
-    Text(Option<Arc<str>>),
-    Bytes(Option<Vec<u8>>),
-}
-
-macro_rules! params_from {
-    ($($source:ty => $variant:ident, $convert:expr;)*) => {$(
-        impl From<Option<$source>> for Param {
-            fn from(value: Option<$source>) -> Self {
-                Self::$variant(value.map($convert))
-            }
-        }
-
-        impl From<$source> for Param {
-            fn from(value: $source) -> Self {
-                Some(value).into()
-            }
-        }
-    )*};
-}
-
-params_from! {
-    i64 => Integer, i64::from;
-    u64 => Integer, |count| i64::try_from(count).unwrap_or(i64::MAX);
-    usize => Integer, |count| i64::try_from(count).unwrap_or(i64::MAX);
-    Timestamp => Integer, Timestamp::micros;
-    f64 => Real, f64::from;
-    bool => Boolean, bool::from;
-    String => Text, Arc::from;
-    &String => Text, |text| text.as_str().into();
-    &str => Text, Arc::from;
-    &Arc<str> => Text, Arc::clone;
-    Vec<u8> => Bytes, Vec::from;
-}
-
 /// A statement with a `?` for each bound value. Its text is made of literals and quoted names
 /// alone, so no value can become SQL.
 #[derive(Debug, Default)]
@@ -163,35 +43,6 @@ pub(super) fn sql(text: &'static str) -> Sql {
 
 pub(super) fn quoted(name: &str) -> String {
     format!("\"{}\"", name.replace('"', "\"\""))
-}
-
-/// Reads a column that holds the name of an enum's variant.
-pub(super) fn variant<T: FromStr>(name: &str) -> Result<T> {
-    name.parse().map_err(|_| StoreError::Damaged(format!("{name:?} is not a known value")))
-}
-
-/// Expands `$body` once for each kind of connection.
-macro_rules! on_either {
-    ($on:expr, $sql:expr, |$connection:ident, $text:ident, $arguments:ident| $body:expr) => {
-        match $on {
-            On::Store(Store(Pools::Sqlite { readers: $connection, .. })) => {
-                let ($text, $arguments) = $sql.for_sqlite()?;
-                $body
-            }
-            On::Store(Store(Pools::Postgres($connection))) => {
-                let ($text, $arguments) = $sql.for_postgres()?;
-                $body
-            }
-            On::Tx(Tx::Sqlite(tx)) => {
-                let ($connection, ($text, $arguments)) = (&mut **tx, $sql.for_sqlite()?);
-                $body
-            }
-            On::Tx(Tx::Postgres(tx)) => {
-                let ($connection, ($text, $arguments)) = (&mut **tx, $sql.for_postgres()?);
-                $body
-            }
-        }
-    };
 }
 
 impl Sql {
@@ -248,9 +99,16 @@ impl Sql {
 
     /// Runs the statement and counts the rows that it changed.
     pub async fn execute(self, tx: &mut Tx) -> Result<u64> {
-        on_either!(On::Tx(tx), self, |connection, text, arguments| {
-            Ok(sqlx::query_with(text, arguments).execute(connection).await?.rows_affected())
-        })
+        match tx {
+            Tx::Sqlite(writer) => writer.run(|connection| {
+                let mut statement = connection.prepare_cached(&self.text)?;
+                Ok(statement.execute(params_from_iter(self.params))? as u64)
+            }),
+            Tx::Postgres(tx) => {
+                let (text, arguments) = self.for_postgres()?;
+                Ok(sqlx::query_with(text, arguments).execute(&mut **tx).await?.rows_affected())
+            }
+        }
     }
 
     pub async fn all<T: Row>(self, on: impl Into<On<'_>>) -> Result<Vec<T>> {
@@ -264,22 +122,32 @@ impl Sql {
 
     /// The row of a statement that always gives one, such as a count.
     pub async fn one<T: Row>(self, on: impl Into<On<'_>>) -> Result<T> {
-        Ok(self.first(on).await?.ok_or(sqlx::Error::RowNotFound)?)
+        self.first(on).await?.ok_or_else(|| StoreError::Other("a row is missing".to_owned()))
     }
 
     async fn fetch<T: Row>(self, on: On<'_>) -> Result<Vec<T>> {
-        on_either!(on, self, |connection, text, arguments| {
-            Ok(sqlx::query_as_with(text, arguments).fetch_all(connection).await?)
-        })
+        match on {
+            On::Store(Store(Backend::Sqlite(file))) => file.read(|it| self.sqlite_rows(it)).await,
+            On::Tx(Tx::Sqlite(writer)) => writer.run(|it| self.sqlite_rows(it)),
+            On::Store(Store(Backend::Postgres(pool))) => self.postgres_rows(pool).await,
+            On::Tx(Tx::Postgres(tx)) => self.postgres_rows(&mut **tx).await,
+        }
     }
 
-    fn for_sqlite(self) -> Result<(AssertSqlSafe<String>, sqlx::sqlite::SqliteArguments)> {
-        // The plus hides the value from the planner, which would plan afresh on every run.
-        let text = self.text.replace("= ?", "= +?");
-        Ok((AssertSqlSafe(text), arguments::<Sqlite>(self.params)?))
+    pub fn sqlite_rows<T: Row>(
+        self,
+        connection: &rusqlite::Connection,
+    ) -> rusqlite::Result<Vec<T>> {
+        let mut statement = connection.prepare_cached(&self.text)?;
+        statement.query_map(params_from_iter(self.params), |row| row.try_into())?.collect()
     }
 
-    fn for_postgres(self) -> Result<(AssertSqlSafe<String>, sqlx::postgres::PgArguments)> {
+    async fn postgres_rows<T: Row>(self, connection: impl PgExecutor<'_>) -> Result<Vec<T>> {
+        let (text, arguments) = self.for_postgres()?;
+        Ok(sqlx::query_as_with(text, arguments).fetch_all(connection).await?)
+    }
+
+    fn for_postgres(self) -> Result<(AssertSqlSafe<String>, PgArguments)> {
         let mut text = String::with_capacity(self.text.len() * 2);
         for (number, piece) in self.text.split('?').enumerate() {
             if number > 0 {
@@ -287,31 +155,10 @@ impl Sql {
             }
             text.push_str(piece);
         }
-        Ok((AssertSqlSafe(text), arguments::<Postgres>(self.params)?))
+        let mut arguments = PgArguments::default();
+        self.params.into_iter().try_for_each(|param| param.add_to(&mut arguments))?;
+        Ok((AssertSqlSafe(text), arguments))
     }
-}
-
-fn arguments<DB: sqlx::Database>(params: Vec<Param>) -> Result<DB::Arguments>
-where
-    Option<i64>: for<'q> Encode<'q, DB> + Type<DB>,
-    Option<f64>: for<'q> Encode<'q, DB> + Type<DB>,
-    Option<bool>: for<'q> Encode<'q, DB> + Type<DB>,
-    Option<Arc<str>>: for<'q> Encode<'q, DB> + Type<DB>,
-    Option<Vec<u8>>: for<'q> Encode<'q, DB> + Type<DB>,
-{
-    let mut arguments = DB::Arguments::default();
-    arguments.reserve(params.len(), 0);
-    for param in params {
-        match param {
-            Param::Integer(value) => arguments.add(value),
-            Param::Real(value) => arguments.add(value),
-            Param::Boolean(value) => arguments.add(value),
-            Param::Text(value) => arguments.add(value),
-            Param::Bytes(value) => arguments.add(value),
-        }
-        .map_err(sqlx::Error::Encode)?;
-    }
-    Ok(arguments)
 }
 
 /// Cuts rows into runs for one statement each. Every length is a statement of its own to prepare

@@ -84,7 +84,7 @@ mod tests {
     use super::*;
     use crate::model::event::SessionKey;
 
-    #[tokio::test]
+    #[tokio::test(flavor = "multi_thread")]
     async fn the_last_state_before_an_event_from_the_future_is_kept() {
         let ((store, _folder), now) = (Store::temporary().await, Timestamp::default());
         let mut tx = store.begin().await.unwrap();

@@ -4,7 +4,8 @@ use serde::Deserialize;
 use utoipa::IntoParams;
 
 use super::paging::{after, page};
-use super::sql::{Param, Sql, batches, sql};
+use super::sql::{Sql, batches, sql};
+use super::values::Param;
 use super::{Result, SessionId, Store, Tx};
 use crate::model::query::{Listing, Page};
 use crate::model::recommendation::Action;

@@ -19,7 +19,7 @@ const ROWS: [&[&str]; 7] = [
 
 /// What only some modules may know: its name, how it shows in code, and who may.
 const RESERVED: [(&str, &str, &[&str]); 7] = [
-    ("SQL", r"\bsqlx\b", &["store"]),
+    ("SQL", r"\b(sqlx|rusqlite)\b", &["store"]),
     ("HTTP types", r"\b(axum|hyper|maud)::", &["http"]),
     ("outgoing requests", r"\breqwest::", &["notify", "client", "cli"]),
     ("Prometheus", r"\bprometheus::", &["metrics"]),

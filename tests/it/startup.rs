@@ -59,14 +59,19 @@ fn a_busy_port_is_named_and_leaves_no_database() {
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 0);
 }
 
-const LATER_MIGRATION: &str = "INSERT INTO seamwatch_migrations
-    SELECT 9999, 'later', installed_on, success, checksum, 0 FROM seamwatch_migrations LIMIT 1";
+fn migrate_beyond_this_version(database: &Database) {
+    database.execute(if database.is_postgres() {
+        "INSERT INTO seamwatch_migrations VALUES (9999, 'later', now(), TRUE, '', 0)"
+    } else {
+        "PRAGMA user_version = 9999"
+    });
+}
 
 #[test]
 fn either_kind_of_database_is_refused_if_a_newer_version_wrote_it() {
     let mut server = Server::start();
     server.stop(Signal::TERM);
-    server.database.execute(LATER_MIGRATION);
+    migrate_beyond_this_version(&server.database);
     assert!(fails(&mut server.command(&["check"])).contains("written by a newer seamwatch"));
 }
 
@@ -83,7 +88,7 @@ fn a_file_that_this_version_cannot_use_is_refused_untouched() {
     };
 
     Server::with(Setup { database: Some(database.clone()), ..Setup::default() }).stop(Signal::TERM);
-    database.execute(LATER_MIGRATION);
+    migrate_beyond_this_version(&database);
     assert_refused("written by a newer seamwatch");
 
     database.execute("CREATE TABLE recipes (name TEXT)");

@@ -194,7 +194,9 @@ fn piece<'a>(piece: &'a str, found: &mut impl FnMut(Term, &'a str)) {
 /// Drops the commonest English endings.
 fn stem(word: &[u8]) -> &[u8] {
     match word {
-        [stem @ .., b'i', b'n', b'g'] | [stem @ .., b'e', b'd' | b's'] | [stem @ .., b's' | b'e']
+        [stem @ .., b'i', b'n', b'g']
+        | [stem @ .., b'e', b'd' | b's']
+        | [stem @ .., b's' | b'e']
             if stem.len() > SHORTEST_WORD =>
         {
             stem

@@ -12,7 +12,7 @@ fn second(number: u64) -> Timestamp {
     Timestamp::default() + Duration::from_secs(number)
 }
 
-#[tokio::test]
+#[tokio::test(flavor = "multi_thread")]
 async fn a_session_that_is_set_aside_is_no_part_of_the_lag() {
     let (store, _folder) = Store::temporary().await;
     let keys = ["broken", "waiting"].map(|session| SessionKey::new("bot", session));
@@ -36,7 +36,7 @@ async fn a_session_that_is_set_aside_is_no_part_of_the_lag() {
     }
 }
 
-#[tokio::test]
+#[tokio::test(flavor = "multi_thread")]
 async fn a_scrape_without_the_database_keeps_the_counters() {
     let (store, _folder) = Store::temporary().await;
     let service = Service::new(Config::default(), store, Clock::System).unwrap();

@@ -245,7 +245,7 @@ mod tests {
 
     use super::*;
 
-    #[tokio::test]
+    #[tokio::test(flavor = "multi_thread")]
     async fn a_full_queue_refuses_at_once() {
         let (queue, event) =
             (Queue::new(), Event::new(SessionKey::new("a", "s"), Payload::SessionEnd));

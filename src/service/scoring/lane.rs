@@ -1,18 +1,16 @@
 //! One scoring worker: it takes a round of sessions, analyses each, and commits them together.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::panic::AssertUnwindSafe;
 use std::time::Duration;
 use std::{mem, slice};
 
-use futures_util::FutureExt;
 use itertools::Itertools;
 use tokio_util::sync::CancellationToken;
 
 use super::commit::{Outcome, commit};
 use super::inbox::Job;
-use super::replay;
 use super::state::{State, StateCache};
+use super::{contained, replay};
 use crate::model::log::Entry;
 use crate::service::{Result, Service, ServiceError};
 use crate::store::{SessionId, SessionRow};
@@ -25,8 +23,9 @@ const PAUSE_AFTER_FAILURE: Duration = Duration::from_millis(500);
 const RETRY_SET_ASIDE_AFTER: Duration = Duration::from_mins(5);
 
 pub async fn run(service: Service, index: usize, stop: CancellationToken) {
-    let budget = service.config.scoring.cache_mib.saturating_mul(1 << 20) / service.scorer.0.len();
-    let inbox = &service.scorer.0[index];
+    let budget =
+        service.config.scoring.cache_mib.saturating_mul(1 << 20) / service.scorer.inboxes.len();
+    let inbox = &service.scorer.inboxes[index];
     let mut lane = Lane { service: &service, cache: StateCache::new(budget) };
     let mut behind = false;
     while let Some(mut jobs) = stop.run_until_cancelled(inbox.next_round(!behind)).await {
@@ -64,8 +63,7 @@ impl Lane<'_> {
         for row in rows.values().filter(|row| row.cursor.scored < row.head.events) {
             let handed = jobs.get_mut(&row.id).map(|job| mem::take(&mut job.entries));
             // A panic costs only the session's state, which is out of the cache meanwhile.
-            let analysis = AssertUnwindSafe(self.analyse(row, handed.unwrap_or_default()));
-            match analysis.catch_unwind().await.unwrap_or_else(|_| Err(ServiceError::panicked())) {
+            match contained(self.analyse(row, handed.unwrap_or_default())).await {
                 Ok((outcome, state)) => {
                     outcomes.push(outcome);
                     states.push((row.id, state));

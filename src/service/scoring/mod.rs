@@ -13,10 +13,13 @@ mod state;
 mod tests;
 
 use std::num::NonZeroUsize;
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::thread::available_parallelism;
 use std::time::Duration;
 
+use futures_util::FutureExt;
+use tokio::sync::Semaphore;
 use tokio::time::{Instant, timeout_at};
 
 pub use self::commit::Outcome;
@@ -34,18 +37,23 @@ const SWEEP_EVERY: Duration = Duration::from_secs(1);
 const SWEEP_SESSIONS: usize = 2_000;
 
 /// The queues of the scoring workers. A session always goes to the same one.
-pub(super) struct Lanes(Vec<Inbox>);
+pub(super) struct Lanes {
+    inboxes: Vec<Inbox>,
+    /// Bounds the replays that readers ask for, each of which takes a thread and a state.
+    replays: Semaphore,
+}
 
 impl Lanes {
     pub fn new() -> Self {
         // The other half of the cores is for parsing and for the database.
         let count = (available_parallelism().map_or(1, NonZeroUsize::get) / 2).clamp(1, 4);
         let count = std::env::var("LANES").map_or(count, |it| it.parse().unwrap()); // KNOB
-        Self((0..count).map(|_| Inbox::default()).collect())
+        let inboxes = (0..count).map(|_| Inbox::default()).collect();
+        Self { inboxes, replays: Semaphore::new(2 * count) }
     }
 
     fn inbox(&self, session: SessionId) -> &Inbox {
-        &self.0[session.shard(self.0.len())]
+        &self.inboxes[session.shard(self.inboxes.len())]
     }
 
     /// Hands over entries that were just committed, which saves reading them back.
@@ -75,7 +83,7 @@ impl Lanes {
 }
 
 pub(super) fn start(workers: &mut Workers) {
-    for index in 0..workers.service().scorer.0.len() {
+    for index in 0..workers.service().scorer.inboxes.len() {
         workers.spawn(|service, stop| lane::run(service, index, stop));
     }
     workers.every(SWEEP_EVERY, "sweep for unscored sessions", sweep);
@@ -89,11 +97,18 @@ async fn sweep(service: Service) -> Result<()> {
     Ok(())
 }
 
+/// Turns a panic in the analysis of one session into an error about that session.
+async fn contained<T>(analysis: impl Future<Output = Result<T>>) -> Result<T> {
+    let ended = AssertUnwindSafe(analysis).catch_unwind().await;
+    ended.unwrap_or_else(|_| Err(ServiceError::panicked()))
+}
+
 impl Service {
     /// The session's analysis as of its latest event, for answers that are not stored.
     pub async fn analyzer(&self, key: &SessionKey) -> Result<(Analyzer, Arc<Settings>)> {
+        let _turn = self.scorer.replays.acquire().await;
         let row = self.session_row(key).await?;
-        let state = replay::to_head(self, &row, None).await?.state;
+        let state = contained(replay::to_head(self, &row, None)).await?.state;
         Ok((state.analyzer, state.profile.settings))
     }
 
@@ -103,7 +118,7 @@ impl Service {
         for _ in 0..5 {
             let row = self.session_row(key).await?;
             let profile = self.current_profile(&row).await?;
-            let progress = replay::from_start(self, &row, profile).await?;
+            let progress = contained(replay::from_start(self, &row, profile)).await?;
             let outcome = Outcome::rescored(&row, &progress);
             if commit::commit(self, &[outcome]).await?.contains(&row.id) {
                 return Ok(());
@@ -114,7 +129,8 @@ impl Service {
 
     /// What the stored results would be if they were rebuilt now under the session's own settings.
     pub async fn recompute(&self, row: &SessionRow) -> Result<Outcome> {
-        let progress = replay::from_start(self, row, self.profile_of(row).await?).await?;
+        let profile = self.profile_of(row).await?;
+        let progress = contained(replay::from_start(self, row, profile)).await?;
         Ok(Outcome::rescored(row, &progress))
     }
 }

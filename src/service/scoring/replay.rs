@@ -24,7 +24,7 @@ pub async fn advance(
     cached: Option<State>,
     handed: Vec<Entry>,
 ) -> Result<Progress> {
-    let state = starting_state(service, row, cached).await?;
+    let mut state = starting_state(service, row, cached).await?;
     if state.head.events < row.cursor.scored {
         return to_head(service, row, Some(state)).await;
     }
@@ -41,12 +41,8 @@ pub async fn advance(
         return to_head(service, row, Some(state)).await;
     }
     let may_notify = entries.iter().any(|entry| !entry.quiet);
-    Ok(Progress {
-        state: state.observe(entries).await?,
-        rewrite_from: None,
-        may_notify,
-        replayed: 0,
-    })
+    state.observe(entries);
+    Ok(Progress { state, rewrite_from: None, may_notify, replayed: 0 })
 }
 
 /// Replays to the end of the log from the latest state that no later event belongs before.
@@ -121,7 +117,7 @@ async fn feed(
         let entries = service.store.entries_numbered(row.id, &numbers).await?;
         progress.may_notify |=
             entries.iter().any(|entry| entry.number > row.cursor.scored && !entry.quiet);
-        progress.state = progress.state.observe(entries).await?;
+        progress.state.observe(entries);
     }
     Ok(progress)
 }

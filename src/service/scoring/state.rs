@@ -1,6 +1,7 @@
 //! A session's analysis at some point of its log, in memory and in the store.
 
 use lru::LruCache;
+use tokio::task::block_in_place;
 
 use crate::analysis::Analyzer;
 use crate::model::log::{Entry, Head};
@@ -53,15 +54,13 @@ impl State {
     }
 
     /// Analyses entries that come next in the session's order.
-    pub async fn observe(mut self, entries: Vec<Entry>) -> Result<Self> {
-        let analysis = tokio::task::spawn_blocking(move || {
-            for entry in &entries {
-                self.analyzer.observe(entry, &self.profile.settings);
+    pub fn observe(&mut self, entries: Vec<Entry>) {
+        block_in_place(|| {
+            for entry in entries {
+                self.analyzer.observe(&entry, &self.profile.settings);
                 self.head = Head { events: self.head.events + 1, newest: entry.timestamp };
             }
-            self
         });
-        Ok(analysis.await?)
     }
 
     /// A larger state is saved less often, so that saving costs an old session's event about what

@@ -147,7 +147,7 @@ fn long_session(length: usize, compacts_every: usize) -> Vec<Event> {
     }))
 }
 
-#[tokio::test]
+#[tokio::test(flavor = "multi_thread")]
 async fn a_late_event_is_placed_whichever_saved_states_it_precedes() {
     let (replica, _folder) = Replica::fresh().await;
     let events = long_session(3_500, 500);
@@ -167,7 +167,7 @@ async fn a_late_event_is_placed_whichever_saved_states_it_precedes() {
     assert_eq!(results.boundaries[6].id, last_id);
 }
 
-#[tokio::test]
+#[tokio::test(flavor = "multi_thread")]
 async fn every_boundary_is_stored_and_the_latest_hundred_are_shown() {
     let (replica, _folder) = Replica::fresh().await;
     let events = long_session(260, 2);
@@ -181,7 +181,7 @@ async fn every_boundary_is_stored_and_the_latest_hundred_are_shown() {
     assert_eq!(replica.service.store.boundaries_from(row.id, 1).await.unwrap().len(), 130);
 }
 
-#[tokio::test]
+#[tokio::test(flavor = "multi_thread")]
 async fn a_late_compaction_replaces_the_boundary_that_was_inferred_for_it() {
     let (replica, _folder) = Replica::fresh().await;
     let events =
@@ -195,7 +195,7 @@ async fn a_late_compaction_replaces_the_boundary_that_was_inferred_for_it() {
     assert_eq!(announced().await, [true]);
 }
 
-#[tokio::test]
+#[tokio::test(flavor = "multi_thread")]
 async fn a_session_keeps_its_settings_until_it_is_rescored() {
     let (old, _folder) = Replica::fresh().await;
     let new = Replica::on(&old.service.store, "forgetting.tolerance = 5");

@@ -1,7 +1,6 @@
 //! Reading, replaying and trimming deliveries.
 
 use serde::Deserialize;
-use sqlx::FromRow;
 use utoipa::IntoParams;
 
 use super::outbox::closed;
@@ -9,7 +8,8 @@ use crate::model::alert::{Delivery, DeliveryState, Replay, Replayed};
 use crate::model::query::{Agents, Listing, Page};
 use crate::model::time::Timestamp;
 use crate::store::paging::{after, page};
-use crate::store::sql::{Sql, sql, variant};
+use crate::store::sql::{Sql, sql};
+use crate::store::values::{row, variant};
 use crate::store::{Result, Store, Tx};
 
 #[derive(Debug, Clone, Default, Deserialize, IntoParams)]
@@ -32,21 +32,22 @@ pub struct Backlog {
     pub oldest_pending: Option<Timestamp>,
 }
 
-#[derive(FromRow)]
-struct Columns {
-    id: i64,
-    message_id: String,
-    receiver: String,
-    alert_id: String,
-    agent: String,
-    session: Option<String>,
-    r#type: String,
-    state: String,
-    claims: i64,
-    error: Option<String>,
-    created_at: i64,
-    due_at: i64,
-    finished_at: Option<i64>,
+row! {
+    struct Columns {
+        id: i64,
+        message_id: String,
+        receiver: String,
+        alert_id: String,
+        agent: String,
+        session: Option<String>,
+        r#type: String,
+        state: String,
+        claims: i64,
+        error: Option<String>,
+        created_at: i64,
+        due_at: i64,
+        finished_at: Option<i64>,
+    }
 }
 
 fn delivery(row: Columns) -> Result<Delivery> {

@@ -1,6 +1,7 @@
 //! Which alerts share the incident that was opened for their group.
 
-use crate::store::sql::{Param, batches, sql};
+use crate::store::sql::{batches, sql};
+use crate::store::values::Param;
 use crate::store::{Result, Tx};
 
 impl Tx {

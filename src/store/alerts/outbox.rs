@@ -1,11 +1,10 @@
 //! Pending deliveries: queueing them, leasing them and recording how an attempt went.
 
-use sqlx::FromRow;
-
 use crate::model::alert::{DeliveryState, Notice, NoticeType};
 use crate::model::finding::Severity;
 use crate::model::time::Timestamp;
-use crate::store::sql::{Param, Sql, batches, sql};
+use crate::store::sql::{Sql, batches, sql};
+use crate::store::values::{Param, row};
 use crate::store::{Result, Store, Tx};
 
 pub struct NewDelivery {
@@ -49,16 +48,18 @@ pub struct Traffic {
     pub group_due_at: Option<Timestamp>,
 }
 
-/// A pending delivery whose turn has come.
-#[derive(Debug, FromRow)]
-pub struct Queued {
-    pub id: i64,
-    pub message_id: String,
-    pub grouped: bool,
-    pub incident: Option<String>,
-    pub claims: i64,
-    pub failures: i64,
-    notice: Option<String>,
+row! {
+    /// A pending delivery whose turn has come.
+    #[derive(Debug)]
+    pub struct Queued {
+        pub id: i64,
+        pub message_id: String,
+        pub grouped: bool,
+        pub incident: Option<String>,
+        pub claims: i64,
+        pub failures: i64,
+        notice: Option<String>,
+    }
 }
 
 impl Queued {

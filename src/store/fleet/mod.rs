@@ -6,13 +6,14 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
+use super::backend::Backend;
 use super::paging::{after, page};
-use super::sql::variant;
-use super::sql::{Pools, Sql, sql};
+use super::sql::{Sql, sql};
 use super::{Result, Store};
 use crate::model::fleet::{AgentTotals, ScoringBacklog};
 use crate::model::query::{Agents, Listing, Page};
 use crate::model::time::Timestamp;
+use crate::store::values::variant;
 
 /// An agent, its sessions, their events, and when the latest of those arrived.
 type AgentRow = (String, i64, i64, i64);
@@ -122,10 +123,10 @@ impl Store {
     /// Without the write-ahead log.
     pub async fn size_in_bytes(&self) -> Result<u64> {
         let query = sql(match self.0 {
-            Pools::Sqlite { .. } => {
+            Backend::Sqlite(_) => {
                 "SELECT page_count * page_size FROM pragma_page_count(), pragma_page_size()"
             }
-            Pools::Postgres(_) => "SELECT pg_database_size(current_database())",
+            Backend::Postgres(_) => "SELECT pg_database_size(current_database())",
         });
         Ok(query.one::<(i64,)>(self).await?.0.cast_unsigned())
     }

@@ -2,11 +2,8 @@
 //! `SEAMWATCH_TEST_POSTGRES` names.
 
 use std::path::Path;
-use std::str::FromStr;
-use std::thread;
 
-use sqlx::sqlite::SqliteConnectOptions;
-use sqlx::{AssertSqlSafe, Connection, PgConnection, SqliteConnection};
+use sqlx::{AssertSqlSafe, Connection, PgConnection};
 
 /// A value for `--database`.
 #[derive(Debug, Clone)]
@@ -30,26 +27,25 @@ impl Database {
     }
 
     /// Keeps the connection, and any lock that the SQL took, until `meanwhile` returns.
-    pub fn execute_and_hold(&self, statement: &str, meanwhile: impl FnOnce() + Send) {
-        // The blocking HTTP client must not run on a thread that drives a runtime.
-        let meanwhile = || thread::scope(|scope| drop(scope.spawn(meanwhile)));
-        let statement = sqlx::raw_sql(AssertSqlSafe(statement));
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
-        runtime.block_on(async {
-            if self.0.starts_with("postgres") {
-                let mut connection = PgConnection::connect(&self.0).await.unwrap();
-                statement.execute(&mut connection).await.unwrap();
-                meanwhile();
-                connection.close().await.unwrap();
-            } else {
-                let options =
-                    SqliteConnectOptions::from_str(&self.0).unwrap().create_if_missing(true);
-                let options = options.busy_timeout(super::PATIENCE);
-                let mut connection = SqliteConnection::connect_with(&options).await.unwrap();
-                statement.execute(&mut connection).await.unwrap();
-                meanwhile();
-                connection.close().await.unwrap();
-            }
-        });
+    pub fn execute_and_hold(&self, statement: &str, meanwhile: impl FnOnce()) {
+        if self.is_postgres() {
+            let runtime =
+                tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+            let mut connection = runtime.block_on(PgConnection::connect(&self.0)).unwrap();
+            runtime
+                .block_on(sqlx::raw_sql(AssertSqlSafe(statement)).execute(&mut connection))
+                .unwrap();
+            meanwhile();
+            runtime.block_on(connection.close()).unwrap();
+        } else {
+            let connection = rusqlite::Connection::open(&self.0).unwrap();
+            connection.busy_timeout(super::PATIENCE).unwrap();
+            connection.execute_batch(statement).unwrap();
+            meanwhile();
+        }
+    }
+
+    pub fn is_postgres(&self) -> bool {
+        self.0.starts_with("postgres")
     }
 }

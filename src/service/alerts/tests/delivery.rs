@@ -15,7 +15,7 @@ impl Timeline {
     }
 }
 
-#[tokio::test]
+#[tokio::test(flavor = "multi_thread")]
 async fn a_delivery_backs_off_under_one_id_until_it_is_dead_and_can_be_replayed() {
     let delays = "alerts.retry_delays = ['100s', '1000s']";
     let mut timeline = Timeline::start(&format!("{delays}\n{WEBHOOK}")).await;
@@ -36,7 +36,7 @@ async fn a_delivery_backs_off_under_one_id_until_it_is_dead_and_can_be_replayed(
     assert_eq!(ids, [&dead.message_id; 4]);
 }
 
-#[tokio::test]
+#[tokio::test(flavor = "multi_thread")]
 async fn news_of_one_alert_waits_its_turn_and_holds_up_no_other_alert() {
     let mut timeline = Timeline::start(&format!("alerts.retry_delays = ['100s']\n{WEBHOOK}")).await;
     timeline.mock.answer(Some("500 Oops"));
@@ -52,7 +52,7 @@ async fn news_of_one_alert_waits_its_turn_and_holds_up_no_other_alert() {
     assert_eq!(lines.join(", "), expected);
 }
 
-#[tokio::test]
+#[tokio::test(flavor = "multi_thread")]
 async fn retry_after_pauses_the_whole_receiver() {
     let mut timeline = Timeline::start(WEBHOOK).await;
     timeline.mock.answer(Some("429 Too Many Requests\r\nRetry-After: 90"));
@@ -63,7 +63,7 @@ async fn retry_after_pauses_the_whole_receiver() {
     assert_eq!(timeline.webhooks(600).await, expected);
 }
 
-#[tokio::test]
+#[tokio::test(flavor = "multi_thread")]
 async fn a_redirect_is_a_failure_and_is_not_followed() {
     let (mut timeline, elsewhere) = (Timeline::start(WEBHOOK).await, Mock::start());
     timeline.mock.answer(Some(&format!("307 Moved\r\nLocation: {}", elsewhere.url)));
@@ -72,7 +72,7 @@ async fn a_redirect_is_a_failure_and_is_not_followed() {
     assert_eq!((timeline.states().await, elsewhere.requests().len()), (vec![Pending], 0));
 }
 
-#[tokio::test]
+#[tokio::test(flavor = "multi_thread")]
 async fn a_replay_does_not_reopen_what_later_news_has_closed() {
     let mut timeline = Timeline::start(&format!("alerts.log_size = 1\n{WEBHOOK}")).await;
     timeline.mock.answer(Some("410 Gone"));
@@ -89,7 +89,7 @@ async fn a_replay_does_not_reopen_what_later_news_has_closed() {
     assert_eq!(timeline.states().await, [Skipped, Delivered, Delivered]);
 }
 
-#[tokio::test]
+#[tokio::test(flavor = "multi_thread")]
 async fn one_replica_gets_a_message_and_another_takes_over_when_its_lease_ends() {
     let mut timeline = Timeline::start(WEBHOOK).await;
     timeline.at(0, "s", [untraced_loss()]).await;
@@ -102,7 +102,7 @@ async fn one_replica_gets_a_message_and_another_takes_over_when_its_lease_ends()
     assert_eq!(timeline.received[0].1.id, id);
 }
 
-#[tokio::test]
+#[tokio::test(flavor = "multi_thread")]
 async fn deliveries_for_a_receiver_that_has_left_the_config_end_up_dead() {
     let mut timeline = Timeline::start(WEBHOOK).await;
     timeline.at(0, "s", [untraced_loss()]).await;
@@ -115,7 +115,7 @@ async fn deliveries_for_a_receiver_that_has_left_the_config_end_up_dead() {
     }
 }
 
-#[tokio::test]
+#[tokio::test(flavor = "multi_thread")]
 async fn alertmanager_is_reminded_of_an_alert_for_as_long_as_it_is_open() {
     let mut timeline = Timeline::start(ALERTMANAGER).await;
     timeline.at(0, "s", [pin(), rule(), forgetful_summary()]).await;

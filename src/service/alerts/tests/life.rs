@@ -17,7 +17,7 @@ impl Timeline {
     }
 }
 
-#[tokio::test]
+#[tokio::test(flavor = "multi_thread")]
 async fn a_change_of_counts_is_no_news_and_a_repair_is() {
     let mut timeline = Timeline::start(WEBHOOK).await;
     timeline.at(0, "s", [untraced_loss()]).await;
@@ -31,14 +31,14 @@ async fn a_change_of_counts_is_no_news_and_a_repair_is() {
     );
 }
 
-#[tokio::test]
+#[tokio::test(flavor = "multi_thread")]
 async fn damage_that_is_repaired_before_it_is_seen_raises_nothing() {
     let mut timeline = Timeline::start(WEBHOOK).await;
     timeline.at(0, "s", [untraced_loss(), forget("a"), forget("b")]).await;
     assert_eq!(timeline.alerts().await, []);
 }
 
-#[tokio::test]
+#[tokio::test(flavor = "multi_thread")]
 async fn a_late_event_that_explains_a_finding_makes_its_alert_vanish() {
     let mut timeline = Timeline::start(WEBHOOK).await;
     timeline.at(0, "s", [pin()]).await;
@@ -51,7 +51,7 @@ async fn a_late_event_that_explains_a_finding_makes_its_alert_vanish() {
     assert_eq!(timeline.alerts().await[0].findings[0].kind, FindingKind::FactLost);
 }
 
-#[tokio::test]
+#[tokio::test(flavor = "multi_thread")]
 async fn drift_is_superseded_by_a_later_stable_boundary() {
     let window = |tool: &str, term: &str| json!({"type": "fingerprint", "tools": {tool: 20}, "vocabulary": {term: 30}, "topic": {term: 9}});
     let (usual, strange) = (window("lookup", "parcel"), window("drop_table", "schema"));
@@ -63,7 +63,7 @@ async fn drift_is_superseded_by_a_later_stable_boundary() {
     assert_eq!(timeline.webhooks(600).await, expected);
 }
 
-#[tokio::test]
+#[tokio::test(flavor = "multi_thread")]
 async fn alerts_expire_when_their_session_ends_or_goes_quiet() {
     let mut timeline = Timeline::start(&format!("alerts.expire_after = '100s'\n{WEBHOOK}")).await;
     timeline.at(0, "ends", [untraced_loss(), json!({"type": "session_end"})]).await;
@@ -79,7 +79,7 @@ async fn alerts_expire_when_their_session_ends_or_goes_quiet() {
     assert_eq!(timeline.webhooks(150).await, expected);
 }
 
-#[tokio::test]
+#[tokio::test(flavor = "multi_thread")]
 async fn a_resolved_alert_fires_again_only_for_new_damage() {
     let mut timeline = Timeline::start(WEBHOOK).await;
     timeline.at(0, "s", [rule(), untraced_loss()]).await;
@@ -93,7 +93,7 @@ async fn a_resolved_alert_fires_again_only_for_new_damage() {
     assert_eq!(timeline.alerts().await.len(), 1);
 }
 
-#[tokio::test]
+#[tokio::test(flavor = "multi_thread")]
 async fn worse_damage_undoes_an_acknowledgement() {
     let mut timeline = Timeline::start(WEBHOOK).await;
     timeline.at(0, "s", [pin(), rule(), forgetful_summary()]).await;
@@ -110,7 +110,7 @@ async fn worse_damage_undoes_an_acknowledgement() {
     assert_eq!(timeline.lines(600, &["/type", "/data/state", "/data/severity"]).await, expected);
 }
 
-#[tokio::test]
+#[tokio::test(flavor = "multi_thread")]
 async fn a_quiet_alert_tells_nobody_until_live_events_make_it_worse() {
     let mut timeline = Timeline::start(WEBHOOK).await;
     for session in ["mended", "worsened"] {
@@ -122,7 +122,7 @@ async fn a_quiet_alert_tells_nobody_until_live_events_make_it_worse() {
     assert_eq!(timeline.webhooks(600).await, ["30s alert.firing worsened"]);
 }
 
-#[tokio::test]
+#[tokio::test(flavor = "multi_thread")]
 async fn a_silence_holds_alerts_until_it_ends_and_never_holds_a_resolution() {
     let mut timeline = Timeline::start(WEBHOOK).await;
     timeline.at(0, "earlier", [untraced_loss()]).await;
@@ -140,7 +140,7 @@ async fn a_silence_holds_alerts_until_it_ends_and_never_holds_a_resolution() {
     assert_eq!(timeline.webhooks(100).await, expected);
 }
 
-#[tokio::test]
+#[tokio::test(flavor = "multi_thread")]
 async fn a_silence_covers_only_what_it_names() {
     let mut timeline = Timeline::start(WEBHOOK).await;
     timeline.silence(json!({"agent": "another", "duration": "1h"})).await;
@@ -154,7 +154,7 @@ async fn a_silence_covers_only_what_it_names() {
     assert_eq!(timeline.webhooks(600).await, ["20s alert.firing s", "30s alert.firing named"]);
 }
 
-#[tokio::test]
+#[tokio::test(flavor = "multi_thread")]
 async fn receivers_get_what_is_routed_to_them() {
     let mut timeline = Timeline::start(
         r#"receivers = [
@@ -175,7 +175,7 @@ async fn receivers_get_what_is_routed_to_them() {
     assert_eq!(told, expected);
 }
 
-#[tokio::test]
+#[tokio::test(flavor = "multi_thread")]
 async fn a_version_has_one_alert_however_often_it_is_raised() {
     let mut timeline = Timeline::start(WEBHOOK).await;
     timeline.send(of("s", untraced_loss()), false).await;
@@ -194,7 +194,7 @@ async fn a_version_has_one_alert_however_often_it_is_raised() {
     assert_eq!(timeline.lines(600, &["/type", "/data/url"]).await, expected);
 }
 
-#[tokio::test]
+#[tokio::test(flavor = "multi_thread")]
 async fn a_caller_cannot_touch_the_alerts_of_agents_that_it_may_not_see() {
     let mut timeline = Timeline::start(WEBHOOK).await;
     timeline.at(0, "s", [untraced_loss()]).await;
@@ -216,7 +216,7 @@ async fn a_caller_cannot_touch_the_alerts_of_agents_that_it_may_not_see() {
     assert_eq!(service.silences(stranger).await.unwrap().len(), 1);
 }
 
-#[tokio::test]
+#[tokio::test(flavor = "multi_thread")]
 async fn retention_waits_until_receivers_have_heard_the_end_of_an_alert() {
     let config = format!("{WEBHOOK}\nretention.idle = '1m'\nalerts.expire_after = '1h'");
     let mut timeline = Timeline::start(&config).await;

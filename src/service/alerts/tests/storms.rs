@@ -7,7 +7,7 @@ fn in_sessions(numbers: std::ops::Range<u32>, events: &[Value]) -> Value {
     numbers.flat_map(session).collect()
 }
 
-#[tokio::test]
+#[tokio::test(flavor = "multi_thread")]
 async fn five_hundred_alerts_in_ten_minutes_make_a_few_messages_that_name_them_all() {
     let mut timeline = Timeline::start(WEBHOOK).await;
     for step in 0..20 {
@@ -33,7 +33,7 @@ async fn five_hundred_alerts_in_ten_minutes_make_a_few_messages_that_name_them_a
     assert_eq!(named.map(|alert| alert["id"].as_str()).unique().count(), 500);
 }
 
-#[tokio::test]
+#[tokio::test(flavor = "multi_thread")]
 async fn a_critical_alert_does_not_wait_behind_a_storm_of_warnings() {
     let mut timeline = Timeline::start(&format!("alerts.group_after = 1\n{WEBHOOK}")).await;
     timeline.send(in_sessions(0..3, &[pin(), forgetful_summary()]), true).await;
@@ -43,7 +43,7 @@ async fn a_critical_alert_does_not_wait_behind_a_storm_of_warnings() {
     assert_eq!(timeline.lines(600, &["/data/severity", "/group/title"]).await, expected);
 }
 
-#[tokio::test]
+#[tokio::test(flavor = "multi_thread")]
 async fn a_group_is_retried_with_the_same_id_and_members() {
     let config = format!("alerts = {{ group_after = 0, retry_delays = ['100s'] }}\n{WEBHOOK}");
     let mut timeline = Timeline::start(&config).await;
@@ -58,7 +58,7 @@ async fn a_group_is_retried_with_the_same_id_and_members() {
     assert_eq!([&first.body["group"]["count"], &later.body["group"]["count"]], [3, 2]);
 }
 
-#[tokio::test]
+#[tokio::test(flavor = "multi_thread")]
 async fn a_group_is_one_pagerduty_incident_that_closes_with_its_last_alert() {
     let mut timeline = Timeline::start(&format!("alerts.group_after = 0\n{PAGERDUTY}")).await;
     timeline.send(in_sessions(0..3, &[untraced_loss()]), true).await;

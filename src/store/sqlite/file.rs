@@ -2,18 +2,18 @@
 
 use std::path::Path;
 
-use super::sql::{Pools, sql};
-use super::{Result, Store, StoreError};
+use crate::store::backend::Backend;
+use crate::store::sql::sql;
+use crate::store::{Result, Store, StoreError};
 
 impl Store {
     /// Writes a consistent copy into `path`, which is empty or new. Writers carry on meanwhile.
     pub async fn back_up(&self, path: &Path) -> Result<()> {
-        let Pools::Sqlite { writer, .. } = &self.0 else {
+        let Backend::Sqlite(file) = &self.0 else {
             return Err(StoreError::BadInput("back up a PostgreSQL store with pg_dump"));
         };
         let path = path.to_str().ok_or(StoreError::BadInput("the backup's path is not UTF-8"))?;
-        sqlx::query("VACUUM INTO ?").bind(path).execute(writer).await?;
-        Ok(())
+        file.writer().await?.run(|connection| connection.execute("VACUUM INTO ?", [path])).map(drop)
     }
 
     /// Leaves no copy of a deleted row on disk. Writers wait meanwhile.
@@ -21,24 +21,23 @@ impl Store {
     /// `secure_delete` clears a row where it lies, but not the copies that it left behind each
     /// time it moved between pages, nor those in the write-ahead log.
     pub async fn wipe_deleted(&self) -> Result<()> {
-        let Pools::Sqlite { writer, .. } = &self.0 else { return Ok(()) };
-        let mut connection = writer.acquire().await?;
-        // The rewrite goes through a temporary copy, which must not be held in memory.
-        let rewrite = "PRAGMA temp_store = FILE; VACUUM; PRAGMA temp_store = MEMORY";
-        sqlx::raw_sql(rewrite).execute(&mut *connection).await?;
-        let checkpoint = sqlx::query_scalar("PRAGMA wal_checkpoint(TRUNCATE)");
-        let blocked: bool = checkpoint.fetch_one(&mut *connection).await?;
+        let Backend::Sqlite(file) = &self.0 else { return Ok(()) };
+        let blocked = file.writer().await?.run(|connection| {
+            // The rewrite goes through a temporary copy, which must not be held in memory.
+            let rewritten = connection.execute_batch("PRAGMA temp_store = FILE; VACUUM");
+            connection.execute_batch("PRAGMA temp_store = MEMORY").and(rewritten)?;
+            connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))
+        })?;
         if blocked {
-            return Err(StoreError::Unavailable(sqlx::Error::Protocol(
-                "a long read keeps the write-ahead log from being emptied".to_owned(),
-            )));
+            let cause = "a long read keeps the write-ahead log from being emptied";
+            return Err(StoreError::Unavailable(cause.to_owned()));
         }
         Ok(())
     }
 
     /// What is wrong with the file's pages, indexes and references.
     pub async fn damage(&self) -> Result<Vec<String>> {
-        let Pools::Sqlite { .. } = &self.0 else { return Ok(Vec::new()) };
+        let Backend::Sqlite(_) = &self.0 else { return Ok(Vec::new()) };
         let query =
             sql("SELECT integrity_check FROM pragma_integrity_check WHERE integrity_check <> 'ok'
              UNION ALL SELECT DISTINCT 'rows of ' || \"table\" || ' refer to missing ' || parent

@@ -1,0 +1,96 @@
+//! The store and its transactions, on whichever database it has.
+
+use std::sync::Arc;
+
+use sqlx::{PgPool, Postgres, Transaction};
+
+use super::sql::sql;
+use super::sqlite::{self, Sqlite};
+use super::{Open, Result, postgres};
+use crate::config::Database;
+
+/// A handle to the database. Clones share its connections.
+#[derive(Debug, Clone)]
+pub struct Store(pub(super) Backend);
+
+#[derive(Debug, Clone)]
+pub(super) enum Backend {
+    Sqlite(Arc<Sqlite>),
+    Postgres(PgPool),
+}
+
+/// A write transaction. Dropping it rolls it back.
+pub enum Tx {
+    Sqlite(sqlite::Writer),
+    Postgres(Transaction<'static, Postgres>),
+}
+
+impl Store {
+    pub async fn open(database: &Database, open: Open) -> Result<Self> {
+        Ok(Self(match database {
+            Database::Sqlite(path) => Backend::Sqlite(Sqlite::open(path, open)?.into()),
+            Database::Postgres(url) => Backend::Postgres(postgres::open(url.expose()).await?),
+        }))
+    }
+
+    /// Whether the database answers.
+    pub async fn ping(&self) -> Result<()> {
+        sql("SELECT id FROM sessions LIMIT 1").first::<(i64,)>(self).await.map(drop)
+    }
+
+    /// Takes leave of a server. A file is closed when its last handle is dropped.
+    pub async fn close(&self) {
+        if let Backend::Postgres(pool) = &self.0 {
+            pool.close().await;
+        }
+    }
+
+    /// Begins a transaction that is on disk once it has committed.
+    pub async fn begin(&self) -> Result<Tx> {
+        self.begin_with("PRAGMA synchronous = FULL; BEGIN IMMEDIATE", "BEGIN").await
+    }
+
+    /// For work that can be done again: a power cut may undo its commit, though only whole, and
+    /// only until a later transaction from [`Self::begin`] has committed.
+    pub async fn begin_unsynced(&self) -> Result<Tx> {
+        let postgres = "BEGIN; SET LOCAL synchronous_commit = off";
+        self.begin_with("PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE", postgres).await
+    }
+
+    async fn begin_with(&self, sqlite: &'static str, postgres: &'static str) -> Result<Tx> {
+        match &self.0 {
+            Backend::Sqlite(file) => {
+                let writer = file.writer().await?;
+                writer.run(|connection| connection.execute_batch(sqlite))?;
+                Ok(Tx::Sqlite(writer))
+            }
+            Backend::Postgres(pool) => Ok(Tx::Postgres(pool.begin_with(postgres).await?)),
+        }
+    }
+}
+
+impl Tx {
+    pub async fn commit(self) -> Result<()> {
+        match self {
+            Self::Sqlite(writer) => writer.run(|connection| connection.execute_batch("COMMIT")),
+            Self::Postgres(tx) => Ok(tx.commit().await?),
+        }
+    }
+
+    /// Ends a `SELECT` whose rows nobody else may change until the commit. A SQLite transaction
+    /// already has the whole file to itself.
+    pub(super) fn for_update(&self) -> &'static str {
+        match self {
+            Self::Sqlite(_) => "",
+            Self::Postgres(_) => " FOR NO KEY UPDATE",
+        }
+    }
+
+    /// As [`Self::for_update`], but passes over rows that another replica holds.
+    pub(super) fn skip_locked(&self) -> &'static str {
+        match self {
+            Self::Sqlite(_) => "",
+            Self::Postgres(_) => " FOR NO KEY UPDATE SKIP LOCKED",
+        }
+    }
+}

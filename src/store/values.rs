@@ -1,0 +1,122 @@
+//! Values on their way into either database, and rows on their way out.
+
+use std::str::FromStr;
+use std::sync::Arc;
+
+use rusqlite::types::{ToSql, ToSqlOutput};
+use sqlx::postgres::{PgArguments, PgRow};
+use sqlx::{Arguments, FromRow};
+
+use super::{Result, StoreError};
+use crate::model::time::Timestamp;
+
+/// A bound value. Nulls keep their type, because PostgreSQL wants one.
+#[derive(Debug, Clone)]
+pub(super) enum Param {
+    Integer(Option<i64>),
+    Real(Option<f64>),
+    Boolean(Option<bool>),
+    Text(Option<Arc<str>>),
+    Bytes(Option<Vec<u8>>),
+}
+
+macro_rules! params_from {
+    ($($source:ty => $variant:ident, $convert:expr;)*) => {$(
+        impl From<Option<$source>> for Param {
+            fn from(value: Option<$source>) -> Self {
+                Self::$variant(value.map($convert))
+            }
+        }
+
+        impl From<$source> for Param {
+            fn from(value: $source) -> Self {
+                Some(value).into()
+            }
+        }
+    )*};
+}
+
+params_from! {
+    i64 => Integer, i64::from;
+    u64 => Integer, |count| i64::try_from(count).unwrap_or(i64::MAX);
+    usize => Integer, |count| i64::try_from(count).unwrap_or(i64::MAX);
+    Timestamp => Integer, Timestamp::micros;
+    f64 => Real, f64::from;
+    bool => Boolean, bool::from;
+    String => Text, Arc::from;
+    &String => Text, |text| text.as_str().into();
+    &str => Text, Arc::from;
+    &Arc<str> => Text, Arc::clone;
+    Vec<u8> => Bytes, Vec::from;
+}
+
+impl ToSql for Param {
+    fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
+        match self {
+            Self::Integer(value) => value.to_sql(),
+            Self::Real(value) => value.to_sql(),
+            Self::Boolean(value) => value.to_sql(),
+            Self::Text(value) => value.to_sql(),
+            Self::Bytes(value) => value.to_sql(),
+        }
+    }
+}
+
+impl Param {
+    pub fn add_to(self, arguments: &mut PgArguments) -> sqlx::Result<()> {
+        match self {
+            Self::Integer(value) => arguments.add(value),
+            Self::Real(value) => arguments.add(value),
+            Self::Boolean(value) => arguments.add(value),
+            Self::Text(value) => arguments.add(value),
+            Self::Bytes(value) => arguments.add(value),
+        }
+        .map_err(sqlx::Error::Encode)
+    }
+}
+
+/// A tuple, or a struct from [`row!`], that both databases can give.
+pub(super) trait Row:
+    for<'r> TryFrom<&'r rusqlite::Row<'r>, Error = rusqlite::Error>
+    + for<'r> FromRow<'r, PgRow>
+    + Send
+    + Unpin
+{
+}
+
+impl<T> Row for T where
+    T: for<'r> TryFrom<&'r rusqlite::Row<'r>, Error = rusqlite::Error>
+        + for<'r> FromRow<'r, PgRow>
+        + Send
+        + Unpin
+{
+}
+
+/// Declares a [`Row`] whose fields are its query's columns, in their order and by their names.
+macro_rules! row {
+    (
+        $(#[$about:meta])*
+        $visible:vis struct $name:ident {
+            $($(#[$note:meta])* $shown:vis $field:ident: $type:ty,)*
+        }
+    ) => {
+        $(#[$about])*
+        #[derive(sqlx::FromRow)]
+        $visible struct $name { $($(#[$note])* $shown $field: $type,)* }
+
+        impl TryFrom<&rusqlite::Row<'_>> for $name {
+            type Error = rusqlite::Error;
+
+            fn try_from(row: &rusqlite::Row<'_>) -> rusqlite::Result<Self> {
+                let ($($field,)*) = row.try_into()?;
+                Ok(Self { $($field,)* })
+            }
+        }
+    };
+}
+pub(super) use row;
+
+/// Reads a column that holds the name of an enum's variant.
+pub(super) fn variant<T: FromStr>(name: &str) -> Result<T> {
+    name.parse().map_err(|_| StoreError::Damaged(format!("{name:?} is not a known value")))
+}
