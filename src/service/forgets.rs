@@ -132,7 +132,7 @@ impl Service {
         let scored = Span { first: 1, last: row.cursor.scored };
         let places = self.store.places(&row, EventType::Forget, scored).await?;
         let positions = places.iter().map(|place| (place.number, place.position)).collect();
-        let mut boundaries = self.store.boundaries_from(row.id, 1).await?;
+        let mut boundaries = self.store.boundaries_of(row.id).await?;
         // An inferred boundary also covers the forgets of any compaction between its readings.
         boundaries.sort_by_key(|boundary| !boundary.announced);
         Ok(Ownership { row, positions, boundaries })

@@ -6,7 +6,7 @@ use super::{Result, Service, ServiceError};
 use crate::analysis::Analyzer;
 use crate::model::event::SessionKey;
 use crate::model::log::Entry;
-use crate::model::session::{RECENT_BOUNDARIES, Session, SessionSummary};
+use crate::model::session::{Session, SessionSummary};
 use crate::store::SessionRow;
 
 /// How long a read waits for events that are stored but not yet scored.
@@ -33,10 +33,7 @@ impl Service {
         }
         let stored = self.store.summary(row.id).await?;
         let summary = stored.unwrap_or_else(|| self.empty_summary(&row));
-        let first = (summary.generation + 1).saturating_sub(RECENT_BOUNDARIES as u64);
-        let mut boundaries = self.store.boundaries_from(row.id, first).await?;
-        // More may have been scored between the two reads.
-        boundaries.retain(|boundary| boundary.generation <= summary.generation);
+        let boundaries = self.store.recent_boundaries(row.id, summary.generation).await?;
         let pruned = if row.was_removed { self.store.tombstone(key).await? } else { None };
         Ok(Session { summary, boundaries, pruned })
     }

@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
+use tokio::runtime::Handle;
 use tokio::task::JoinSet;
 use tokio::time::{self, MissedTickBehavior};
-use tokio_util::sync::CancellationToken;
+use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::{Result, Service, access, alerts, fleet, ingest, scoring, upkeep};
 
@@ -16,6 +17,8 @@ pub struct Workers {
     service: Service,
     tasks: JoinSet<()>,
     stop: CancellationToken,
+    /// Ends the tasks that have threads of their own, which the runtime cannot abort.
+    abort: DropGuard,
 }
 
 impl Workers {
@@ -34,6 +37,7 @@ impl Workers {
             service: service.clone(),
             tasks: JoinSet::new(),
             stop: CancellationToken::new(),
+            abort: CancellationToken::new().drop_guard(),
         };
         ingest::start(&mut workers);
         scoring::start(&mut workers);
@@ -50,6 +54,19 @@ impl Workers {
         F: Future<Output = ()> + Send + 'static,
     {
         self.tasks.spawn(task(self.service.clone(), self.stop.clone()));
+    }
+
+    /// As [`Self::spawn`], for a task that mostly computes or blocks. Staying on one thread also
+    /// keeps its memory in one of the allocator's heaps.
+    pub(super) fn spawn_on_own_thread<F>(
+        &mut self,
+        task: impl FnOnce(Service, CancellationToken) -> F,
+    ) where
+        F: Future<Output = ()> + Send + 'static,
+    {
+        let task = task(self.service.clone(), self.stop.clone());
+        let task = self.abort.token().clone().run_until_cancelled_owned(task);
+        self.tasks.spawn_blocking(|| Handle::current().block_on(task).unwrap_or_default());
     }
 
     /// Runs a job now and then once each `period`. A failure is logged and tried again.
@@ -86,6 +103,7 @@ impl Workers {
         self.stop.cancel();
         let finished = async { while self.tasks.join_next().await.is_some() {} };
         if time::timeout(STOP_PATIENCE, finished).await.is_err() {
+            drop(self.abort);
             self.tasks.shutdown().await;
         }
     }

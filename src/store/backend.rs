@@ -72,7 +72,7 @@ impl Store {
 impl Tx {
     pub async fn commit(self) -> Result<()> {
         match self {
-            Self::Sqlite(writer) => writer.run(|connection| connection.execute_batch("COMMIT")),
+            Self::Sqlite(writer) => writer.commit(),
             Self::Postgres(tx) => Ok(tx.commit().await?),
         }
     }

@@ -11,6 +11,7 @@ use crate::model::boundary::Boundary;
 use crate::model::drift::Verdict;
 use crate::model::fleet::Accounting;
 use crate::model::query::{Listing, Page};
+use crate::model::session::RECENT_BOUNDARIES;
 
 #[derive(Debug, Clone, Default, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -31,11 +32,18 @@ impl Store {
         query.first(self).await?.map(decode).transpose()
     }
 
-    /// A session's boundaries from the generation `first` on, oldest first.
-    pub async fn boundaries_from(&self, session: SessionId, first: u64) -> Result<Vec<Boundary>> {
-        let query = sql("SELECT body FROM boundaries WHERE session_id = ? AND generation >= ?
-                         ORDER BY generation");
-        query.bind(session).bind(first).all(self).await?.into_iter().map(decode).collect()
+    /// All of a session's boundaries, oldest first.
+    pub async fn boundaries_of(&self, session: SessionId) -> Result<Vec<Boundary>> {
+        let query = sql("SELECT body FROM boundaries WHERE session_id = ? ORDER BY generation");
+        query.bind(session).all(self).await?.into_iter().map(decode).collect()
+    }
+
+    /// The boundaries that are shown with a session at the generation `last`, oldest first.
+    pub async fn recent_boundaries(&self, session: SessionId, last: u64) -> Result<Vec<Boundary>> {
+        let query = sql("SELECT body FROM boundaries WHERE session_id = ?
+                         AND generation > ? AND generation <= ? ORDER BY generation");
+        let query = query.bind(session).bind(last.saturating_sub(RECENT_BOUNDARIES as u64));
+        query.bind(last).all(self.lookup()).await?.into_iter().map(decode).collect()
     }
 
     /// Newest first.

@@ -16,7 +16,10 @@ impl Store {
             .bind(agent)
             .filter(" AND name = ?", name)
             .push(" ORDER BY created_at DESC LIMIT 1");
-        Ok(query.first(self).await?.map(|(name, time)| (name, Timestamp::from_micros(time))))
+        Ok(query
+            .first(self.lookup())
+            .await?
+            .map(|(name, time)| (name, Timestamp::from_micros(time))))
     }
 
     pub async fn calibration(&self, agent: &str, name: &str) -> Result<Option<Calibration>> {

@@ -109,11 +109,11 @@ impl Store {
     pub async fn session_row(&self, key: &SessionKey) -> Result<Option<SessionRow>> {
         let query =
             select().push(" AND agent = ? AND session = ?").bind(&key.agent).bind(&key.session);
-        Ok(query.first::<Columns>(self).await?.map(SessionRow::from))
+        Ok(query.first::<Columns>(self.lookup()).await?.map(SessionRow::from))
     }
 
     pub async fn session_rows(&self, ids: &[SessionId]) -> Result<Vec<SessionRow>> {
-        Ok(rows(select().push(" AND id IN ").list(ids.iter().copied()).all(self).await?))
+        Ok(rows(select().push(" AND id IN ").list(ids.iter().copied()).all(self.lookup()).await?))
     }
 
     /// The next few sessions in the order of their creation, for a walk over all of them.

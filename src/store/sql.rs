@@ -14,7 +14,15 @@ use super::{Result, Store, StoreError, Tx};
 /// Where a statement runs: `&Store` to read, `&mut Tx` to write or to read what it wrote.
 pub(super) enum On<'a> {
     Store(&'a Store),
+    Lookup(&'a Store),
     Tx(&'a mut Tx),
+}
+
+impl Store {
+    /// For a query that finds a bounded number of rows by their keys, and so cannot take long.
+    pub(super) fn lookup(&self) -> On<'_> {
+        On::Lookup(self)
+    }
 }
 
 impl<'a> From<&'a Store> for On<'a> {
@@ -128,8 +136,10 @@ impl Sql {
     async fn fetch<T: Row>(self, on: On<'_>) -> Result<Vec<T>> {
         match on {
             On::Store(Store(Backend::Sqlite(file))) => file.read(|it| self.sqlite_rows(it)).await,
+            On::Lookup(Store(Backend::Sqlite(file))) => file.with_reader(|it| self.sqlite_rows(it)),
             On::Tx(Tx::Sqlite(writer)) => writer.run(|it| self.sqlite_rows(it)),
-            On::Store(Store(Backend::Postgres(pool))) => self.postgres_rows(pool).await,
+            On::Store(Store(Backend::Postgres(pool)))
+            | On::Lookup(Store(Backend::Postgres(pool))) => self.postgres_rows(pool).await,
             On::Tx(Tx::Postgres(tx)) => self.postgres_rows(&mut **tx).await,
         }
     }

@@ -45,7 +45,7 @@ impl Store {
         select()
             .push(" AND session_id = ?")
             .bind(session)
-            .first(self)
+            .first(self.lookup())
             .await?
             .map(decode)
             .transpose()
@@ -59,7 +59,7 @@ impl Store {
         let mut rows = Vec::new();
         for sessions in batches(sessions) {
             let query = select().push(" AND action <> 'none' AND session_id IN ");
-            rows.extend(query.list(sessions.iter().copied()).all::<Row>(self).await?);
+            rows.extend(query.list(sessions.iter().copied()).all::<Row>(self.lookup()).await?);
         }
         rows.into_iter().map(decode).collect()
     }

@@ -81,6 +81,7 @@ pub(super) trait Row:
     + for<'r> FromRow<'r, PgRow>
     + Send
     + Unpin
+    + 'static
 {
 }
 
@@ -89,6 +90,7 @@ impl<T> Row for T where
         + for<'r> FromRow<'r, PgRow>
         + Send
         + Unpin
+        + 'static
 {
 }
 

@@ -25,9 +25,9 @@ pub struct Side {
     pub near: f64,
     pub wide: f64,
     /// The index on this side of the first moment in which the agent used it.
-    pub first_used: Option<usize>,
-    pub first_asked: Option<usize>,
-    last_used: Option<usize>,
+    pub first_used: Option<u16>,
+    pub first_asked: Option<u16>,
+    last_used: Option<u16>,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -79,15 +79,15 @@ impl Usage {
 /// In order of first appearance, so that no sum depends on the order of a hash map.
 pub struct Lexicon {
     usages: Vec<Usage>,
-    index: FxHashMap<Term, usize>,
+    index: FxHashMap<Term, u32>,
 }
 
 impl Lexicon {
     pub fn of(before: &[&Moment], after: &[&Moment]) -> Self {
         let index = FxHashMap::with_capacity_and_hasher(2048, Default::default());
-        let mut lexicon = Self { usages: Vec::with_capacity(1024), index };
+        let mut lexicon = Self { usages: Vec::with_capacity(2048), index };
         let mut distance: f64 = before.iter().filter(|m| !m.undone).map(|m| m.turns as f64).sum();
-        for (index, moment) in before.iter().enumerate() {
+        for (moment, index) in before.iter().zip(0..) {
             if moment.undone {
                 lexicon.add(moment, index, f64::INFINITY, |usage| &mut usage.before);
             } else {
@@ -95,8 +95,8 @@ impl Lexicon {
                 lexicon.add(moment, index, distance.max(0.0), |usage| &mut usage.before);
             }
         }
-        for (index, moment) in after.iter().enumerate() {
-            lexicon.add(moment, index, index as f64, |usage| &mut usage.after);
+        for (moment, index) in after.iter().zip(0..) {
+            lexicon.add(moment, index, index.into(), |usage| &mut usage.after);
         }
         let moments = before.len() + after.len();
         let most = (moments as f64 + 1.0).ln();
@@ -111,7 +111,7 @@ impl Lexicon {
     fn add(
         &mut self,
         moment: &Moment,
-        index: usize,
+        index: u16,
         distance: f64,
         side: impl Fn(&mut Usage) -> &mut Side,
     ) {
@@ -140,14 +140,14 @@ impl Lexicon {
         let index = *self.index.entry(term).or_insert_with(|| {
             let unused = Side::default();
             self.usages.push(Usage { term, before: unused, after: unused, rarity: 1.0 });
-            self.usages.len() - 1
+            self.usages.len() as u32 - 1
         });
-        &mut self.usages[index]
+        &mut self.usages[index as usize]
     }
 
     /// The usage of a term of any moment that the lexicon was made from.
     pub fn usage(&self, term: Term) -> &Usage {
-        &self.usages[self.index[&term]]
+        &self.usages[self.index[&term] as usize]
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Usage> + Clone {

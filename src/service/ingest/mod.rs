@@ -64,7 +64,8 @@ pub struct SessionRecommendation {
 
 /// A batch that is scrubbed and encoded, ready for [`Service::append`].
 pub struct Prepared {
-    events: Vec<(Event, StoredBody)>,
+    events: Vec<Event>,
+    bodies: Vec<StoredBody>,
     warnings: Vec<String>,
 }
 
@@ -78,24 +79,24 @@ impl Service {
     /// off the async threads.
     pub fn prepare(&self, batch: Batch) -> Result<Prepared> {
         self.refuse_the_future(&batch.events)?;
+        let Batch { mut events, warnings } = batch;
         let mut settings = HashMap::new();
-        let mut events = Vec::with_capacity(batch.events.len());
-        for mut event in batch.events {
-            let agent = &event.key.agent;
-            if !settings.contains_key(agent) {
-                settings.insert(agent.clone(), self.config.settings_for(agent));
+        let mut bodies = Vec::with_capacity(events.len());
+        for run in events.chunk_by_mut(|one, next| one.key.agent == next.key.agent) {
+            let of_agent = settings.entry(run[0].key.agent.clone());
+            let settings = of_agent.or_insert_with_key(|agent| self.config.settings_for(agent));
+            for event in run {
+                scrub(event, settings);
+                bodies.push(StoredBody::of(event)?);
             }
-            let settings = &settings[agent];
-            scrub(&mut event, settings);
-            let body = StoredBody::of(&event)?;
-            events.push((event, body));
         }
-        Ok(Prepared { events, warnings: batch.warnings })
+        Ok(Prepared { events, bodies, warnings })
     }
 
     pub async fn append(&self, batch: Prepared, options: IngestOptions) -> Result<Acknowledgement> {
-        let Prepared { events, warnings } = batch;
-        let committed = self.log.append(Submission { events, notify: options.notify }).await?;
+        let Prepared { events, bodies, warnings } = batch;
+        let committed =
+            self.log.append(Submission { events, bodies, notify: options.notify }).await?;
         let mut acknowledgement = Acknowledgement {
             accepted: committed.accepted,
             duplicates: committed.duplicates,

@@ -1,6 +1,6 @@
 //! Group commit: the requests that arrive during one commit share the next, and its one sync.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -25,7 +25,9 @@ const HISTORY_AGE: Duration = Duration::from_hours(24);
 const FAILURE_LAPSES: Duration = Duration::from_secs(5);
 
 pub(super) struct Submission {
-    pub events: Vec<(Event, StoredBody)>,
+    pub events: Vec<Event>,
+    /// One for each event.
+    pub bodies: Vec<StoredBody>,
     pub notify: bool,
 }
 
@@ -74,7 +76,7 @@ impl Queue {
         if submission.events.is_empty() {
             return Ok(Committed::default());
         }
-        let bytes: usize = submission.events.iter().map(|(_, body)| weight(body)).sum();
+        let bytes: usize = submission.bodies.iter().map(weight).sum();
         // The largest request allowed must still get in beside other traffic.
         let bytes = u32::try_from(bytes).unwrap_or(u32::MAX).min(QUEUED_BYTES / 2);
         let room = Arc::clone(&self.room).try_acquire_many_owned(bytes);
@@ -93,7 +95,7 @@ fn weight(body: &StoredBody) -> usize {
 }
 
 pub fn start(workers: &mut Workers) {
-    workers.spawn(run);
+    workers.spawn_on_own_thread(run);
 }
 
 async fn run(service: Service, stop: CancellationToken) {
@@ -179,9 +181,12 @@ async fn lock_logs(
     tx: &mut Tx,
     submissions: &[Submission],
 ) -> store::Result<BTreeMap<SessionKey, Log>> {
-    let events = || submissions.iter().flat_map(|request| &request.events).map(|(event, _)| event);
-    let keys: BTreeSet<_> = events().map(|event| &event.key).dedup().collect();
-    let rows = tx.lock_or_create(&Vec::from_iter(keys)).await?;
+    let events = || submissions.iter().flat_map(|request| &request.events);
+    let mut counts = BTreeMap::new();
+    for (count, key) in events().map(|event| &event.key).dedup_with_count() {
+        *counts.entry(key).or_default() += count;
+    }
+    let rows = tx.lock_or_create(&counts.keys().copied().collect_vec()).await?;
 
     let begun: BTreeMap<_, _> =
         rows.iter().filter(|row| row.head.events > 0).map(|row| (&row.key, row.id)).collect();
@@ -189,11 +194,10 @@ async fn lock_logs(
     let mut known = tx.known_ids(&ids.collect_vec()).await?;
 
     let logs = rows.into_iter().map(|row| {
-        let taken = known.remove(&row.id).unwrap_or_default();
-        (
-            row.key,
-            Log { id: row.id, head: row.head, taken, entries: Vec::new(), bodies: Vec::new() },
-        )
+        let (count, mut taken) = (counts[&row.key], known.remove(&row.id).unwrap_or_default());
+        taken.reserve(count);
+        let (entries, bodies) = (Vec::with_capacity(count), Vec::with_capacity(count));
+        (row.key, Log { id: row.id, head: row.head, taken, entries, bodies })
     });
     Ok(logs.collect())
 }
@@ -206,7 +210,7 @@ fn admit(
 ) -> Committed {
     let mut committed = Committed::default();
     let mut commit_numbers = BTreeMap::new();
-    for (event, body) in submission.events {
+    for (event, body) in submission.events.into_iter().zip(submission.bodies) {
         let log = logs.get_mut(&event.key).expect("every session of the commit is locked");
         if let Some((id, receipt)) = event.id.as_ref().and_then(|id| log.taken.get_key_value(id)) {
             committed.duplicates += 1;
@@ -250,8 +254,8 @@ mod tests {
         let (queue, event) =
             (Queue::new(), Event::new(SessionKey::new("a", "s"), Payload::SessionEnd));
         let submit = || {
-            let events = vec![(event.clone(), StoredBody::of(&event).unwrap())];
-            queue.append(Submission { events, notify: true }).now_or_never()
+            let (events, bodies) = (vec![event.clone()], vec![StoredBody::of(&event).unwrap()]);
+            queue.append(Submission { events, bodies, notify: true }).now_or_never()
         };
         assert!((0..QUEUED_REQUESTS).all(|_| submit().is_none()));
         assert!(matches!(submit(), Some(Err(ServiceError::Overloaded))));

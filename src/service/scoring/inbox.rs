@@ -18,8 +18,8 @@ const LINGER: Duration = Duration::from_millis(100);
 /// The work on one session.
 #[derive(Default)]
 pub struct Job {
-    /// Newly committed entries, in the order of arrival. There may be gaps.
-    pub entries: Vec<Entry>,
+    /// Newly committed entries, by commit and in the order of arrival. There may be gaps.
+    pub entries: Vec<Vec<Entry>>,
     bytes: usize,
     pub waiters: Vec<Waiter>,
     /// Try the session even if it is set aside.
@@ -84,7 +84,7 @@ impl Inbox {
             let fits = pending.bytes <= HELD_BYTES;
             let job = pending.job(session);
             if fits {
-                job.entries.extend(entries);
+                job.entries.push(entries);
                 job.bytes += bytes;
                 pending.bytes += bytes;
             }

@@ -61,7 +61,8 @@ impl Lane<'_> {
 
         let (mut outcomes, mut states) = (Vec::new(), Vec::new());
         for row in rows.values().filter(|row| row.cursor.scored < row.head.events) {
-            let handed = jobs.get_mut(&row.id).map(|job| mem::take(&mut job.entries));
+            let handed =
+                jobs.get_mut(&row.id).map(|job| mem::take(&mut job.entries).into_iter().concat());
             // A panic costs only the session's state, which is out of the cache meanwhile.
             match contained(self.analyse(row, handed.unwrap_or_default())).await {
                 Ok((outcome, state)) => {

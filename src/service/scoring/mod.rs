@@ -35,6 +35,8 @@ use crate::store::{SessionId, SessionRow};
 const TAKEOVER_AFTER: Duration = Duration::from_secs(2);
 const SWEEP_EVERY: Duration = Duration::from_secs(1);
 const SWEEP_SESSIONS: usize = 2_000;
+/// One writer cannot feed more.
+const MOST_LANES: usize = 4;
 
 /// The queues of the scoring workers. A session always goes to the same one.
 pub(super) struct Lanes {
@@ -45,9 +47,7 @@ pub(super) struct Lanes {
 
 impl Lanes {
     pub fn new() -> Self {
-        // The other half of the cores is for parsing and for the database.
-        let count = (available_parallelism().map_or(1, NonZeroUsize::get) / 2).clamp(1, 4);
-        let count = std::env::var("LANES").map_or(count, |it| it.parse().unwrap()); // KNOB
+        let count = available_parallelism().map_or(1, NonZeroUsize::get).min(MOST_LANES);
         let inboxes = (0..count).map(|_| Inbox::default()).collect();
         Self { inboxes, replays: Semaphore::new(2 * count) }
     }
@@ -84,7 +84,7 @@ impl Lanes {
 
 pub(super) fn start(workers: &mut Workers) {
     for index in 0..workers.service().scorer.inboxes.len() {
-        workers.spawn(|service, stop| lane::run(service, index, stop));
+        workers.spawn_on_own_thread(|service, stop| lane::run(service, index, stop));
     }
     workers.every(SWEEP_EVERY, "sweep for unscored sessions", sweep);
 }

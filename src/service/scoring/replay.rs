@@ -36,7 +36,7 @@ pub async fn advance(
             return Err(missing_events().into());
         }
     }
-    entries.sort_by_key(Entry::order);
+    entries.sort_unstable_by_key(Entry::order);
     if entries.first().is_some_and(|first| first.timestamp < state.head.newest) {
         return to_head(service, row, Some(state)).await;
     }
@@ -102,9 +102,11 @@ async fn starting_state(
 }
 
 /// The handed-over entries that follow the cursor with no gap.
-fn next_in_line(handed: Vec<Entry>, scored: u64) -> Vec<Entry> {
-    let unscored = handed.into_iter().filter(|entry| entry.number > scored).zip(scored + 1..);
-    unscored.map_while(|(entry, expected)| (entry.number == expected).then_some(entry)).collect()
+fn next_in_line(mut handed: Vec<Entry>, scored: u64) -> Vec<Entry> {
+    handed.retain(|entry| entry.number > scored);
+    let numbered = handed.iter().zip(scored + 1..);
+    handed.truncate(numbered.take_while(|(entry, expected)| entry.number == *expected).count());
+    handed
 }
 
 async fn feed(

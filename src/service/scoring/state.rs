@@ -80,7 +80,7 @@ impl State {
     /// A guess at its size in memory: it grows with a session's first few hundred events, and
     /// takes about twice the room that it does when saved.
     fn weight(&self) -> usize {
-        (4_096 + 512 * self.head.events.min(400) as usize).max(2 * self.saved.1)
+        (24_576 + 448 * self.head.events.min(400) as usize).max(2 * self.saved.1)
     }
 }
 

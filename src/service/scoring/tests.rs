@@ -178,7 +178,7 @@ async fn every_boundary_is_stored_and_the_latest_hundred_are_shown() {
     assert_eq!(shown, one_pass(&events));
     assert_eq!((shown.boundaries.len(), shown.boundaries[0].generation), (100, 31));
     let row = replica.service.session_row(&key()).await.unwrap();
-    assert_eq!(replica.service.store.boundaries_from(row.id, 1).await.unwrap().len(), 130);
+    assert_eq!(replica.service.store.boundaries_of(row.id).await.unwrap().len(), 130);
 }
 
 #[tokio::test(flavor = "multi_thread")]

@@ -38,7 +38,7 @@ impl Service {
         let summary = self.store.summary(row.id).await?;
         let part = if summary != Some(expected.summary) {
             "summary does"
-        } else if self.store.boundaries_from(row.id, 1).await? != expected.boundaries {
+        } else if self.store.boundaries_of(row.id).await? != expected.boundaries {
             "boundaries do"
         } else {
             return Ok(None);

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::checkpoint;
 use crate::store::backend::Backend;
 use crate::store::sql::sql;
 use crate::store::{Result, Store, StoreError};
@@ -22,17 +23,13 @@ impl Store {
     /// time it moved between pages, nor those in the write-ahead log.
     pub async fn wipe_deleted(&self) -> Result<()> {
         let Backend::Sqlite(file) = &self.0 else { return Ok(()) };
-        let blocked = file.writer().await?.run(|connection| {
+        let writer = file.writer().await?;
+        writer.run(|connection| {
             // The rewrite goes through a temporary copy, which must not be held in memory.
             let rewritten = connection.execute_batch("PRAGMA temp_store = FILE; VACUUM");
-            connection.execute_batch("PRAGMA temp_store = MEMORY").and(rewritten)?;
-            connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))
+            connection.execute_batch("PRAGMA temp_store = MEMORY").and(rewritten)
         })?;
-        if blocked {
-            let cause = "a long read keeps the write-ahead log from being emptied";
-            return Err(StoreError::Unavailable(cause.to_owned()));
-        }
-        Ok(())
+        checkpoint::empty_the_log(&writer)
     }
 
     /// What is wrong with the file's pages, indexes and references.

@@ -1,9 +1,10 @@
 //! The connections to a SQLite file.
 //!
-//! A statement runs on its caller's thread, which leaves the runtime's other tasks to another
-//! meanwhile. Most take less time than a trip to a thread of their own and back, and during each
-//! such trip a transaction would keep every other writer waiting.
+//! Most statements take less time than a trip to another thread and back, and in a transaction
+//! every other writer would wait through each such trip. So only queries that may read much are
+//! sent away, and the rest run on their caller's thread.
 
+mod checkpoint;
 mod file;
 mod schema;
 
@@ -16,11 +17,12 @@ use std::time::Duration;
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags};
 use tokio::sync::{Mutex, OwnedMutexGuard, Semaphore};
-use tokio::task::block_in_place;
+use tokio::task::{block_in_place, spawn_blocking};
 use tokio::time::timeout;
 
 use super::{Open, PATIENCE, Result, StoreError};
 
+/// How many queries may run at once, lookups aside.
 const READERS: usize = 4;
 /// How long a caller waits for its turn at a connection.
 const QUEUE_PATIENCE: Duration = Duration::from_secs(30);
@@ -28,15 +30,12 @@ const CACHED_STATEMENTS: usize = 512;
 
 const READER_SETTINGS: &str = "PRAGMA query_only = ON";
 const WRITER_SETTINGS: &str = "
-    PRAGMA synchronous = FULL;
-    -- On macOS, a plain sync stops at the drive's cache.
-    PRAGMA fullfsync = ON;
     PRAGMA foreign_keys = ON;
     -- Deleted text is overwritten, so that erasing a session really removes it.
     PRAGMA secure_delete = ON;
     PRAGMA cache_size = -16384;
     PRAGMA temp_store = MEMORY;
-    -- A checkpoint costs two syncs and copies each page once, so rare ones are cheaper.
+    -- Writes wait for this checkpoint, which lets the log start over. Most of it is done by then.
     PRAGMA wal_autocheckpoint = 10000;
     PRAGMA journal_size_limit = 67108864;";
 
@@ -44,14 +43,18 @@ const WRITER_SETTINGS: &str = "
 pub struct Sqlite {
     path: PathBuf,
     idle_readers: sync::Mutex<Vec<Connection>>,
-    reading: Semaphore,
+    reading: Arc<Semaphore>,
+    checkpointing: Arc<Semaphore>,
     /// SQLite takes one writer at a time. Queueing for this is fair, which waiting on the file's
     /// lock is not. It closes last, and so folds the write-ahead log into the file.
     writer: Arc<Mutex<Connection>>,
 }
 
 /// A turn at the connection that writes. Its end rolls back whatever was not committed.
-pub struct Writer(OwnedMutexGuard<Connection>);
+pub struct Writer {
+    connection: OwnedMutexGuard<Connection>,
+    file: Arc<Sqlite>,
+}
 
 impl Sqlite {
     pub fn open(path: &Path, open: Open) -> Result<Self> {
@@ -61,47 +64,67 @@ impl Sqlite {
         Ok(Self {
             path: path.to_owned(),
             idle_readers: sync::Mutex::default(),
-            reading: Semaphore::new(READERS),
+            reading: Semaphore::new(READERS).into(),
+            checkpointing: Semaphore::new(1).into(),
             writer: Mutex::new(writer).into(),
         })
     }
 
-    pub async fn read<T>(
+    pub async fn read<T: Send + 'static>(
+        self: &Arc<Self>,
+        read: impl FnOnce(&Connection) -> rusqlite::Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let (file, turn) =
+            (Arc::clone(self), queued(Arc::clone(&self.reading).acquire_owned()).await?);
+        let reading = spawn_blocking(move || {
+            let _turn = turn;
+            file.with_reader(read)
+        });
+        reading.await.map_err(|error| StoreError::Unavailable(error.to_string()))?
+    }
+
+    /// For a read of only a few pages. It waits for nothing, since there is at most one under way
+    /// for each of the runtime's threads.
+    pub fn with_reader<T>(
         &self,
         read: impl FnOnce(&Connection) -> rusqlite::Result<T>,
     ) -> Result<T> {
-        let _turn = queued(self.reading.acquire()).await?;
         let idle = || self.idle_readers.lock().unwrap_or_else(PoisonError::into_inner);
-        block_in_place(|| {
-            let reader = idle().pop();
-            let reader = reader.map_or_else(|| connect(&self.path, READER_SETTINGS), Ok)?;
-            let found = read(&reader)?;
-            idle().push(reader);
-            Ok(found)
-        })
+        let reader = idle().pop();
+        let reader = reader.map_or_else(|| connect(&self.path, READER_SETTINGS), Ok)?;
+        let found = read(&reader)?;
+        idle().push(reader);
+        Ok(found)
     }
 
-    pub async fn writer(&self) -> Result<Writer> {
-        queued(Arc::clone(&self.writer).lock_owned()).await.map(Writer)
+    pub async fn writer(self: &Arc<Self>) -> Result<Writer> {
+        let connection = queued(Arc::clone(&self.writer).lock_owned()).await?;
+        Ok(Writer { connection, file: Arc::clone(self) })
     }
 }
 
 impl Writer {
     pub fn run<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T> {
-        Ok(block_in_place(|| work(&self.0))?)
+        Ok(block_in_place(|| work(&self.connection))?)
+    }
+
+    pub fn commit(self) -> Result<()> {
+        self.run(|connection| connection.execute_batch("COMMIT"))?;
+        checkpoint::start_if_due(&self);
+        Ok(())
     }
 
     /// For a caller that has its thread to itself.
     pub fn connection(&self) -> &Connection {
-        &self.0
+        &self.connection
     }
 }
 
 impl Drop for Writer {
     fn drop(&mut self) {
         // Some errors roll back by themselves.
-        if !self.0.is_autocommit()
-            && let Err(error) = self.0.execute_batch("ROLLBACK")
+        if !self.connection.is_autocommit()
+            && let Err(error) = self.connection.execute_batch("ROLLBACK")
         {
             tracing::error!(%error, "a transaction could not be rolled back");
         }
@@ -120,6 +143,8 @@ fn connect(path: &Path, settings: &str) -> rusqlite::Result<Connection> {
     connection.set_prepared_statement_cache_capacity(CACHED_STATEMENTS);
     // Otherwise a query whose plan could depend on its values is planned afresh on every run.
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
+    // On macOS, a plain sync stops at the drive's cache.
+    connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON")?;
     connection.execute_batch(settings)?;
     Ok(connection)
 }
