@@ -6,6 +6,7 @@
 pub mod advice;
 mod analyzer;
 pub mod audit;
+mod byte_set;
 mod concerns;
 pub mod drift;
 mod loose_calls;

@@ -77,6 +77,15 @@ impl Tx {
         }
     }
 
+    /// Starts an `INSERT` after whose failure the transaction is dropped. SQLite need then keep no
+    /// journal with which to undo that one statement.
+    pub(super) fn plain_insert(&self) -> &'static str {
+        match self {
+            Self::Sqlite(_) => "INSERT OR FAIL",
+            Self::Postgres(_) => "INSERT",
+        }
+    }
+
     /// Ends a `SELECT` whose rows nobody else may change until the commit. A SQLite transaction
     /// already has the whole file to itself.
     pub(super) fn for_update(&self) -> &'static str {

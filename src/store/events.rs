@@ -13,9 +13,6 @@ use crate::model::event::{Event, Payload};
 use crate::model::log::{Entry, made_up_id, number_in};
 use crate::model::time::Timestamp;
 
-/// Room for most bodies, so that their buffer need not grow.
-const USUAL_BODY_BYTES: usize = 4 << 10;
-
 /// The fields of an event that have no column, in the documented wire format.
 #[derive(Serialize, Deserialize)]
 struct Body<S, P> {
@@ -32,15 +29,16 @@ struct Body<S, P> {
 pub struct StoredBody(Arc<str>);
 
 impl StoredBody {
-    pub fn of(event: &Event) -> Result<Self> {
+    /// `buffer` is only for working in, and saves each body from growing one of its own.
+    pub fn of(event: &Event, buffer: &mut Vec<u8>) -> Result<Self> {
         let body = Body {
             version: event.version.as_deref(),
             parent_session: event.parent_session.as_deref(),
             payload: &event.payload,
         };
-        let mut json = Vec::with_capacity(USUAL_BODY_BYTES);
-        serde_json::to_writer(&mut json, &body)?;
-        Ok(Self(str::from_utf8(&json).expect("JSON is UTF-8").into()))
+        buffer.clear();
+        serde_json::to_writer(&mut *buffer, &body)?;
+        Ok(Self(str::from_utf8(buffer).expect("JSON is UTF-8").into()))
     }
 
     pub fn bytes(&self) -> usize {
@@ -224,13 +222,14 @@ impl Tx {
 
     pub async fn append(&mut self, events: &[NewEvent<'_>]) -> Result<()> {
         for events in batches(events) {
-            sql(
-                "INSERT INTO events (session_id, number, commit_number, event_id, timestamp, timed,
-                 quiet, kind, record, receipt, body)",
-            )
-            .values(events.iter().map(NewEvent::columns))
-            .execute(self)
-            .await?;
+            sql(self.plain_insert())
+                .push(
+                    " INTO events (session_id, number, commit_number, event_id, timestamp, timed,
+                   quiet, kind, record, receipt, body)",
+                )
+                .values(events.iter().map(NewEvent::columns))
+                .execute(self)
+                .await?;
         }
         Ok(())
     }

@@ -7,8 +7,9 @@ use super::paging::{after, page};
 use super::sql::{Sql, batches, sql};
 use super::values::Param;
 use super::{Result, SessionId, Store, Tx};
+use crate::model::event::SessionKey;
 use crate::model::query::{Listing, Page};
-use crate::model::recommendation::Action;
+use crate::model::recommendation::{Action, Recommendation};
 use crate::model::session::SessionSummary;
 
 #[derive(Debug, Clone, Default, Deserialize, IntoParams)]
@@ -51,17 +52,29 @@ impl Store {
             .transpose()
     }
 
-    /// The summaries of those of the sessions whose recommendation is not `none`.
-    pub async fn summaries_with_advice(
+    /// The sessions' recommendations, other than `none`.
+    pub async fn recommendations(
         &self,
         sessions: &[SessionId],
-    ) -> Result<Vec<SessionSummary>> {
-        let mut rows = Vec::new();
-        for sessions in batches(sessions) {
-            let query = select().push(" AND action <> 'none' AND session_id IN ");
-            rows.extend(query.list(sessions.iter().copied()).all::<Row>(self.lookup()).await?);
+    ) -> Result<Vec<(SessionKey, Recommendation)>> {
+        #[derive(Deserialize)]
+        struct Advised {
+            recommendation: Recommendation,
         }
-        rows.into_iter().map(decode).collect()
+
+        let mut found = Vec::new();
+        for sessions in batches(sessions) {
+            let query = sql("SELECT agent, session, body FROM summaries
+                             WHERE action <> 'none' AND session_id IN ");
+            let query = query.list(sessions.iter().copied());
+            for (agent, session, body) in
+                query.all::<(String, String, String)>(self.lookup()).await?
+            {
+                let Advised { recommendation } = serde_json::from_str(&body)?;
+                found.push((SessionKey::new(agent, session), recommendation));
+            }
+        }
+        Ok(found)
     }
 
     /// Newest first, by when they started: an order that holds still while a caller pages.

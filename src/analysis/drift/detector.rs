@@ -107,6 +107,7 @@ impl Detector {
                     behaviour.verdict = Verdict::Pending;
                 }
                 if let Some(look) = Look::due(seen, now) {
+                    self.history.read_up();
                     self.look(watch, look, step, timeline);
                 }
             }

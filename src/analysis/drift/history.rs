@@ -52,7 +52,8 @@ impl History {
         let age = |old: &Moment| moment.start.saturating_sub(old.end());
         let quoted = self.moments.partition_point(|old| age(old) >= QUOTED_TURNS);
         let aged = self.moments.range_mut(..quoted).rev();
-        aged.take(moment.turns.min(QUOTED_TURNS) as usize + 1).for_each(Moment::forget_wording);
+        let aged = aged.take(moment.turns.min(QUOTED_TURNS) as usize + 1);
+        aged.filter(|old| !old.unread).for_each(Moment::forget_wording);
 
         let most = HISTORY_TURNS + WINDOW_TURNS;
         while self.moments.len() >= FEWEST_MOMENTS
@@ -61,6 +62,18 @@ impl History {
             self.moments.pop_front();
         }
         self.moments.push_back(moment);
+    }
+
+    /// Readies the moments for a comparison. Most turns lie too far from any boundary to be in one,
+    /// and are never read.
+    pub fn read_up(&mut self) {
+        let latest = self.moments.back().map_or(0, |moment| moment.start);
+        for moment in self.moments.iter_mut().filter(|moment| moment.unread) {
+            moment.read();
+            if latest.saturating_sub(moment.end()) >= QUOTED_TURNS {
+                moment.forget_wording();
+            }
+        }
     }
 
     /// The agent went back to the checkpoint at `position`: what it did since is no longer done.
@@ -76,6 +89,7 @@ impl History {
 
     /// The moments on each side of a boundary that came after `turn` turns.
     pub fn split(&self, turn: u64) -> (Vec<&Moment>, Vec<&Moment>) {
+        debug_assert!(!self.moments.iter().any(|moment| moment.unread), "`read_up` comes first");
         self.moments.iter().partition(|moment| moment.start < turn)
     }
 

@@ -17,6 +17,8 @@ const EMBEDDING_DIMENSIONS: usize = 256;
 const NAME_BYTES: usize = 96;
 const TARGET_BYTES: usize = 200;
 const QUOTE_BYTES: usize = 240;
+/// A turn with more text than this is read at once, to keep the state small.
+const UNREAD_BYTES: usize = 4096;
 /// Keeps sums and squares of weights finite.
 const HEAVIEST: f64 = 1e9;
 
@@ -40,6 +42,9 @@ pub struct Moment {
     /// The agent has gone back to a checkpoint from before it.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub undone: bool,
+    /// Its terms and language are still to be read from its quote and targets, which are whole.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub unread: bool,
     pub calls: Vec<Call>,
     /// How many calls failed, if the agent says.
     pub failures: Option<f32>,
@@ -104,21 +109,32 @@ impl Moment {
             key: (!call.target.is_empty()).then(|| xxh3_64(call.target.as_bytes()) as u32),
             kind: call.kind,
             failed: call.error,
-            target: clip(&call.target, TARGET_BYTES),
+            target: call.target.clone(),
         });
-        let (prose, language) = Bag::read([turn.text.as_str()]);
-        let (targets, _) = Bag::read(tools.iter().map(|call| call.target.as_str()));
-        Self {
+        let mut moment = Self {
             turns: 1,
+            unread: true,
             calls: calls.collect(),
             failures: Some(tools.iter().filter(|call| call.error).count() as f32),
             request,
-            prose: prose.capped(TERMS_A_TURN),
-            targets: targets.capped(TERMS_A_TURN),
-            language,
-            quote: clip(&turn.text, QUOTE_BYTES),
+            quote: turn.text.clone(),
             ..Self::default()
+        };
+        let target_bytes: usize = tools.iter().map(|call| call.target.len()).sum();
+        if turn.text.len() + target_bytes > UNREAD_BYTES {
+            moment.read();
         }
+        moment
+    }
+
+    /// Cuts an unread turn into terms, and keeps only the start of its text.
+    pub fn read(&mut self) {
+        let (prose, language) = Bag::read([self.quote.as_str()]);
+        let (targets, _) = Bag::read(self.calls.iter().map(|call| call.target.as_str()));
+        (self.prose, self.targets) = (prose.capped(TERMS_A_TURN), targets.capped(TERMS_A_TURN));
+        (self.language, self.unread) = (language, false);
+        shorten(&mut self.quote, QUOTE_BYTES);
+        self.calls.iter_mut().for_each(|call| shorten(&mut call.target, TARGET_BYTES));
     }
 
     /// `said` is a `user` event that came with the window. Its terms count where the fingerprint
@@ -235,6 +251,12 @@ pub fn turns_in<'a>(moments: impl IntoIterator<Item = &'a Moment>) -> u64 {
 
 pub fn clip(text: &str, bytes: usize) -> String {
     text[..text.floor_char_boundary(bytes)].to_owned()
+}
+
+fn shorten(text: &mut String, bytes: usize) {
+    if text.len() > bytes {
+        *text = clip(text, bytes);
+    }
 }
 
 fn heaviest(weights: &Weights, limit: usize) -> impl Iterator<Item = (&str, f32)> {

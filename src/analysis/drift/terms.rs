@@ -8,6 +8,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::script::Writing;
+use crate::analysis::byte_set::ByteSet;
 
 /// Text beyond this many bytes adds nothing to what a turn is about.
 const TEXT_READ: usize = 4096;
@@ -145,11 +146,8 @@ fn is_separator(letter: char) -> bool {
 
 #[inline]
 fn joins(letter: char) -> bool {
-    if letter.is_ascii() {
-        matches!(letter, 'a'..='z' | 'A'..='Z' | '0'..='9' | '_' | '-' | '.' | '/' | '\\')
-    } else {
-        joins_beyond_ascii(letter)
-    }
+    static ASCII: ByteSet = ByteSet::ALPHANUMERIC.and(br"_-./\");
+    if letter.is_ascii() { ASCII.has(letter as u8) } else { joins_beyond_ascii(letter) }
 }
 
 #[cold]

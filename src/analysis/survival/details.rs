@@ -6,6 +6,8 @@ use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::analysis::byte_set::ByteSet;
+
 /// With this many, a share is right to within about five points, and exact in a short session.
 const SAMPLE: usize = 512;
 
@@ -47,8 +49,9 @@ fn hashes(text: &str) -> impl Iterator<Item = u32> {
 
 /// The words that have more than small letters in them. No other can be a detail.
 fn marked_words(mut rest: &[u8]) -> impl Iterator<Item = &[u8]> {
-    let is_mark = |byte: &u8| matches!(byte, b'0'..=b'9' | b'A'..=b'Z' | b'_' | b'.');
-    let is_gap = move |byte: &u8| !(is_mark(byte) || matches!(byte, b'a'..=b'z' | b'/'));
+    static MARKS: ByteSet = ByteSet::CAPITALS_AND_DIGITS.and(b"_.");
+    static IN_WORDS: ByteSet = ByteSet::ALPHANUMERIC.and(b"_./");
+    let (is_mark, is_gap) = (|&byte: &u8| MARKS.has(byte), |&byte: &u8| !IN_WORDS.has(byte));
     iter::from_fn(move || {
         let mark = rest.iter().position(is_mark)?;
         let start = rest[..mark].iter().rposition(is_gap).map_or(0, |gap| gap + 1);

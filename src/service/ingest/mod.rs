@@ -81,13 +81,13 @@ impl Service {
         self.refuse_the_future(&batch.events)?;
         let Batch { mut events, warnings } = batch;
         let mut settings = HashMap::new();
-        let mut bodies = Vec::with_capacity(events.len());
+        let (mut bodies, mut buffer) = (Vec::with_capacity(events.len()), Vec::new());
         for run in events.chunk_by_mut(|one, next| one.key.agent == next.key.agent) {
             let of_agent = settings.entry(run[0].key.agent.clone());
             let settings = of_agent.or_insert_with_key(|agent| self.config.settings_for(agent));
             for event in run {
                 scrub(event, settings);
-                bodies.push(StoredBody::of(event)?);
+                bodies.push(StoredBody::of(event, &mut buffer)?);
             }
         }
         Ok(Prepared { events, bodies, warnings })
@@ -125,12 +125,11 @@ impl Service {
     }
 
     async fn recommendations(&self, sessions: &[SessionId]) -> Result<Vec<SessionRecommendation>> {
-        let mut summaries = self.store.summaries_with_advice(sessions).await?;
-        summaries.sort_by(|a, b| a.key.cmp(&b.key));
-        let advice = summaries.into_iter().map(|summary| SessionRecommendation {
-            key: summary.key,
-            recommendation: summary.recommendation,
-        });
+        let mut advice = self.store.recommendations(sessions).await?;
+        advice.sort_by(|a, b| a.0.cmp(&b.0));
+        let advice = advice
+            .into_iter()
+            .map(|(key, recommendation)| SessionRecommendation { key, recommendation });
         Ok(advice.collect())
     }
 

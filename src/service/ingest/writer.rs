@@ -254,7 +254,8 @@ mod tests {
         let (queue, event) =
             (Queue::new(), Event::new(SessionKey::new("a", "s"), Payload::SessionEnd));
         let submit = || {
-            let (events, bodies) = (vec![event.clone()], vec![StoredBody::of(&event).unwrap()]);
+            let (events, bodies) =
+                (vec![event.clone()], vec![StoredBody::of(&event, &mut Vec::new()).unwrap()]);
             queue.append(Submission { events, bodies, notify: true }).now_or_never()
         };
         assert!((0..QUEUED_REQUESTS).all(|_| submit().is_none()));

@@ -132,6 +132,7 @@ pub fn turns_of(events: &[Payload]) -> u64 {
 pub fn replay(events: &[Payload]) -> History {
     let mut history = History::default();
     events.iter().for_each(|event| history.record(event, 0));
+    history.read_up();
     history
 }
 
@@ -146,6 +147,7 @@ pub fn each_look(
     for event in window {
         let seen = history.turns() - turn;
         history.record(event, 0);
+        history.read_up();
         if let Some(look) = Look::due(seen, history.turns() - turn)
             && let Some(sides) = Sides::at(&history, turn, profile).filter(Sides::has_data)
         {

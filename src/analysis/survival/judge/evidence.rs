@@ -1,6 +1,7 @@
 //! The text that pins are looked for in, read once for all of them.
 
 use std::cell::OnceCell;
+use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use itertools::Itertools;
@@ -34,14 +35,16 @@ pub fn refers_back(sentence: &str) -> bool {
 
 pub struct Evidence<'a> {
     sentences: Vec<Entry<'a>>,
+    /// Each context, read once for all the sentences that share it.
+    contexts: BTreeMap<&'a str, OnceCell<Statement>>,
 }
 
 struct Entry<'a> {
     sentence: Sentence<'a>,
-    /// The sentence before, if this one opens with a pronoun; else its heading.
-    context: Option<&'a str>,
+    /// The sentence before, if this one opens with a pronoun; else its heading, if it has one.
+    context: &'a str,
     openings: Openings,
-    read: OnceCell<(Statement, Statement)>,
+    read: OnceCell<Statement>,
 }
 
 impl<'a> Evidence<'a> {
@@ -52,9 +55,12 @@ impl<'a> Evidence<'a> {
             let heading = sentence.heading.filter(|_| sentence.setting != Setting::TableRow);
             let openings =
                 Openings::of([sentence.text].into_iter().chain(antecedent).chain(sentence.heading));
-            Entry { sentence, context: antecedent.or(heading), openings, read: OnceCell::new() }
+            let context = antecedent.or(heading).unwrap_or_default();
+            Entry { sentence, context, openings, read: OnceCell::new() }
         });
-        Self { sentences: entries.collect() }
+        let sentences = entries.collect_vec();
+        let contexts = sentences.iter().map(|entry| (entry.context, OnceCell::new())).collect();
+        Self { sentences, contexts }
     }
 
     /// The sentences most likely to be about `claim`, read, in the order of the text.
@@ -66,7 +72,9 @@ impl<'a> Evidence<'a> {
             .k_largest_by(SENTENCES_READ, |a, b| a.1.total_cmp(&b.1).then(a.0.cmp(&b.0)));
         let passages = likeliest.map(|(index, _)| index).sorted().map(|index| {
             let entry = &self.sentences[index];
-            let (said, context) = entry.read.get_or_init(|| entry.read());
+            let said = entry.read.get_or_init(|| entry.read());
+            let context =
+                self.contexts[entry.context].get_or_init(|| Statement::read(entry.context));
             (entry.sentence.text, Passage { said, context })
         });
         passages.collect()
@@ -91,14 +99,13 @@ impl Entry<'_> {
         self.sentence.heading.is_some_and(|heading| DENYING_HEADING.is_match(heading))
     }
 
-    fn read(&self) -> (Statement, Statement) {
+    fn read(&self) -> Statement {
         let Sentence { text, heading, setting } = self.sentence;
-        let said = match setting {
+        match setting {
             Setting::TableRow => Statement::read(&row_as_prose(heading.unwrap_or(""), text)),
             _ if self.is_denied_by_heading() => Statement::read(&format!("never {text}")),
             _ => Statement::read(text),
-        };
-        (said, self.context.map(Statement::read).unwrap_or_default())
+        }
     }
 }
 

@@ -74,10 +74,10 @@ impl<'a> Passage<'a> {
     ) -> Option<(&'a Mention, Relation)> {
         let nearby =
             self.said.terms.iter().filter(|said| clause.is_none_or(|clause| said.clause == clause));
-        nearby.filter(|said| !claim.mentions(&said.term)).find_map(|said| {
-            let relation = term.relation(&said.term)?;
-            matches!(relation, Relation::Subject | Relation::Choice).then_some((said, relation))
-        })
+        let related = nearby.filter_map(|said| Some((said, term.relation(&said.term)?)));
+        related
+            .filter(|(_, relation)| matches!(relation, Relation::Subject | Relation::Choice))
+            .find(|(said, _)| !claim.mentions(&said.term))
     }
 
     /// Whether the word after the claim's term at `index` has another qualifier here, as "tokens"
@@ -116,9 +116,10 @@ fn abbreviates(short: &Term, terms: &[Mention], index: usize) -> bool {
 /// Whether `whole` is the term at `index` written together with a neighbour, as "callback" is.
 fn compounds(whole: &Term, terms: &[Mention], index: usize) -> bool {
     let near = &terms[index.saturating_sub(1)..terms.len().min(index + 2)];
-    near.iter()
-        .tuple_windows()
-        .any(|(first, second)| whole.stem.strip_prefix(&first.term.stem) == Some(&second.term.stem))
+    near.iter().map(|mention| &mention.term.stem).tuple_windows().any(|(first, second)| {
+        whole.stem.len() == first.len() + second.len()
+            && whole.stem.strip_prefix(first) == Some(second)
+    })
 }
 
 /// Whether `terms` open with the words of a name: "max retries" for `MAX_RETRIES`.

@@ -116,9 +116,10 @@ pub fn clock(tokens: &[Token]) -> Option<(u32, usize)> {
         "midnight" => return Some((0, 1)),
         _ => {}
     }
-    let suffix = text_at(tokens, 1).trim_end_matches(".m").trim_end_matches(".M");
-    let is_marked = ["am", "pm", "uhr", "点", "時", "시"].contains(&suffix)
-        || suffix.len() < text_at(tokens, 1).len();
+    let next = text_at(tokens, 1);
+    let suffix = next.strip_suffix(".m").or_else(|| next.strip_suffix(".M")).unwrap_or(next);
+    let is_marked =
+        ["am", "pm", "uhr", "点", "時", "시"].contains(&suffix) || suffix.len() < next.len();
     let (hour, minute): (u32, u32) = match first.split_once(':') {
         Some((hour, rest)) => (hour.parse().ok()?, rest.get(..2)?.parse().ok()?),
         None if is_marked => {

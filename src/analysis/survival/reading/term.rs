@@ -146,13 +146,15 @@ impl Term {
     }
 
     fn relation_of_name(&self, said: &Self) -> Option<Relation> {
-        let letters = |term: &Self| term.stem.replace(|c: char| !c.is_alphanumeric(), "");
+        fn letters(term: &Term) -> impl Iterator<Item = char> {
+            term.stem.chars().filter(|c| c.is_alphanumeric())
+        }
         let is_tail = |short: &str, long: &str| {
-            long.strip_suffix(short).is_some_and(|head| head.ends_with('/'))
+            let head = long.len().checked_sub(short.len()).and_then(|end| long.get(..end));
+            head.is_some_and(|head| head.ends_with('/')) && long.ends_with(short)
         };
-        // Most words differ in their first letter, which spares building the two strings.
         let same = self.stem.bytes().next() == said.stem.bytes().next()
-            && letters(self) == letters(said)
+            && letters(self).eq(letters(said))
             || is_tail(&self.stem, &said.stem)
             || is_tail(&said.stem, &self.stem);
         if same {
