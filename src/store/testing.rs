@@ -3,6 +3,7 @@
 use sqlx::{AssertSqlSafe, Connection, PgConnection};
 use tempfile::TempDir;
 
+use super::sql::sql;
 use super::{Open, Store};
 use crate::config::Database;
 
@@ -22,5 +23,12 @@ impl Store {
             Err(_) => Database::Sqlite(folder.path().join("test.db")),
         };
         (Self::open(&database, Open::OrCreate).await.unwrap(), folder)
+    }
+
+    /// Makes every query about sessions fail from now on.
+    pub async fn wreck(&self) {
+        let mut tx = self.begin().await.unwrap();
+        sql("ALTER TABLE sessions RENAME TO wrecked").execute(&mut tx).await.unwrap();
+        tx.commit().await.unwrap();
     }
 }

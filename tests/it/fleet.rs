@@ -6,7 +6,7 @@ use std::ops::Range;
 use serde_json::{Value, json};
 
 use crate::harness::events::{compaction, drifting, lines, usual_window, work};
-use crate::harness::{Server, Setup, wait_for};
+use crate::harness::{Server, Setup, succeeds, wait_for};
 
 /// Each series, without the prefix, and its value.
 fn scrape(server: &Server) -> BTreeMap<String, f64> {
@@ -188,6 +188,21 @@ fn a_bad_deploy_raises_one_alert_which_the_next_deploy_ends() {
     assert_eq!((alerts.len(), &alerts[0]["resolution"]), (1, &json!("superseded")));
     let newest = &server.get("/v1/agents/shop/versions").ok()["versions"][0];
     assert_eq!([&newest["baseline"], &newest["measures"][0]["trend"]], ["v2", "better"]);
+}
+
+#[test]
+fn a_regression_expires_once_its_sessions_are_removed() {
+    let server = Server::start();
+    deploy(&server, "", "v1", false, 0..8);
+    deploy(&server, "", "v2", true, 0..8);
+    wait_for("the alert", || agent_alerts(&server, "shop").pop());
+    for number in 0..8 {
+        let session = format!("v2-{number}");
+        succeeds(&mut server.command(&["erase", "--agent", "shop", "--session", &session]));
+    }
+    wait_for("its end", || {
+        agent_alerts(&server, "shop").pop().filter(|it| it["resolution"] == "expired")
+    });
 }
 
 #[test]

@@ -134,7 +134,7 @@ fn a_boundary_lists_its_messages_and_only_its_own_forgets() {
     );
     assert_eq!(paged(&server, &path(1), 100, "id"), json!(["between"]));
 
-    assert_eq!(server.get(&format!("{}cursor=soon", path(0))).status, 422);
+    assert_eq!(server.get(&format!("{}cursor=soon", path(0))).status, 400);
     assert_eq!(server.get("/v1/boundaries/b_none/dropped").status, 404);
 }
 

@@ -83,3 +83,13 @@ fn an_unknown_session_or_pin_is_named_in_the_answer() {
     let reply = server.post(&format!("{SESSION}/pins/badge/promote"), "");
     assert_eq!(refusal(reply), (404, json!("no such pin")));
 }
+
+#[test]
+fn with_no_prose_kept_a_pin_shows_no_hashes() {
+    let server = Server::with_config(&format!(
+        "prose = 'hash'\nagents.clerk.pins = [{{ key = 'standing', text = '{RULE}' }}]"
+    ));
+    server.tell("clerk", "s", [json!({"type": "pin", "key": "sent", "text": FACT})]);
+    let pins = pins(&server);
+    assert_eq!([&pins[0]["text"], &pins[1]["text"]], [RULE, ""]);
+}

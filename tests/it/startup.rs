@@ -28,7 +28,10 @@ fn a_bad_setting_is_named_in_one_line() {
     for (config, cause) in [
         ("\nlisen = '127.0.0.1:1'", "seamwatch.toml: line 2: unknown field `lisen`"),
         ("false_alarm_rate = 7", "line 1: a false-alarm rate"),
-        ("[agents.a]\npins = [{ key = 'k', forbid = '(' }]", "`forbid` of the pin \"k\""),
+        (
+            "[agents.a]\npins = [{ key = 'k', forbid = '(' }]",
+            "the pin \"k\" of agent \"a\": `forbid`",
+        ),
         ("[agents.a]\ncalibration = 'june'", "the calibration \"june\", which is not stored"),
         ("[retention]\nidle = '0s'", "leave it out to keep every session"),
         ("listen = ", "line 1"),

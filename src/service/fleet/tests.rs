@@ -41,7 +41,7 @@ async fn a_scrape_without_the_database_keeps_the_counters() {
     let (store, _folder) = Store::temporary().await;
     let service = Service::new(Config::default(), store, Clock::System).unwrap();
     service.metrics.log_committed(3, Duration::ZERO);
-    service.store.close().await;
+    service.store.wreck().await;
 
     let text = service.scrape(&Agents::All).await.unwrap();
     assert!(text.contains("\nseamwatch_database_up 0\n"));

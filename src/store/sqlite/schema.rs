@@ -13,7 +13,7 @@ const APPLICATION_ID: i32 = i32::from_be_bytes(*b"seam");
 pub fn bring_up_to_date(connection: &mut Connection) -> Result<()> {
     // This looks before anything is written, so that a file we cannot use is left as it was.
     let found = version(connection)?;
-    connection.execute_batch("PRAGMA journal_mode = WAL")?;
+    use_write_ahead_log(connection)?;
     if MIGRATIONS.iter().all(|migration| migration.version <= found) {
         return Ok(());
     }
@@ -26,6 +26,16 @@ pub fn bring_up_to_date(connection: &mut Connection) -> Result<()> {
     }
     tx.pragma_update(None, "application_id", APPLICATION_ID)?;
     Ok(tx.commit()?)
+}
+
+/// Of two processes that switch a new file at the same moment, SQLite refuses one at once.
+fn use_write_ahead_log(connection: &Connection) -> rusqlite::Result<()> {
+    let switch = || connection.execute_batch("PRAGMA journal_mode = WAL");
+    switch().or_else(|_| {
+        // This does wait for the other.
+        connection.execute_batch("BEGIN IMMEDIATE; ROLLBACK")?;
+        switch()
+    })
 }
 
 /// The file's latest migration, which is 0 if the file is empty.

@@ -213,7 +213,9 @@ async fn a_caller_cannot_touch_the_alerts_of_agents_that_it_may_not_see() {
         assert!(service.start_silence(stranger, request).await.is_err());
         assert!(service.end_silence(&silence, stranger).await.is_err());
     }
-    assert_eq!(service.silences(stranger).await.unwrap().len(), 1);
+    timeline.silence(json!({"kind": "loop", "duration": "1h"})).await;
+    let seen = service.silences(stranger).await.unwrap();
+    assert_eq!(seen.iter().map(|it| it.kind.is_some()).collect::<Vec<_>>(), [true]);
 }
 
 #[tokio::test(flavor = "multi_thread")]

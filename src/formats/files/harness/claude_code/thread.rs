@@ -123,14 +123,15 @@ impl Thread {
     }
 
     fn user(&mut self, id: &str, record: &Value) {
-        self.is_billed = false;
         let content = &record["message"]["content"];
         for block in list(content).iter().filter(|block| block["type"] == "tool_result") {
             let (failed, size) = (block["is_error"] == true, output_tokens(&block["content"]));
             self.recorder.result(string(&block["tool_use_id"]), failed, size);
         }
         if record["isMeta"] != true {
-            self.recorder.prompt(id, text::typed(content), self.rewind_point(id, record));
+            let typed = text::typed(content);
+            self.is_billed &= typed.is_empty();
+            self.recorder.prompt(id, typed, self.rewind_point(id, record));
         }
     }
 
