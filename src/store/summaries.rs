@@ -102,6 +102,9 @@ impl Store {
 impl Tx {
     /// The summaries that these sessions have now. A damaged one counts as none.
     pub async fn summaries(&mut self, sessions: &[SessionId]) -> Result<Vec<SessionSummary>> {
+        if sessions.is_empty() {
+            return Ok(Vec::new());
+        }
         let query = select().push(" AND session_id IN ").list(sessions.iter().copied());
         Ok(query.all(self).await?.into_iter().flat_map(decode).collect())
     }

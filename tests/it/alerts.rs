@@ -1,14 +1,10 @@
 //! Alerts through the API and the command line, and their delivery through crashes.
 
-#[path = "../../src/notify/mock.rs"]
-mod mock;
-
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
-use self::mock::Mock;
-use crate::harness::{Server, Setup, events, fails, seamwatch, succeeds, wait_for};
+use crate::harness::{Mock, Server, Setup, events, fails, seamwatch, succeeds, wait_for};
 
 fn untraced_loss() -> [Value; 1] {
     [json!({"type": "compaction", "records_before": 5, "records_after": 3})]

@@ -30,6 +30,8 @@ pub struct Outcome {
     to: Cursor,
     settings_id: Arc<str>,
     pub(super) state: Option<SavedState>,
+    /// The summary that is stored with the cursor `from`, if that is known.
+    pub(super) replaces: Option<SessionSummary>,
 }
 
 impl Outcome {
@@ -48,6 +50,7 @@ impl Outcome {
             to: Cursor { scored: state.head.events, ..row.cursor },
             settings_id: Arc::clone(&state.profile.id),
             state: None,
+            replaces: None,
         }
     }
 
@@ -94,7 +97,8 @@ pub async fn commit(service: &Service, outcomes: &[Outcome]) -> Result<BTreeSet<
         .flat_map(|outcome| outcome.boundaries.iter().map(|boundary| (outcome.session, boundary)));
     old_boundaries.extend(tx.put_boundaries(&boundaries.collect_vec()).await?);
 
-    let old_summaries = tx.summaries(&ids).await?;
+    let unknown = outcomes.iter().filter(|outcome| outcome.replaces.is_none());
+    let old_summaries = tx.summaries(&unknown.map(|outcome| outcome.session).collect_vec()).await?;
     let summaries = outcomes.iter().map(|outcome| (outcome.session, &outcome.summary));
     tx.put_summaries(&summaries.collect_vec()).await?;
     let moves = outcomes.iter().map(|outcome| (outcome.session, outcome.to, &*outcome.settings_id));
@@ -117,8 +121,9 @@ fn record_metrics(
 ) {
     let summaries: HashMap<_, _> = old_summaries.iter().map(|old| (&old.key, old)).collect();
     let boundaries: HashMap<_, _> = old_boundaries.iter().map(|old| (&old.id, old)).collect();
-    for Outcome { summary, boundaries: changed, .. } in outcomes {
-        service.metrics.session_scored(summaries.get(&summary.key).copied(), summary);
+    for Outcome { summary, boundaries: changed, replaces, .. } in outcomes {
+        let old = replaces.as_ref().or_else(|| summaries.get(&summary.key).copied());
+        service.metrics.session_scored(old, summary);
         for boundary in changed {
             service.metrics.boundary_scored(boundaries.get(&boundary.id).copied(), boundary);
         }

@@ -67,23 +67,30 @@ impl Lane<'_> {
             match contained(self.analyse(row, handed.unwrap_or_default())).await {
                 Ok((outcome, state)) => {
                     outcomes.push(outcome);
-                    states.push((row.id, state));
+                    states.push(state);
                 }
                 Err(error) => self.set_aside(row, error, jobs).await?,
             }
         }
 
         let stored = self.store(&outcomes, &rows, jobs).await?;
-        for (id, state) in states.into_iter().filter(|(id, _)| stored.contains(id)) {
-            rows.entry(id).and_modify(|row| row.cursor.scored = state.head.events);
-            self.cache.put(id, state);
+        for (Outcome { session, summary, .. }, mut state) in outcomes.into_iter().zip(states) {
+            if stored.contains(&session) {
+                rows.entry(session).and_modify(|row| row.cursor.scored = state.head.events);
+                state.stored_summary = Some(summary);
+                self.cache.put(session, state);
+            }
         }
         Ok(finish(jobs, &rows))
     }
 
     async fn analyse(&mut self, row: &SessionRow, handed: Vec<Entry>) -> Result<(Outcome, State)> {
-        let progress = replay::advance(self.service, row, self.cache.take(row), handed).await?;
+        let mut cached = self.cache.take(row);
+        let current = cached.as_mut().filter(|state| state.head.events == row.cursor.scored);
+        let replaces = current.and_then(|state| state.stored_summary.take());
+        let progress = replay::advance(self.service, row, cached, handed).await?;
         let mut outcome = Outcome::new(row, &progress);
+        outcome.replaces = replaces;
         let mut state = progress.state;
         state.analyzer.mark_saved();
         if state.is_due_to_be_saved() || progress.replayed >= SAVE_AFTER_REPLAYING {

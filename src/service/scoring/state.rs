@@ -5,6 +5,7 @@ use tokio::task::block_in_place;
 
 use crate::analysis::Analyzer;
 use crate::model::log::{Entry, Head};
+use crate::model::session::SessionSummary;
 use crate::service::profiles::Profile;
 use crate::service::{Result, Service, ServiceError};
 use crate::store::{SavedState, SessionId, SessionRow};
@@ -17,6 +18,8 @@ pub struct State {
     pub head: Head,
     pub profile: Profile,
     pub epoch: u64,
+    /// The summary that was stored with its results, which saves reading that back.
+    pub stored_summary: Option<SessionSummary>,
     /// How many events the latest saved copy covers, and its size.
     saved: (u64, usize),
 }
@@ -24,7 +27,14 @@ pub struct State {
 impl State {
     pub fn empty(row: &SessionRow, profile: Profile) -> Self {
         let analyzer = Analyzer::new(row.key.clone());
-        Self { analyzer, head: Head::EMPTY, profile, epoch: row.cursor.epoch, saved: (0, 0) }
+        Self {
+            analyzer,
+            head: Head::EMPTY,
+            profile,
+            epoch: row.cursor.epoch,
+            stored_summary: None,
+            saved: (0, 0),
+        }
     }
 
     /// The latest saved state that covers fewer than `events` events, or else the empty one.

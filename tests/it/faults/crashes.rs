@@ -3,6 +3,7 @@
 use std::thread;
 use std::time::Duration;
 
+use itertools::Itertools;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 use rustix::process::{Signal, kill_process};
@@ -10,7 +11,7 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 use super::ledger::Ledger;
-use crate::harness::{Database, Server, Setup, succeeds};
+use crate::harness::{Database, Mock, Server, Setup, succeeds, wait_for};
 
 fn ledgers() -> Vec<Ledger> {
     (0..3).map(|number| Ledger::new(format!("sender-{number}"))).collect()
@@ -47,7 +48,12 @@ fn being_killed_at_any_moment_loses_nothing() {
 fn three_servers_with_one_killed_give_what_one_server_gives() {
     const SESSIONS: usize = 12;
     let folder = TempDir::new().unwrap();
-    let shared = Setup { database: Some(Database::fresh(folder.path())), ..Setup::default() };
+    let receiver = Mock::start();
+    let shared = Setup {
+        config: format!("webhook = '{}'\nalerts.group_after = 1000", receiver.url),
+        database: Some(Database::fresh(folder.path())),
+        ..Setup::default()
+    };
     // They start together, so they also race to create the schema.
     let servers = thread::scope(|scope| {
         [(); 3]
@@ -83,6 +89,14 @@ fn three_servers_with_one_killed_give_what_one_server_gives() {
     }
     assert_eq!(boundaries(&servers[1]), boundaries(&alone));
     succeeds(&mut servers[0].command(&["check"]));
+
+    // What the killed server was sending may come twice, but only under one id.
+    let told = wait_for("every alert", || {
+        let firing = receiver.requests().into_iter().filter(|it| it.body["type"] == "alert.firing");
+        let told = firing.map(|it| (it.body["data"]["id"].to_string(), it.id)).into_group_map();
+        (told.len() == ledgers.len() * SESSIONS).then_some(told)
+    });
+    assert!(told.values().all(|ids| ids.iter().all_equal()), "{told:?}");
 }
 
 /// Every boundary, without the times that its events took from their arrival.

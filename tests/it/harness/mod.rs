@@ -3,6 +3,8 @@
 mod database;
 pub mod events;
 pub mod home;
+#[path = "../../../src/notify/mock.rs"]
+mod mock;
 mod server;
 
 use std::process::{Command, Output};
@@ -10,6 +12,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 pub use self::database::Database;
+pub use self::mock::Mock;
 pub use self::server::{Reply, Server, Setup};
 
 /// Long enough for a machine under heavy load. A test that passes never waits it out.

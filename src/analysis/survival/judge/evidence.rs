@@ -13,8 +13,7 @@ use crate::analysis::survival::reading::Statement;
 use crate::analysis::survival::sentences::{Sentence, Setting, sentences};
 use crate::analysis::survival::suggest::pattern;
 
-/// The most sentences read for one claim, and the share of the claim that each must seem to have.
-const SENTENCES_READ: usize = 24;
+/// The share of a claim that a sentence must seem to have in order to be read.
 const LEAST_SHARE: f64 = 0.2;
 
 /// A heading whose items are all denied.
@@ -33,7 +32,16 @@ pub fn refers_back(sentence: &str) -> bool {
     PRONOUN.is_match(sentence)
 }
 
+/// How many of the likeliest sentences are read for one claim.
+#[derive(Clone, Copy)]
+pub enum Depth {
+    Thorough = 24,
+    /// For suggested pins, which raise no alert and which a long session has by the dozen.
+    Brief = 6,
+}
+
 pub struct Evidence<'a> {
+    pub depth: Depth,
     sentences: Vec<Entry<'a>>,
     /// Each context, read once for all the sentences that share it.
     contexts: BTreeMap<&'a str, OnceCell<Statement>>,
@@ -60,7 +68,7 @@ impl<'a> Evidence<'a> {
         });
         let sentences = entries.collect_vec();
         let contexts = sentences.iter().map(|entry| (entry.context, OnceCell::new())).collect();
-        Self { sentences, contexts }
+        Self { depth: Depth::Thorough, sentences, contexts }
     }
 
     /// The sentences most likely to be about `claim`, read, in the order of the text.
@@ -69,7 +77,7 @@ impl<'a> Evidence<'a> {
         let shares = self.sentences.iter().map(|entry| cues.share_in(&entry.openings)).enumerate();
         let likeliest = shares
             .filter(|(_, share)| *share >= LEAST_SHARE)
-            .k_largest_by(SENTENCES_READ, |a, b| a.1.total_cmp(&b.1).then(a.0.cmp(&b.0)));
+            .k_largest_by(self.depth as usize, |a, b| a.1.total_cmp(&b.1).then(a.0.cmp(&b.0)));
         let passages = likeliest.map(|(index, _)| index).sorted().map(|index| {
             let entry = &self.sentences[index];
             let said = entry.read.get_or_init(|| entry.read());

@@ -14,7 +14,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-pub use self::evidence::Evidence;
+pub use self::evidence::{Depth, Evidence};
 use self::passage::Passage;
 use super::reading::{Stance, Statement};
 use super::sentences::sentences;

@@ -5,7 +5,7 @@ mod followed;
 use serde::{Deserialize, Serialize};
 
 use self::followed::Followed;
-use super::judge::Evidence;
+use super::judge::{Depth, Evidence};
 use super::remains::Remains;
 use super::suggest::key_for;
 use crate::analysis::step::Step;
@@ -98,10 +98,13 @@ impl Pins {
         if self.followed.is_empty() {
             return Vec::new();
         }
-        let evidence = Evidence::new(remains.texts());
+        let mut evidence = Evidence::new(remains.texts());
         let worded = self.followed.iter_mut().filter(|pin| !pin.text.is_empty());
-        let mut reports: Vec<_> =
-            worded.map(|pin| pin.cross(remains, &evidence, place, step, timeline)).collect();
+        let reports = worded.map(|pin| {
+            evidence.depth = if pin.suggested { Depth::Brief } else { Depth::Thorough };
+            pin.cross(remains, &evidence, place, step, timeline)
+        });
+        let mut reports: Vec<_> = reports.collect();
         reports.sort_by_key(|report| report.suggested);
         reports
     }
