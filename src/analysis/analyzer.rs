@@ -227,6 +227,11 @@ impl Analyzer {
         self.timeline.mark_saved();
     }
 
+    /// How much of the turns' text it holds, which is the part of its size that varies most.
+    pub fn wording_bytes(&self) -> usize {
+        self.drift.wording_bytes()
+    }
+
     pub fn save(&self) -> Result<Vec<u8>, rmp_serde::encode::Error> {
         rmp_serde::to_vec_named(self)
     }

@@ -6,7 +6,7 @@ use super::{Result, SessionId, Store, Tx};
 use crate::model::event::SessionKey;
 use crate::model::query::{Listing, Page};
 use crate::model::time::Timestamp;
-use crate::model::tombstone::{Removal, Tombstone};
+use crate::model::tombstone::Tombstone;
 
 fn decode(body: &str) -> Result<Tombstone> {
     Ok(serde_json::from_str(body)?)
@@ -69,16 +69,21 @@ impl Tx {
     pub async fn bury(&mut self, id: SessionId, tombstone: &Tombstone) -> Result<()> {
         sql("DELETE FROM sessions WHERE id = ?").bind(id).execute(self).await?;
         sql("INSERT INTO tombstones (session_id, agent, session, removed_at, purged, wiped, body)
-             VALUES (?, ?, ?, ?, FALSE, ?, ?)")
+             VALUES (?, ?, ?, ?, FALSE, TRUE, ?)")
         .bind(id)
         .bind(&tombstone.key.agent)
         .bind(&tombstone.key.session)
         .bind(tombstone.removed_at)
-        .bind(tombstone.reason != Removal::Erased)
         .bind(serde_json::to_string(tombstone)?)
         .execute(self)
         .await
         .map(drop)
+    }
+
+    /// Notes that no copy of the text of any removed session of this name may stay on disk.
+    pub async fn order_wipe(&mut self, key: &SessionKey) -> Result<()> {
+        let update = sql("UPDATE tombstones SET wiped = FALSE WHERE agent = ? AND session = ?");
+        update.bind(&key.agent).bind(&key.session).execute(self).await.map(drop)
     }
 
     pub async fn mark_wiped(&mut self, ids: &[SessionId]) -> Result<()> {

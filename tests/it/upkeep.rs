@@ -90,6 +90,19 @@ fn erasing_a_session_wipes_its_text_from_the_disk_and_spares_the_rest() {
 }
 
 #[test]
+fn erasing_wipes_what_retention_removed_first() {
+    let mut server = Server::on_sqlite();
+    server.tell("chat", "private", [json!({"type": "user", "text": "I am a xylophonist."})]);
+    fs::write(server.folder().join("seamwatch.toml"), "retention.idle = '1s'").unwrap();
+    server.restart();
+    let path = "/v1/sessions/chat/private";
+    wait_for("retention", || (server.get(path).status == 410).then_some(()));
+    assert!(is_on_disk(&server, "xylophon"));
+    Reply::of(server.request(Method::DELETE, path)).ok();
+    assert!(!is_on_disk(&server, "xylophon"));
+}
+
+#[test]
 fn the_erase_command_works_beside_a_server() {
     let server = Server::start();
     server.tell("shop", "s1", drifting());

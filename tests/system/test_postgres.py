@@ -47,7 +47,7 @@ def database(cluster):
 
 # The limit has room for compiling them.
 @pytest.mark.timeout(3600)
-@pytest.mark.parametrize("tests", ["--lib service::", "--test it"])
+@pytest.mark.parametrize("tests", ["--lib -- service:: store::", "--test it"])
 def test_the_rust_tests_pass(cluster, database, tests):
     env = {**os.environ, "SEAMWATCH_TEST_POSTGRES": database}
     succeeds("cargo", "test", "--locked", *tests.split(), cwd=REPOSITORY, env=env)

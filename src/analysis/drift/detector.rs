@@ -62,6 +62,10 @@ impl Detector {
         }
     }
 
+    pub fn wording_bytes(&self) -> usize {
+        self.history.wording_bytes()
+    }
+
     fn open(&mut self, generation: u64, step: &Step<'_>, timeline: &mut Timeline) {
         let own = step.settings.calibration.as_ref();
         let testable =

@@ -83,6 +83,10 @@ impl History {
         }
     }
 
+    pub fn wording_bytes(&self) -> usize {
+        self.moments.iter().map(Moment::wording_bytes).sum()
+    }
+
     pub fn turns(&self) -> u64 {
         self.moments.back().map_or(0, Moment::end)
     }

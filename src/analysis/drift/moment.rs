@@ -120,8 +120,7 @@ impl Moment {
             quote: turn.text.clone(),
             ..Self::default()
         };
-        let target_bytes: usize = tools.iter().map(|call| call.target.len()).sum();
-        if turn.text.len() + target_bytes > UNREAD_BYTES {
+        if moment.wording_bytes() > UNREAD_BYTES {
             moment.read();
         }
         moment
@@ -220,6 +219,10 @@ impl Moment {
     /// Whether the agent used `term`, in its prose or in a target.
     pub fn mentions(&self, term: Term) -> bool {
         self.prose.contains(term) || self.targets.contains(term)
+    }
+
+    pub fn wording_bytes(&self) -> usize {
+        self.quote.len() + self.calls.iter().map(|call| call.target.len()).sum::<usize>()
     }
 
     /// Lets go of the text, once it is too old to be quoted.

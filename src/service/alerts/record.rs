@@ -94,6 +94,12 @@ async fn schedule(
     notices: Vec<(String, Notice)>,
     now: Timestamp,
 ) -> Result<Vec<NewDelivery>> {
+    if notices.iter().any(|(receiver, notice)| may_group(service, receiver, notice)) {
+        // Commits that count a storm side by side would each let its first notices through.
+        for name in service.alerting.receivers.iter().map(|receiver| &receiver.name).sorted() {
+            tx.lock_receiver(name).await?;
+        }
+    }
     let config = &service.config.alerts;
     let (mut streams, mut deliveries) = (HashMap::new(), Vec::new());
     for (receiver, notice) in notices {

@@ -69,8 +69,8 @@ impl Outcome {
 /// Stores the outcomes of the sessions that nobody else has scored meanwhile, and names those.
 pub async fn commit(service: &Service, outcomes: &[Outcome]) -> Result<BTreeSet<SessionId>> {
     let ids = outcomes.iter().map(|outcome| outcome.session).collect_vec();
-    // If this commit is undone, so is the cursor's move, and the same results are found again.
-    // Nobody has been told by then, since a delivery is claimed in a commit that syncs.
+    // If this commit is undone, so is the cursor's move, and the same results and alerts are
+    // found again. No delivery has gone out by then, since each is claimed in a commit that syncs.
     let mut tx = match outcomes.iter().any(Outcome::is_rescore) {
         true => service.store.begin().await?,
         false => service.store.begin_unsynced().await?,

@@ -90,13 +90,15 @@ impl State {
     /// A guess at its size in memory: it grows with a session's first few hundred events, and
     /// takes about twice the room that it does when saved.
     fn weight(&self) -> usize {
-        (24_576 + 448 * self.head.events.min(400) as usize).max(2 * self.saved.1)
+        let usual = 24_576 + 352 * self.head.events.min(400) as usize;
+        (usual + self.analyzer.wording_bytes()).max(2 * self.saved.1)
     }
 }
 
 /// The states of the sessions that were scored last, within a memory budget.
 pub struct StateCache {
-    states: LruCache<SessionId, State>,
+    /// Each with its weight.
+    states: LruCache<SessionId, (State, usize)>,
     weight: usize,
     budget: usize,
 }
@@ -108,19 +110,20 @@ impl StateCache {
 
     /// Takes the session's state out, unless a rescore has made it worthless.
     pub fn take(&mut self, row: &SessionRow) -> Option<State> {
-        let state = self.states.pop(&row.id)?;
-        self.weight -= state.weight();
+        let (state, weight) = self.states.pop(&row.id)?;
+        self.weight -= weight;
         (state.epoch == row.cursor.epoch).then_some(state)
     }
 
     /// Puts back a state that was taken out or made anew.
     pub fn put(&mut self, session: SessionId, state: State) {
-        self.weight += state.weight();
-        self.states.put(session, state);
+        let weight = state.weight();
+        self.weight += weight;
+        self.states.put(session, (state, weight));
         while self.weight > self.budget
-            && let Some((_, oldest)) = self.states.pop_lru()
+            && let Some((_, (_, oldest))) = self.states.pop_lru()
         {
-            self.weight -= oldest.weight();
+            self.weight -= oldest;
         }
     }
 }

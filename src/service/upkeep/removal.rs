@@ -45,13 +45,16 @@ impl Service {
     ///
     /// Erasing it again finishes the work, if the first attempt failed part of the way.
     pub async fn erase(&self, key: &SessionKey) -> Result<Tombstone> {
-        if let Some(row) = self.store.session_row(key).await? {
-            let mut tx = self.store.begin().await?;
+        let row = self.store.session_row(key).await?;
+        let mut tx = self.store.begin().await?;
+        if let Some(row) = row {
             for row in tx.lock_sessions(&[row.id]).await? {
                 self.bury(&mut tx, row, Removal::Erased).await?;
             }
-            tx.commit().await?;
         }
+        // Retention may have come first, and it wipes nothing.
+        tx.order_wipe(key).await?;
+        tx.commit().await?;
         let tombstone =
             self.store.tombstone(key).await?.ok_or(ServiceError::NotFound("session"))?;
         self.finish_erasures().await?;

@@ -46,7 +46,11 @@ fn a_full_disk_refuses_events_until_there_is_room_again() {
 fn a_locked_database_refuses_events_until_it_is_free() {
     let (server, mut ledger) = (Server::start(), Ledger::new("sender"));
     ledger.finish(&server);
-    server.database.execute_and_hold("BEGIN; UPDATE sessions SET events = events", || {
+    let lock = match server.database.is_postgres() {
+        true => "BEGIN; LOCK TABLE events IN EXCLUSIVE MODE",
+        false => "BEGIN IMMEDIATE",
+    };
+    server.database.execute_and_hold(lock, || {
         assert_told_to_retry(&Reply::of(ledger.next_request(&server)), 503);
         assert_eq!(server.get("/v1/sessions").status, 200);
     });
