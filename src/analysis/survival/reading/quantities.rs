@@ -59,13 +59,16 @@ fn is_tenth_release(digits: &str) -> bool {
 }
 
 fn label(token: &Token) -> Option<Value> {
+    if token.kind != Kind::Digits {
+        return None;
+    }
     let digits = token.text.trim_start_matches('v');
     let label = if digits.contains('.') {
         digits.trim_end_matches(".0").to_owned()
     } else {
         digits.replace('-', "")
     };
-    (token.kind == Kind::Digits).then_some(Value::Label(label))
+    Some(Value::Label(label))
 }
 
 fn amount(tokens: &[Token]) -> Option<(Quantity, usize)> {
