@@ -53,10 +53,9 @@ pub fn shortened(text: &str, chars: usize) -> Cow<'_, str> {
 
 /// A call's name and the start of its target.
 pub fn call_label(call: &ToolCall) -> String {
-    let target = clip(&call.target, TARGET_CHARS);
+    let target = shortened(&call.target, TARGET_CHARS);
     let gap = if target.is_empty() { "" } else { " " };
-    let cut = if target.len() < call.target.len() { "…" } else { "" };
-    [clip(&call.name, NAME_CHARS), gap, target, cut].concat()
+    [clip(&call.name, NAME_CHARS), gap, &target].concat()
 }
 
 /// `text` on one line, as a Markdown code span that nothing in it can close.

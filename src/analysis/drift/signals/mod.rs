@@ -19,7 +19,7 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use super::scene::Scene;
-use crate::analysis::wording::{clip, printable, quote};
+use crate::analysis::wording::{printable, quote, shortened};
 use crate::model::finding::FindingKind;
 
 /// Values by name. The names are the keys of stored calibrations.
@@ -69,8 +69,7 @@ fn some_of(items: &[String]) -> String {
 /// The start of what the user said, on one line and in quotation marks.
 fn cited(request: &str) -> String {
     let line = printable(request).split_whitespace().join(" ");
-    let start = clip(&line, 120);
-    format!("“{start}{}”", if start.len() < line.len() { "…" } else { "" })
+    format!("“{}”", shortened(&line, 120))
 }
 
 /// A sentence on the terms that came and went, with a space before it, or nothing.
