@@ -1,6 +1,7 @@
 //! Retention, erasure, backup, export, check and rescore.
 
 use std::fs;
+use std::io::ErrorKind;
 
 use reqwest::Method;
 use serde_json::{Value, json};
@@ -52,7 +53,11 @@ fn retention_leaves_a_trace_and_a_pruned_session_is_neither_quiet_nor_a_fault() 
 
 fn is_on_disk(server: &Server, word: &str) -> bool {
     let files = fs::read_dir(server.folder()).unwrap();
-    let mut contents = files.flat_map(|file| fs::read(file.unwrap().path()));
+    let mut contents = files.map(|file| match fs::read(file.unwrap().path()) {
+        // A rewrite's temporary file goes as soon as it is made.
+        Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
+        read => read.unwrap(),
+    });
     contents.any(|bytes| memchr::memmem::find(&bytes, word.as_bytes()).is_some())
 }
 
