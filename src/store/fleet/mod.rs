@@ -9,11 +9,11 @@ use itertools::Itertools;
 use super::backend::Backend;
 use super::paging::{after, page};
 use super::sql::{Sql, sql};
+use super::values::variant;
 use super::{Result, Store};
 use crate::model::fleet::{AgentTotals, ScoringBacklog};
 use crate::model::query::{Agents, Listing, Page};
 use crate::model::time::Timestamp;
-use crate::store::values::variant;
 
 /// An agent, its sessions, their events, and when the latest of those arrived.
 type AgentRow = (String, i64, i64, i64);

@@ -83,8 +83,8 @@ impl Sqlite {
         reading.await.map_err(|error| StoreError::Unavailable(error.to_string()))?
     }
 
-    /// For a read of only a few pages. It waits for nothing, since there is at most one under way
-    /// for each of the runtime's threads.
+    /// Reads on the caller's thread, and opens a connection if none is idle. On one of the
+    /// runtime's own threads, that is only for a read of a few pages.
     pub fn with_reader<T>(
         &self,
         read: impl FnOnce(&Connection) -> rusqlite::Result<T>,
