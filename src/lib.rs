@@ -3,14 +3,11 @@
 //! The public surface is the HTTP API, the command line and the Python client. This crate exports
 //! only the program's entry point; `docs/architecture.md` maps the rest.
 
-mod analysis;
 mod cli;
 mod client;
 mod config;
-mod formats;
 mod http;
 mod metrics;
-mod model;
 mod notify;
 mod service;
 mod store;

@@ -4,14 +4,14 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::Subcommand;
+use seamwatch_model::alert::{Acknowledge, Alert, AlertState, Resolution, Resolve};
+use seamwatch_model::finding::Severity;
+use seamwatch_model::query::Page;
 
 use super::choices::one_of;
 use super::connection::Connection;
 use super::table::{Output, PageFlags, query, seconds};
 use super::terminal::harmless;
-use crate::model::alert::{Acknowledge, Alert, AlertState, Resolution, Resolve};
-use crate::model::finding::Severity;
-use crate::model::query::Page;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -8,19 +8,19 @@ use std::process::ExitCode;
 
 use anyhow::Context;
 use itertools::Itertools;
+use seamwatch_analysis::Analyzer;
+use seamwatch_analysis::drift::trials::{Fault, Recording, Share, try_out};
+use seamwatch_analysis::wording::counted;
+use seamwatch_model::calibration::{BUILT_IN, Calibration, FalseAlarmRate};
+use seamwatch_model::drift::WINDOW_TURNS;
+use seamwatch_model::event::SessionKey;
+use seamwatch_model::log::Entry;
+use seamwatch_model::settings::Settings;
 use serde::Serialize;
 
 use super::calibrate::history::HistoryFlags;
 use super::terminal::harmless;
-use crate::analysis::Analyzer;
-use crate::analysis::drift::trials::{Fault, Recording, Share, try_out};
-use crate::analysis::wording::counted;
 use crate::config::Config;
-use crate::model::calibration::{BUILT_IN, Calibration, FalseAlarmRate};
-use crate::model::drift::WINDOW_TURNS;
-use crate::model::event::SessionKey;
-use crate::model::log::Entry;
-use crate::model::settings::Settings;
 use crate::store::Open;
 
 const DAY_SECONDS: f64 = 86_400.0;

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Context;
+use seamwatch_analysis::wording::{counted, grouped};
 
 use super::connection::Connection;
 use super::input::{Input, sources};
-use crate::analysis::wording::{counted, grouped};
 use crate::client::{Delivery, Sender, Tally};
 
 const EXAMPLES: &str = "\

@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use anyhow::ensure;
 use clap::Subcommand;
 use futures_util::future::join_all;
+use seamwatch_model::alert::{Delivery, DeliveryState, Replay, Replayed};
 
 use super::choices::one_of;
 use super::connection::Connection;
@@ -13,7 +14,6 @@ use super::local::{ConfigFlag, WebhookFlag};
 use super::table::{Output, PageFlags, query, seconds};
 use super::terminal::harmless;
 use crate::config::Config;
-use crate::model::alert::{Delivery, DeliveryState, Replay, Replayed};
 use crate::service::Clock;
 use crate::service::alerts::try_receiver;
 

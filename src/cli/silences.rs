@@ -5,13 +5,13 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use clap::{ArgGroup, Subcommand};
+use seamwatch_model::alert::{NewSilence, Silence};
+use seamwatch_model::finding::FindingKind;
 
 use super::choices::one_of;
 use super::connection::Connection;
 use super::table::{Output, seconds};
 use super::terminal::harmless;
-use crate::model::alert::{NewSilence, Silence};
-use crate::model::finding::FindingKind;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -4,11 +4,11 @@ use std::io::{self, Write};
 
 use console::{Alignment, measure_text_width, pad_str};
 use itertools::Itertools;
+use seamwatch_model::query::Page;
+use seamwatch_model::time::Timestamp;
 use serde::Serialize;
 
 use crate::cli::terminal::{harmless, tell};
-use crate::model::query::Page;
-use crate::model::time::Timestamp;
 
 #[derive(clap::Args)]
 pub struct Output {

@@ -5,13 +5,13 @@ use std::process::ExitCode;
 
 use clap::builder::NonEmptyStringValueParser;
 use itertools::Itertools;
+use seamwatch_model::access::{Scope, Token};
+use seamwatch_model::query::Agents;
 use secrecy::ExposeSecret;
 
 use super::choices::one_of;
 use super::local::StoreFlags;
 use super::terminal::tell;
-use crate::model::access::{Scope, Token};
-use crate::model::query::Agents;
 use crate::store::Open;
 
 const EXAMPLES: &str = "\

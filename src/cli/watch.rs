@@ -10,13 +10,13 @@ use std::time::{Duration, SystemTime};
 
 use anyhow::Context;
 use itertools::Itertools;
+use seamwatch_analysis::wording::counted;
+use seamwatch_sources::files::NoteKind;
 
 use super::connection::{Connection, StateFlag};
 use super::input::{files_under, harness_folders, print_note};
 use super::terminal::{complain, tell, warn};
-use crate::analysis::wording::counted;
 use crate::client::{Client, ClientError, Cursors, FollowError, Follower, Pace};
-use crate::formats::files::NoteKind;
 use crate::service::Clock;
 
 /// In the harnesses' own folders, a transcript idle for longer is history, for `import`.

@@ -8,13 +8,13 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use seamwatch_sources::files::Reader;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Client;
-use crate::formats::files::Reader;
 
 /// How long a cursor lies unused before it is asked whether its transcript still exists.
 const DISUSE: Duration = Duration::from_secs(30 * 24 * 60 * 60);

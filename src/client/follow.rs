@@ -8,16 +8,16 @@ use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use seamwatch_model::event::Event;
+use seamwatch_model::limits::BODY_BYTES;
+use seamwatch_model::time::Timestamp;
+use seamwatch_sources::files::{Note, Output, Records, Unrecognised, is_packed};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::cursor::{Cursor, Cursors, Slot};
 use super::{Client, ClientError, Delivery, Sender, Tally};
-use crate::formats::files::{Note, Output, Records, Unrecognised, is_packed};
-use crate::model::event::Event;
-use crate::model::limits::BODY_BYTES;
-use crate::model::time::Timestamp;
 
 /// How much of a transcript is sent between two saves of its cursor.
 const STRIDE_BYTES: u64 = 4 << 20;

@@ -16,11 +16,10 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use crate::config::is_loopback;
-
 pub use self::cursor::Cursors;
 pub use self::follow::{FollowError, Follower, Pace};
 pub use self::sender::{Delivery, Sender, Tally};
+use crate::config::is_loopback;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// Longer than the server waits for scores.

@@ -4,11 +4,11 @@ use std::ops::AddAssign;
 use std::thread;
 use std::time::Duration;
 
+use seamwatch_model::event::Event;
+use seamwatch_model::limits::PATTERNS;
 use serde::Deserialize;
 
 use super::{Client, ClientError};
-use crate::model::event::Event;
-use crate::model::limits::PATTERNS;
 
 /// Just under the size that nginx allows by default. A larger event goes by itself.
 const REQUEST_BYTES: usize = 1_000_000;

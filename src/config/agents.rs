@@ -2,16 +2,16 @@
 
 use std::collections::BTreeMap;
 
+use seamwatch_model::calibration::FalseAlarmRate;
+use seamwatch_model::event::Pin;
+use seamwatch_model::finding::{FindingKind, Severity};
+use seamwatch_model::forgetting::AuditSettings;
+use seamwatch_model::limits::{NAME_BYTES, NOTE_BYTES, PATTERN_BYTES, compile_forbid};
+use seamwatch_model::recommendation::TextBudget;
+use seamwatch_model::settings::{Prose, Settings};
 use serde::Deserialize;
 
 use super::Config;
-use crate::model::calibration::FalseAlarmRate;
-use crate::model::event::Pin;
-use crate::model::finding::{FindingKind, Severity};
-use crate::model::forgetting::AuditSettings;
-use crate::model::limits::{NAME_BYTES, NOTE_BYTES, PATTERN_BYTES, compile_forbid};
-use crate::model::recommendation::TextBudget;
-use crate::model::settings::{Prose, Settings};
 
 /// What one agent does differently from the top level of the file.
 #[derive(Debug, Clone, Default, Deserialize)]

@@ -3,8 +3,9 @@
 use std::path::Path;
 use std::{fmt, fs};
 
+use seamwatch_sources::events::decode_text;
+
 use super::Config;
-use crate::formats::events::decode_text;
 
 /// One line that names the cause.
 #[derive(Debug, thiserror::Error)]

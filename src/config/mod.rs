@@ -12,18 +12,18 @@ mod retention;
 use std::collections::BTreeMap;
 use std::net::{Ipv4Addr, SocketAddr};
 
+use seamwatch_model::calibration::FalseAlarmRate;
+use seamwatch_model::finding::{FindingKind, Severity};
+use seamwatch_model::forgetting::AuditSettings;
+use seamwatch_model::recommendation::TextBudget;
+use seamwatch_model::rent::Prices;
+use seamwatch_model::settings::Prose;
 use serde::Deserialize;
 use url::Url;
 
 pub use self::address::{Address, WebUrl, is_loopback};
 pub use self::database::Database;
 pub use self::file::ConfigError;
-use crate::model::calibration::FalseAlarmRate;
-use crate::model::finding::{FindingKind, Severity};
-use crate::model::forgetting::AuditSettings;
-use crate::model::recommendation::TextBudget;
-use crate::model::rent::Prices;
-use crate::model::settings::Prose;
 
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]

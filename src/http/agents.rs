@@ -2,14 +2,14 @@
 
 use axum::Json;
 use axum::extract::State;
+use seamwatch_model::access::Caller;
+use seamwatch_model::fleet::{AgentTotals, Versions};
+use seamwatch_model::query::{Listing, Page};
 use utoipa_axum::routes;
 
 use super::Routes;
 use super::error::Result;
 use super::extract::Path;
-use crate::model::access::Caller;
-use crate::model::fleet::{AgentTotals, Versions};
-use crate::model::query::{Listing, Page};
 use crate::service::Service;
 
 pub fn routes() -> Routes {

@@ -3,16 +3,16 @@
 use axum::Json;
 use axum::extract::State;
 use axum::http::StatusCode;
+use seamwatch_model::access::Caller;
+use seamwatch_model::alert::{
+    Acknowledge, Alert, Delivery, NewSilence, Replay, Replayed, Resolve, Silence,
+};
+use seamwatch_model::query::{Listing, Page};
 use utoipa_axum::routes;
 
 use super::Routes;
 use super::error::Result;
 use super::extract::{JsonBody, ListParams, Path, Query};
-use crate::model::access::Caller;
-use crate::model::alert::{
-    Acknowledge, Alert, Delivery, NewSilence, Replay, Replayed, Resolve, Silence,
-};
-use crate::model::query::{Listing, Page};
 use crate::service::Service;
 use crate::store::alerts::{AlertFilter, DeliveryFilter};
 

@@ -8,12 +8,12 @@ use std::time::Duration;
 use axum::body::HttpBody;
 use axum::extract::{FromRequest, Request};
 use futures_util::StreamExt;
+use seamwatch_model::limits::BODY_BYTES;
+use seamwatch_sources::events::BatchError;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::App;
 use super::error::{ApiError, Result};
-use crate::formats::events::BatchError;
-use crate::model::limits::BODY_BYTES;
 use crate::service::ServiceError;
 
 /// The time allowed for a whole body, and for each next piece of it.

@@ -3,10 +3,10 @@
 use axum::Json;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
+use seamwatch_sources::events::{BatchError, Problem};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::formats::events::{BatchError, Problem};
 use crate::service::ServiceError;
 use crate::store::StoreError;
 

@@ -2,6 +2,9 @@
 
 use axum::Json;
 use axum::extract::State;
+use seamwatch_model::access::Caller;
+use seamwatch_model::event::Event;
+use seamwatch_sources::events::parse_batch;
 use utoipa_axum::routes;
 
 use super::Routes;
@@ -9,9 +12,6 @@ use super::access::allow_events;
 use super::body::RawBody;
 use super::error::{ErrorBody, Result};
 use super::extract::Query;
-use crate::formats::events::parse_batch;
-use crate::model::access::Caller;
-use crate::model::event::Event;
 use crate::service::Service;
 use crate::service::ingest::{Acknowledgement, IngestOptions};
 

@@ -2,6 +2,10 @@
 
 use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::request::Parts;
+use seamwatch_model::access::Caller;
+use seamwatch_model::boundary::Boundary;
+use seamwatch_model::event::SessionKey;
+use seamwatch_model::query::{Listing, PageSize};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use utoipa::IntoParams;
@@ -9,10 +13,6 @@ use utoipa::IntoParams;
 use super::App;
 use super::body::RawBody;
 use super::error::{ApiError, Result};
-use crate::model::access::Caller;
-use crate::model::boundary::Boundary;
-use crate::model::event::SessionKey;
-use crate::model::query::{Listing, PageSize};
 use crate::service::ServiceError;
 
 pub struct Query<T>(pub T);

@@ -2,6 +2,8 @@
 
 use axum::Json;
 use axum::extract::State;
+use seamwatch_model::forgetting::{Dropped, Forgotten};
+use seamwatch_model::query::{Listing, Page, PageSize};
 use serde::Deserialize;
 use utoipa::IntoParams;
 use utoipa_axum::routes;
@@ -9,8 +11,6 @@ use utoipa_axum::routes;
 use super::Routes;
 use super::error::Result;
 use super::extract::{ListParams, NamedBoundary, Query};
-use crate::model::forgetting::{Dropped, Forgotten};
-use crate::model::query::{Listing, Page, PageSize};
 use crate::service::Service;
 
 pub fn routes() -> Routes {

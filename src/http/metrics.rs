@@ -6,12 +6,12 @@ use axum::extract::{MatchedPath, Request, State};
 use axum::http::header::CONTENT_TYPE;
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
+use seamwatch_model::access::Caller;
 use utoipa_axum::routes;
 
 use super::Routes;
 use super::error::Result;
 use crate::metrics;
-use crate::model::access::Caller;
 use crate::service::Service;
 
 pub fn routes() -> Routes {

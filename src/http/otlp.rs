@@ -7,6 +7,10 @@ use axum::extract::{FromRequest, FromRequestParts, Request, State};
 use axum::http::{HeaderMap, HeaderValue, header};
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
+use seamwatch_model::access::Caller;
+use seamwatch_model::limits::FUTURE;
+use seamwatch_sources::events::Batch;
+use seamwatch_sources::otlp::{self, Conversations, Encoding, Outcome, Signal};
 use utoipa_axum::routes;
 
 use super::access::allow_events;
@@ -14,10 +18,6 @@ use super::body::RawBody;
 use super::error::{ApiError, ErrorBody, Result};
 use super::extract::Query;
 use super::{App, Routes};
-use crate::formats::events::Batch;
-use crate::formats::otlp::{self, Conversations, Encoding, Outcome, Signal};
-use crate::model::access::Caller;
-use crate::model::limits::FUTURE;
 use crate::service::Service;
 use crate::service::ingest::IngestOptions;
 

@@ -2,6 +2,8 @@
 
 use axum::Json;
 use axum::extract::State;
+use seamwatch_model::recommendation::Briefing;
+use seamwatch_model::survival::{BriefedPins, StandingPin};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
@@ -9,8 +11,6 @@ use utoipa_axum::routes;
 use super::Routes;
 use super::error::Result;
 use super::extract::{Path, Query, SessionPath};
-use crate::model::recommendation::Briefing;
-use crate::model::survival::{BriefedPins, StandingPin};
 use crate::service::Service;
 
 pub fn routes() -> Routes {

@@ -2,15 +2,15 @@
 
 use axum::Json;
 use axum::extract::State;
+use seamwatch_model::boundary::Boundary;
+use seamwatch_model::query::{Listing, Page};
+use seamwatch_model::session::{Session, SessionSummary};
+use seamwatch_model::tombstone::Tombstone;
 use utoipa_axum::routes;
 
 use super::Routes;
 use super::error::{ErrorBody, Result};
 use super::extract::{ListParams, NamedBoundary, Query, SessionPath};
-use crate::model::boundary::Boundary;
-use crate::model::query::{Listing, Page};
-use crate::model::session::{Session, SessionSummary};
-use crate::model::tombstone::Tombstone;
 use crate::service::Service;
 use crate::store::{BoundaryFilter, SessionFilter};
 

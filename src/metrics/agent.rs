@@ -6,17 +6,17 @@
 use itertools::Itertools;
 use prometheus::proto::MetricFamily;
 use prometheus::{Counter, Histogram, HistogramVec, IntCounter, IntCounterVec, Registry, Result};
+use seamwatch_model::boundary::Boundary;
+use seamwatch_model::drift::{Scores, Verdict};
+use seamwatch_model::event::EventType;
+use seamwatch_model::finding::{Finding, FindingKind};
+use seamwatch_model::forgetting::Observation;
+use seamwatch_model::rent::{BustCause, Rent};
+use seamwatch_model::session::SessionSummary;
+use seamwatch_model::survival::PinStatus;
 use strum::VariantArray;
 
 use super::series::Series;
-use crate::model::boundary::Boundary;
-use crate::model::drift::{Scores, Verdict};
-use crate::model::event::EventType;
-use crate::model::finding::{Finding, FindingKind};
-use crate::model::forgetting::Observation;
-use crate::model::rent::{BustCause, Rent};
-use crate::model::session::SessionSummary;
-use crate::model::survival::PinStatus;
 
 const SHARES: [f64; 5] = [0.1, 0.25, 0.5, 0.75, 0.9];
 const SIGNALS: [&str; 3] = ["tools", "vocabulary", "topic"];

@@ -1,11 +1,11 @@
 //! What happened to alerts and their deliveries.
 
 use prometheus::{IntCounterVec, Opts, Registry};
+use seamwatch_model::alert::Resolution;
+use seamwatch_model::finding::{FindingKind, Severity};
 use strum::{IntoStaticStr, VariantArray};
 
 use crate::config::Config;
-use crate::model::alert::Resolution;
-use crate::model::finding::{FindingKind, Severity};
 
 pub struct AlertMetrics {
     raised: IntCounterVec,

@@ -4,16 +4,16 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use prometheus::proto::MetricFamily;
 use prometheus::{Registry, Result};
+use seamwatch_model::drift::Verdict;
+use seamwatch_model::finding::Severity;
+use seamwatch_model::fleet::{Accounting, AgentTotals, Measure, ScoringBacklog, Versions};
+use seamwatch_model::query::Agents;
+use seamwatch_model::recommendation::Action;
+use seamwatch_model::time::Timestamp;
 use strum::VariantArray;
 
 use super::roster::OTHERS;
 use super::series::Series;
-use crate::model::drift::Verdict;
-use crate::model::finding::Severity;
-use crate::model::fleet::{Accounting, AgentTotals, Measure, ScoringBacklog, Versions};
-use crate::model::query::Agents;
-use crate::model::recommendation::Action;
-use crate::model::time::Timestamp;
 
 pub struct Snapshot {
     pub now: Timestamp,

@@ -15,16 +15,16 @@ use std::time::Duration;
 
 use prometheus::proto::MetricFamily;
 use prometheus::{Registry, TextEncoder};
+use seamwatch_model::boundary::Boundary;
+use seamwatch_model::event::EventType;
+use seamwatch_model::query::Agents;
+use seamwatch_model::session::SessionSummary;
 
 pub use self::alerts::DeliveryOutcome;
 pub use self::gauges::{Outbox, Snapshot};
 use self::process::ProcessMetrics;
 use self::roster::Roster;
 use crate::config::Config;
-use crate::model::boundary::Boundary;
-use crate::model::event::EventType;
-use crate::model::query::Agents;
-use crate::model::session::SessionSummary;
 
 pub const CONTENT_TYPE: &str = "text/plain; version=0.0.4; charset=utf-8";
 
@@ -112,9 +112,10 @@ fn merged(families: Vec<MetricFamily>) -> Vec<MetricFamily> {
 
 #[cfg(test)]
 mod tests {
+    use seamwatch_model::fleet::{AgentTotals, ScoringBacklog};
+    use seamwatch_model::time::Timestamp;
+
     use super::*;
-    use crate::model::fleet::{AgentTotals, ScoringBacklog};
-    use crate::model::time::Timestamp;
 
     #[test]
     fn a_caller_kept_to_an_agent_gets_its_series_alone() {

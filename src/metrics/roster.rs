@@ -5,11 +5,11 @@ use std::sync::{Arc, PoisonError, RwLock};
 
 use itertools::Itertools;
 use prometheus::proto::MetricFamily;
+use seamwatch_model::fleet::AgentTotals;
+use seamwatch_model::query::Agents;
 
 use super::agent::AgentCounters;
 use crate::config::Config;
-use crate::model::fleet::AgentTotals;
-use crate::model::query::Agents;
 
 /// The label that the agents past the cap share.
 pub const OTHERS: &str = "_other";

@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
+use seamwatch_model::alert::Alert;
+use seamwatch_model::finding::Severity;
+use seamwatch_model::time::Timestamp;
 use serde_json::{Value, json};
 use url::Url;
 
 use super::{Message, text};
-use crate::model::alert::Alert;
-use crate::model::finding::Severity;
-use crate::model::time::Timestamp;
 
 const PATH: &str = "/api/v2/alerts";
 /// An alert outlives this many re-sends less one, as those of Prometheus itself do.

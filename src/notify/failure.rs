@@ -6,8 +6,7 @@ use std::time::Duration;
 use chrono::DateTime;
 use reqwest::StatusCode;
 use reqwest::header::{HeaderMap, RETRY_AFTER};
-
-use crate::model::time::Timestamp;
+use seamwatch_model::time::Timestamp;
 
 /// A receiver that asks for a longer pause is tried again after this one.
 const LONGEST_PAUSE: Duration = Duration::from_hours(1);

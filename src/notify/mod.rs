@@ -13,6 +13,8 @@ use std::time::Duration;
 
 use reqwest::header::CONTENT_TYPE;
 use reqwest::{Client, redirect};
+use seamwatch_model::alert::{Alert, Notice};
+use seamwatch_model::time::Timestamp;
 use secrecy::{ExposeSecret, SecretString};
 use url::Url;
 
@@ -21,8 +23,6 @@ use self::webhook::SigningKey;
 use crate::config::WebUrl;
 use crate::config::alerting::{ReceiverConfig, ReceiverKind, Secret};
 use crate::config::is_loopback;
-use crate::model::alert::{Alert, Notice};
-use crate::model::time::Timestamp;
 
 /// What one request says: one notice, or a group of them.
 #[derive(Debug, Clone)]

@@ -1,10 +1,10 @@
 //! PagerDuty's Events API, version 2.
 
+use seamwatch_model::alert::AlertState;
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::{Value, json};
 
 use super::{Message, text};
-use crate::model::alert::AlertState;
 
 pub const EVENTS_URL: &str = "https://events.pagerduty.com/v2/enqueue";
 const SUMMARY_LIMIT: usize = 1_024;

@@ -1,10 +1,10 @@
 //! A Slack incoming webhook, in Block Kit.
 
 use itertools::Itertools;
+use seamwatch_model::alert::{Alert, AlertState, NoticeType};
 use serde_json::{Value, json};
 
 use super::{Message, text};
-use crate::model::alert::{Alert, AlertState, NoticeType};
 
 const SECTION_LIMIT: usize = 3_000;
 const HEADLINE_LIMIT: usize = 500;

@@ -1,9 +1,9 @@
 //! Wording that several kinds of receiver share.
 
 use itertools::Itertools;
+use seamwatch_model::alert::Alert;
 
 use super::Message;
-use crate::model::alert::Alert;
 
 /// One line for the whole message.
 pub fn headline(message: &Message) -> String {

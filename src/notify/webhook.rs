@@ -3,13 +3,13 @@
 use base64::Engine;
 use base64::prelude::{BASE64_STANDARD, BASE64_STANDARD_NO_PAD};
 use hmac::{Hmac, KeyInit, Mac};
+use seamwatch_model::alert::Alert;
+use seamwatch_model::time::Timestamp;
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::{Value, json};
 use sha2::Sha256;
 
 use super::{Message, text};
-use crate::model::alert::Alert;
-use crate::model::time::Timestamp;
 
 pub struct SigningKey(Hmac<Sha256>);
 

@@ -4,12 +4,12 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::{PoisonError, RwLock};
 use std::time::Duration;
 
+use seamwatch_model::access::{Caller, Scope, Token};
+use seamwatch_model::query::Agents;
 use secrecy::SecretString;
 use sha2::{Digest, Sha256};
 
 use super::{Result, Service, ServiceError, Workers};
-use crate::model::access::{Caller, Scope, Token};
-use crate::model::query::Agents;
 
 /// How long a change made by another process, such as a revocation, takes to count.
 const RELOAD_EVERY: Duration = Duration::from_secs(1);

@@ -2,7 +2,7 @@
 
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use crate::model::time::Timestamp;
+use seamwatch_model::time::Timestamp;
 
 #[derive(Debug, Clone)]
 pub enum Clock {

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::formats::events::BatchError;
+use seamwatch_sources::events::BatchError;
+
 use crate::store::StoreError;
 
 pub type Result<T, E = ServiceError> = std::result::Result<T, E>;

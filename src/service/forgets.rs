@@ -3,12 +3,13 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry::{Occupied, Vacant};
 
+use seamwatch_model::boundary::Boundary;
+use seamwatch_model::event::{EventType, Payload, SessionKey};
+use seamwatch_model::forgetting::{Dropped, Forgotten, Span};
+use seamwatch_model::log::Entry;
+use seamwatch_model::query::{Listing, Page, PageSize};
+
 use super::{Result, Service};
-use crate::model::boundary::Boundary;
-use crate::model::event::{EventType, Payload, SessionKey};
-use crate::model::forgetting::{Dropped, Forgotten, Span};
-use crate::model::log::Entry;
-use crate::model::query::{Listing, Page, PageSize};
 use crate::store::{SessionRow, StoreError};
 
 /// How many forgets are read at a time while a page is filled.

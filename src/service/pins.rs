@@ -1,12 +1,13 @@
 //! The pins in force, their promotion, and the briefing.
 
+use seamwatch_model::event::{Event, Payload, Pin, SessionKey};
+use seamwatch_model::recommendation::Briefing;
+use seamwatch_model::settings::Prose;
+use seamwatch_model::survival::{BriefedPins, StandingPin};
+use seamwatch_sources::events::Batch;
+
 use super::ingest::IngestOptions;
 use super::{Result, Service, ServiceError};
-use crate::formats::events::Batch;
-use crate::model::event::{Event, Payload, Pin, SessionKey};
-use crate::model::recommendation::Briefing;
-use crate::model::settings::Prose;
-use crate::model::survival::{BriefedPins, StandingPin};
 
 impl Service {
     /// The pins in force, suggested ones last.

@@ -4,12 +4,12 @@ use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use lru::LruCache;
+use seamwatch_model::calibration::BUILT_IN;
+use seamwatch_model::settings::Settings;
+use seamwatch_model::time::Timestamp;
 use tokio::sync::Mutex;
 
 use super::{Result, Service, ServiceError};
-use crate::model::calibration::BUILT_IN;
-use crate::model::settings::Settings;
-use crate::model::time::Timestamp;
 use crate::store::SessionRow;
 
 const CACHED: NonZeroUsize = NonZeroUsize::new(256).expect("not zero");

@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
+use seamwatch_analysis::Analyzer;
+use seamwatch_model::event::SessionKey;
+use seamwatch_model::log::Entry;
+use seamwatch_model::session::{Session, SessionSummary};
+
 use super::{Result, Service, ServiceError};
-use crate::analysis::Analyzer;
-use crate::model::event::SessionKey;
-use crate::model::log::Entry;
-use crate::model::session::{Session, SessionSummary};
 use crate::store::SessionRow;
 
 /// How long a read waits for events that are stored but not yet scored.

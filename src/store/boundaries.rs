@@ -1,5 +1,10 @@
 //! Every boundary of every session.
 
+use seamwatch_model::boundary::Boundary;
+use seamwatch_model::drift::Verdict;
+use seamwatch_model::fleet::Accounting;
+use seamwatch_model::query::{Listing, Page};
+use seamwatch_model::session::RECENT_BOUNDARIES;
 use serde::Deserialize;
 use utoipa::IntoParams;
 
@@ -7,11 +12,6 @@ use super::paging::{after, page};
 use super::sql::{batches, sql};
 use super::values::Param;
 use super::{Result, SessionId, Store, Tx};
-use crate::model::boundary::Boundary;
-use crate::model::drift::Verdict;
-use crate::model::fleet::Accounting;
-use crate::model::query::{Listing, Page};
-use crate::model::session::RECENT_BOUNDARIES;
 
 #[derive(Debug, Clone, Default, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]

@@ -1,9 +1,10 @@
 //! Calibrations, by agent and name.
 
+use seamwatch_model::calibration::Calibration;
+use seamwatch_model::time::Timestamp;
+
 use super::sql::sql;
 use super::{Result, Store, Tx};
-use crate::model::calibration::Calibration;
-use crate::model::time::Timestamp;
 
 impl Store {
     /// The name and creation time of the agent's calibration called `name`, or else of its newest.

@@ -4,14 +4,14 @@ use std::collections::HashMap;
 use std::iter;
 use std::sync::Arc;
 
+use seamwatch_model::event::{Event, Payload};
+use seamwatch_model::log::{Entry, made_up_id, number_in};
+use seamwatch_model::time::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::sql::{Sql, batches, sql};
 use super::values::{Param, row};
 use super::{Result, SessionId, Store, StoreError, Tx};
-use crate::model::event::{Event, Payload};
-use crate::model::log::{Entry, made_up_id, number_in};
-use crate::model::time::Timestamp;
 
 /// The fields of an event that have no column, in the documented wire format.
 #[derive(Serialize, Deserialize)]

@@ -1,9 +1,10 @@
 //! What the pages read from the log: a bounded part of it, however long the session is.
 
+use seamwatch_model::event::EventType;
+use seamwatch_model::log::Entry;
+
 use super::sql::sql;
 use super::{Result, SessionId, SessionRow, Store};
-use crate::model::event::EventType;
-use crate::model::log::Entry;
 
 /// The most entries in a [`Sample`].
 const SAMPLE_SIZE: u64 = 400;

@@ -1,11 +1,12 @@
 //! The forgets in the log, by boundary and by record.
 
+use seamwatch_model::event::{EventType, SessionKey};
+use seamwatch_model::forgetting::Span;
+use seamwatch_model::query::{Listing, Page};
+
 use super::paging::{after, page};
 use super::sql::sql;
 use super::{Result, SessionRow, Store};
-use crate::model::event::{EventType, SessionKey};
-use crate::model::forgetting::Span;
-use crate::model::query::{Listing, Page};
 
 /// Where an event is in the log.
 #[derive(Debug, Clone, Copy)]

@@ -2,12 +2,12 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
+use seamwatch_model::query::{Agents, Listing, Page, PageSize};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::sql::Sql;
 use super::{Result, StoreError};
-use crate::model::query::{Agents, Listing, Page, PageSize};
 
 impl Sql {
     /// Continues a `WHERE` on a table with an `agent` column.

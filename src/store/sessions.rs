@@ -3,13 +3,13 @@
 //! Writers lock these rows in the order of their keys, so they cannot deadlock.
 
 use rusqlite::types::{FromSql, FromSqlResult, ValueRef};
+use seamwatch_model::event::SessionKey;
+use seamwatch_model::log::Head;
+use seamwatch_model::time::Timestamp;
 
 use super::sql::{Sql, batches, sql};
 use super::values::{Param, row};
 use super::{Result, Store, Tx};
-use crate::model::event::SessionKey;
-use crate::model::log::Head;
-use crate::model::time::Timestamp;
 
 /// Never used again once its session is removed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, sqlx::Type)]

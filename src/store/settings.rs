@@ -1,10 +1,10 @@
 //! The settings that sessions were scored with, stored once under a hash of their content.
 
+use seamwatch_model::settings::Settings;
 use sha2::{Digest, Sha256};
 
 use super::sql::sql;
 use super::{Result, Store, StoreError, Tx};
-use crate::model::settings::Settings;
 
 impl Store {
     pub async fn settings(&self, id: &str) -> Result<Settings> {

@@ -1,9 +1,10 @@
 //! Saved analysis states. They are caches: any of them can be thrown away.
 
+use seamwatch_model::log::Head;
+use seamwatch_model::time::Timestamp;
+
 use super::sql::sql;
 use super::{Result, SessionId, Store, Tx};
-use crate::model::log::Head;
-use crate::model::time::Timestamp;
 
 const STRETCH_EVENTS: u64 = 1_000;
 
@@ -81,8 +82,9 @@ impl Tx {
 mod tests {
     use std::time::Duration;
 
+    use seamwatch_model::event::SessionKey;
+
     use super::*;
-    use crate::model::event::SessionKey;
 
     #[tokio::test(flavor = "multi_thread")]
     async fn the_last_state_before_an_event_from_the_future_is_kept() {

@@ -1,5 +1,9 @@
 //! Each session's latest summary.
 
+use seamwatch_model::event::SessionKey;
+use seamwatch_model::query::{Listing, Page};
+use seamwatch_model::recommendation::{Action, Recommendation};
+use seamwatch_model::session::SessionSummary;
 use serde::Deserialize;
 use utoipa::IntoParams;
 
@@ -7,10 +11,6 @@ use super::paging::{after, page};
 use super::sql::{Sql, batches, sql};
 use super::values::Param;
 use super::{Result, SessionId, Store, Tx};
-use crate::model::event::SessionKey;
-use crate::model::query::{Listing, Page};
-use crate::model::recommendation::{Action, Recommendation};
-use crate::model::session::SessionSummary;
 
 #[derive(Debug, Clone, Default, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]

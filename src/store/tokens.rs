@@ -1,10 +1,11 @@
 //! Access tokens, by the hash of their secret.
 
+use seamwatch_model::access::Token;
+use seamwatch_model::query::Agents;
+use seamwatch_model::time::Timestamp;
+
 use super::sql::sql;
 use super::{Result, Store, Tx};
-use crate::model::access::Token;
-use crate::model::query::Agents;
-use crate::model::time::Timestamp;
 
 type Row = (String, String, String, Option<String>, i64, Option<i64>);
 

@@ -1,12 +1,13 @@
 //! Removing sessions, and the traces that they leave.
 
+use seamwatch_model::event::SessionKey;
+use seamwatch_model::query::{Listing, Page};
+use seamwatch_model::time::Timestamp;
+use seamwatch_model::tombstone::Tombstone;
+
 use super::paging::{after, page};
 use super::sql::{batches, sql};
 use super::{Result, SessionId, Store, Tx};
-use crate::model::event::SessionKey;
-use crate::model::query::{Listing, Page};
-use crate::model::time::Timestamp;
-use crate::model::tombstone::Tombstone;
 
 fn decode(body: &str) -> Result<Tombstone> {
     Ok(serde_json::from_str(body)?)

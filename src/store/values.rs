@@ -4,11 +4,11 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use rusqlite::types::{ToSql, ToSqlOutput};
+use seamwatch_model::time::Timestamp;
 use sqlx::postgres::{PgArguments, PgRow};
 use sqlx::{Arguments, FromRow};
 
 use super::{Result, StoreError};
-use crate::model::time::Timestamp;
 
 /// A bound value. Nulls keep their type, because PostgreSQL wants one.
 #[derive(Debug, Clone)]

@@ -4,10 +4,10 @@ use std::fmt::Display;
 use std::io::{self, Write};
 
 use console::{Alignment, StyledObject, Term, pad_str, style};
+use seamwatch_model::finding::Severity;
+use seamwatch_model::time::Timestamp;
 
 use crate::cli::terminal::harmless;
-use crate::model::finding::Severity;
-use crate::model::time::Timestamp;
 
 const MARGIN: usize = 16;
 const WIDEST: usize = 100;

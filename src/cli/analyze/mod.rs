@@ -9,16 +9,16 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use itertools::Itertools;
+use seamwatch_analysis::Analyzer;
+use seamwatch_analysis::wording::counted;
+use seamwatch_model::boundary::Boundary;
+use seamwatch_model::finding::{Finding, Severity};
+use seamwatch_model::session::Session;
 
 use super::choices::one_of;
 use super::input::{Outcome, Source, Spool, harness_folders, sources};
 use super::local::ConfigFlag;
 use super::terminal::tell;
-use crate::analysis::Analyzer;
-use crate::analysis::wording::counted;
-use crate::model::boundary::Boundary;
-use crate::model::finding::{Finding, Severity};
-use crate::model::session::Session;
 
 /// Unlike 1, which is for input that could not be read, and 2, which is for a bad flag.
 const GATE_FAILED: u8 = 3;

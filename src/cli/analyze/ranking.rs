@@ -5,14 +5,14 @@ use std::io;
 
 use console::style;
 use itertools::Itertools;
+use seamwatch_analysis::wording::{counted, grouped};
+use seamwatch_model::drift::Verdict;
+use seamwatch_model::recommendation::Action;
+use seamwatch_sources::files::shell_word;
 
 use super::Analysed;
 use super::layout::{Page, in_colour_of, minute};
-use crate::analysis::wording::{counted, grouped};
 use crate::cli::terminal::harmless;
-use crate::formats::files::shell_word;
-use crate::model::drift::Verdict;
-use crate::model::recommendation::Action;
 
 const SHOWN: usize = 10;
 

@@ -4,19 +4,19 @@ use std::io;
 
 use console::style;
 use itertools::Itertools;
+use seamwatch_analysis::wording::{compact, counted, grouped};
+use seamwatch_model::boundary::Boundary;
+use seamwatch_model::drift::{Behaviour, Verdict, WINDOW_TURNS};
+use seamwatch_model::finding::Finding;
+use seamwatch_model::forgetting::{Audit, Barrier, Observation};
+use seamwatch_model::recommendation::{Action, Recommendation};
+use seamwatch_model::rent::Rent;
+use seamwatch_model::session::{Session, SessionSummary};
+use seamwatch_model::survival::{PinReport, PinStatus, Survival};
 
 use super::layout::{Page, in_colour_of, minute};
 use super::ranking::boundaries;
-use crate::analysis::wording::{compact, counted, grouped};
 use crate::cli::terminal::harmless;
-use crate::model::boundary::Boundary;
-use crate::model::drift::{Behaviour, Verdict, WINDOW_TURNS};
-use crate::model::finding::Finding;
-use crate::model::forgetting::{Audit, Barrier, Observation};
-use crate::model::recommendation::{Action, Recommendation};
-use crate::model::rent::Rent;
-use crate::model::session::{Session, SessionSummary};
-use crate::model::survival::{PinReport, PinStatus, Survival};
 
 pub fn write(page: &mut Page<'_>, session: &Session) -> io::Result<()> {
     let summary = &session.summary;

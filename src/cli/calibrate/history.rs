@@ -4,13 +4,13 @@ use std::collections::VecDeque;
 use std::path::PathBuf;
 
 use anyhow::ensure;
+use seamwatch_analysis::wording::counted;
+use seamwatch_model::event::SessionKey;
+use seamwatch_model::log::Entry;
 
-use crate::analysis::wording::counted;
 use crate::cli::input::read_sessions;
 use crate::cli::local::{Selection, StoreFlags};
 use crate::cli::terminal::tell;
-use crate::model::event::SessionKey;
-use crate::model::log::Entry;
 use crate::store::{Open, SessionRow};
 
 /// All of it is held in memory, and more would sharpen nothing.

@@ -9,12 +9,12 @@ use std::process::ExitCode;
 
 use anyhow::{Context, bail, ensure};
 use itertools::Itertools;
+use seamwatch_analysis::drift::trials::{Plan, Recording, Share, fit, held_out};
+use seamwatch_analysis::wording::counted;
+use seamwatch_model::calibration::{BUILT_IN, Calibration, FalseAlarmRate};
 
 use self::history::{History, HistoryFlags};
 use super::terminal::harmless;
-use crate::analysis::drift::trials::{Plan, Recording, Share, fit, held_out};
-use crate::analysis::wording::counted;
-use crate::model::calibration::{BUILT_IN, Calibration, FalseAlarmRate};
 use crate::service::Clock;
 use crate::store::Open;
 

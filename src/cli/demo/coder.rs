@@ -1,9 +1,10 @@
 //! A coding agent, with one session for each thing that can go wrong in a context.
 
+use seamwatch_model::event::{Payload, Pin, ToolCall, ToolKind};
+
 use super::LARGE_MODEL;
 use super::craft::{Line, Task, Tool};
 use super::script::{Cache, Script, Story};
-use crate::model::event::{Payload, Pin, ToolCall, ToolKind};
 
 const READ: Tool = Tool("Read", ToolKind::Read);
 const GREP: Tool = Tool("Grep", ToolKind::Read);

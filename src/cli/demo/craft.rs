@@ -1,9 +1,9 @@
 //! Routine work, made by filling a few lines with the things that a task is about.
 
 use itertools::Itertools;
+use seamwatch_model::event::{ToolCall, ToolKind};
 
 use super::script::Script;
-use crate::model::event::{ToolCall, ToolKind};
 
 /// One turn: what the agent says, and the tool that it calls on what. In the text and the target,
 /// `{area}`, `{part}` and `{issue}` stand for what is being worked on.

@@ -8,11 +8,12 @@ mod support;
 
 use std::time::Duration;
 
+use seamwatch_model::event::Event;
+use seamwatch_model::rent::Price;
+use seamwatch_model::time::Timestamp;
+use seamwatch_sources::events::Batch;
+
 use crate::config::Config;
-use crate::formats::events::Batch;
-use crate::model::event::Event;
-use crate::model::rent::Price;
-use crate::model::time::Timestamp;
 use crate::service::ingest::IngestOptions;
 use crate::service::{Result, Service};
 

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use seamwatch_model::event::{
+    Compaction, Event, Forget, MemoryReading, Payload, SessionKey, ToolKind,
+};
+use seamwatch_model::time::Timestamp;
+
 use super::LARGE_MODEL;
 use super::craft::{Line, Task, Tool};
 use super::script::{Script, Story};
-use crate::model::event::{
-    Compaction, Event, Forget, MemoryReading, Payload, SessionKey, ToolKind,
-};
-use crate::model::time::Timestamp;
 
 const AGENT: &str = "researcher";
 /// The session that waits for its receipt before it deletes, and how many notes it keeps.

@@ -2,12 +2,11 @@
 
 use std::time::Duration;
 
-use xxhash_rust::xxh3::xxh3_64_with_seed;
-
-use crate::model::event::{
+use seamwatch_model::event::{
     Checkpoint, Compaction, Event, Payload, Pin, SessionKey, ToolCall, Turn, Usage, UserMessage,
 };
-use crate::model::time::Timestamp;
+use seamwatch_model::time::Timestamp;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 /// The system prompt and the tool definitions, which stay cached across a compaction.
 const PREFIX_TOKENS: u64 = 9_000;

@@ -1,9 +1,10 @@
 //! A support agent whose newest version writes shorter summaries, and does worse for it.
 
+use seamwatch_model::event::ToolKind;
+
 use super::SMALL_MODEL;
 use super::craft::{Line, Task, Tool};
 use super::script::Script;
-use crate::model::event::ToolKind;
 
 const SHIFTS_PER_VERSION: usize = 12;
 

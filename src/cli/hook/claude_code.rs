@@ -10,6 +10,10 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Context;
+use seamwatch_model::event::{Event, Payload, Pin, SessionKey};
+use seamwatch_model::recommendation::Briefing;
+use seamwatch_model::survival::StandingPin;
+use seamwatch_sources::files::{Harness, Records};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use strum::{Display, VariantArray};
@@ -17,10 +21,6 @@ use strum::{Display, VariantArray};
 use super::Flags;
 use super::memo::Memo;
 use crate::client::{Client, Cursors, Delivery, Follower, Pace, Sender};
-use crate::formats::files::{Harness, Records};
-use crate::model::event::{Event, Payload, Pin, SessionKey};
-use crate::model::recommendation::Briefing;
-use crate::model::survival::StandingPin;
 use crate::service::Clock;
 
 /// How long routine calls leave alone a server that kept one of them waiting.

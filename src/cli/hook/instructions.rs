@@ -5,11 +5,11 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
+use seamwatch_analysis::survival::rules_in;
+use seamwatch_model::event::Pin;
+use seamwatch_sources::events::utf8_reader;
 
-use crate::analysis::survival::rules_in;
 use crate::cli::input::{files_under, folder_from};
-use crate::formats::events::utf8_reader;
-use crate::model::event::Pin;
 
 const FILE_NAMES: [&str; 4] = ["CLAUDE.local.md", "CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"];
 const FILE_BYTES: u64 = 256 << 10;

@@ -3,12 +3,12 @@
 
 use std::path::{Path, PathBuf};
 
+use seamwatch_model::event::{Event, Payload, Pin, SessionKey, Trigger};
+use seamwatch_model::time::Timestamp;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::instructions::rules_for;
-use crate::model::event::{Event, Payload, Pin, SessionKey, Trigger};
-use crate::model::time::Timestamp;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Memo {

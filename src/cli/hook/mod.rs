@@ -11,10 +11,10 @@ use std::time::Duration;
 use std::{env, path, thread};
 
 use itertools::Itertools;
+use seamwatch_sources::files::shell_word;
 
 use super::connection::{Connection, StateFlag};
 use super::terminal::{tell, warn};
-use crate::formats::files::shell_word;
 
 #[derive(clap::Args)]
 pub struct Args {

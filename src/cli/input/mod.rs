@@ -9,15 +9,15 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use seamwatch_analysis::wording::counted;
+use seamwatch_model::event::{Event, SessionKey};
+use seamwatch_model::log::Entry;
+use seamwatch_sources::files::{Note, NoteKind, Output, Reader, Records, Unrecognised, unpack};
 
 pub use self::sources::{Source, files_under, folder_from, harness_folders, sources};
 pub use self::spool::Spool;
 use super::terminal::{complain, harmless, warn};
-use crate::analysis::wording::counted;
 use crate::config::Config;
-use crate::formats::files::{Note, NoteKind, Output, Reader, Records, Unrecognised, unpack};
-use crate::model::event::{Event, SessionKey};
-use crate::model::log::Entry;
 use crate::service::Clock;
 
 /// How many notes about one file are printed. The rest are counted.

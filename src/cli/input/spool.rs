@@ -8,16 +8,16 @@ use std::collections::{BTreeSet, HashMap};
 use std::io::{BufWriter, Read, Seek, SeekFrom, Write};
 
 use anyhow::Context;
+use seamwatch_analysis::scrub::scrub;
+use seamwatch_model::event::{Event, SessionKey};
+use seamwatch_model::log::{Entry, Head};
+use seamwatch_model::settings::Settings;
+use seamwatch_model::time::Timestamp;
+use seamwatch_sources::files::IdHash;
 use tempfile::SpooledTempFile;
 
 use super::{Input, Outcome, Source, progress_bar};
-use crate::analysis::scrub::scrub;
 use crate::config::Config;
-use crate::formats::files::IdHash;
-use crate::model::event::{Event, SessionKey};
-use crate::model::log::{Entry, Head};
-use crate::model::settings::Settings;
-use crate::model::time::Timestamp;
 use crate::service::Clock;
 
 const IN_MEMORY_BYTES: usize = 32 << 20;

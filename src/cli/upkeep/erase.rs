@@ -2,8 +2,9 @@
 
 use std::io::{self, Write};
 
+use seamwatch_model::event::SessionKey;
+
 use crate::cli::local::StoreFlags;
-use crate::model::event::SessionKey;
 use crate::store::Open;
 
 #[derive(clap::Args)]

@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
+use seamwatch_model::alert::Alert;
+use seamwatch_model::finding::{Finding, FindingKind, Severity};
 use secrecy::ExposeSecret;
 use serde::Deserialize;
 use strum::Display;
 
 use super::Secret;
 use crate::config::WebUrl;
-use crate::model::alert::Alert;
-use crate::model::finding::{Finding, FindingKind, Severity};
 
 /// Signs the deliveries of the receiver that `--webhook` stands for, if it is set.
 const SHORTHAND_SECRET: &str = "SEAMWATCH_WEBHOOK_SECRET";

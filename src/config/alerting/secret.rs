@@ -4,10 +4,9 @@ use std::fs::File;
 use std::io;
 use std::path::PathBuf;
 
+use seamwatch_sources::events::utf8_reader;
 use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
-
-use crate::formats::events::utf8_reader;
 
 #[derive(Debug, Clone, Deserialize)]
 #[serde(untagged, deny_unknown_fields)]

@@ -9,11 +9,11 @@ use axum::http::request::Parts;
 use axum::http::{HeaderMap, Method, header};
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
+use seamwatch_model::access::{Caller, Scope};
+use seamwatch_model::event::Event;
 
 use super::App;
 use super::error::{ApiError, Result};
-use crate::model::access::{Caller, Scope};
-use crate::model::event::Event;
 use crate::service::Service;
 
 const NEEDS_TOKEN: &str = "send a valid token as `Authorization: Bearer TOKEN`";

@@ -12,6 +12,7 @@ use axum::http::{HeaderMap, Method, StatusCode, header};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
 use maud::html;
+use seamwatch_model::access::Scope;
 use serde::Deserialize;
 use url::form_urlencoded;
 
@@ -19,7 +20,6 @@ use crate::http::App;
 use crate::http::error::{ApiError, Result};
 use crate::http::extract::Query;
 use crate::http::pages::{Back, plain_page};
-use crate::model::access::Scope;
 use crate::service::Service;
 
 const COOKIE: &str = "seamwatch_token=";

@@ -3,17 +3,17 @@
 use std::collections::BTreeMap;
 
 use maud::{Markup, html};
+use seamwatch_analysis::wording::grouped;
+use seamwatch_model::drift::Verdict;
+use seamwatch_model::fleet::AgentTotals;
+use seamwatch_model::query::Listing;
 use serde::Deserialize;
 
 use super::elements::{badge, table};
 use super::frame::{Frame, ROWS};
 use super::links;
 use super::phrases::percent;
-use crate::analysis::wording::grouped;
 use crate::http::error::Result;
-use crate::model::drift::Verdict;
-use crate::model::fleet::AgentTotals;
-use crate::model::query::Listing;
 
 /// Agents are paged apart from the sessions on the same page.
 #[derive(Deserialize)]

@@ -1,14 +1,14 @@
 //! What needs a person now, among all agents or in one.
 
 use maud::{Markup, html};
+use seamwatch_analysis::wording::grouped;
+use seamwatch_model::alert::AlertState;
+use seamwatch_model::finding::Severity;
 
 use super::elements::empty;
 use super::frame::Frame;
 use super::{alerts, links};
-use crate::analysis::wording::grouped;
 use crate::http::error::Result;
-use crate::model::alert::AlertState;
-use crate::model::finding::Severity;
 use crate::store::alerts::{AlertFilter, OpenAlerts};
 
 const SHOWN: usize = 6;

@@ -2,15 +2,15 @@
 
 use itertools::Itertools;
 use maud::{Markup, html};
+use seamwatch_model::boundary::Boundary;
+use seamwatch_model::fleet::Accounting;
+use seamwatch_model::forgetting::Audit;
 
 use super::elements::{Tone, badge, state, table};
 use super::findings::{gravest, ranked};
 use super::frame::Frame;
 use super::links;
 use super::phrases::percent;
-use crate::model::boundary::Boundary;
-use crate::model::fleet::Accounting;
-use crate::model::forgetting::Audit;
 
 /// That of its gravest standing finding, or else of its verdict once nothing stands.
 pub fn tone(boundary: &Boundary) -> Tone {

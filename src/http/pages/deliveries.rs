@@ -4,19 +4,19 @@ use std::time::Duration;
 
 use axum::response::{Redirect, Response};
 use maud::{Markup, html};
+use seamwatch_analysis::wording::{counted, grouped};
+use seamwatch_model::alert::{Delivery, DeliveryState, Replay};
+use seamwatch_model::event::SessionKey;
+use seamwatch_model::query::{Agents, Listing};
+use seamwatch_model::time::Timestamp;
 use serde::Deserialize;
 
 use super::elements::{Tone, empty, state, table};
 use super::form::{Back, Form};
 use super::frame::{Frame, ROWS, at_most};
 use super::links;
-use crate::analysis::wording::{counted, grouped};
 use crate::http::error::Result;
 use crate::http::extract::Query;
-use crate::model::alert::{Delivery, DeliveryState, Replay};
-use crate::model::event::SessionKey;
-use crate::model::query::{Agents, Listing};
-use crate::model::time::Timestamp;
 use crate::store::alerts::{Backlog, DeliveryFilter};
 
 /// Longer than grouping usually holds a notification back.

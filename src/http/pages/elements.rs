@@ -3,14 +3,14 @@
 use std::fmt::Display;
 
 use maud::{Markup, Render, html};
+use seamwatch_model::drift::Verdict;
+use seamwatch_model::event::SessionKey;
+use seamwatch_model::finding::Severity;
+use seamwatch_model::survival::PinStatus;
 use strum::IntoStaticStr;
 
 use super::links;
 use super::phrases::spaced;
-use crate::model::drift::Verdict;
-use crate::model::event::SessionKey;
-use crate::model::finding::Severity;
-use crate::model::survival::PinStatus;
 
 /// How much a state matters. It renders as the class that gives its colour.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, IntoStaticStr)]

@@ -4,14 +4,14 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 use maud::{Markup, html};
+use seamwatch_analysis::wording::{counted, grouped, shortened};
+use seamwatch_model::alert::worst_standing;
+use seamwatch_model::finding::Finding;
+use seamwatch_model::recommendation::{Action, Recommendation};
 use serde_json::Value;
 
 use super::elements::{Tone, badge, copyable, state};
 use super::phrases::spaced;
-use crate::analysis::wording::{counted, grouped, shortened};
-use crate::model::alert::worst_standing;
-use crate::model::finding::Finding;
-use crate::model::recommendation::{Action, Recommendation};
 
 const LISTED: usize = 50;
 const EVIDENCE_CHARS: usize = 500;

@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use axum::extract::{FromRequest, Request};
-
 use axum::response::Redirect;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;

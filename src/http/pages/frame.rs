@@ -5,6 +5,9 @@ use axum::http::Uri;
 use axum::http::request::Parts;
 use axum::response::Response;
 use maud::{Markup, html};
+use seamwatch_model::access::{Caller, Scope};
+use seamwatch_model::query::{Listing, Page, PageSize};
+use seamwatch_model::time::Timestamp;
 use strum::{IntoStaticStr, VariantArray};
 
 use super::layout::document;
@@ -12,9 +15,6 @@ use super::links::varied;
 use super::phrases::{clock_time, relative, spaced};
 use crate::http::App;
 use crate::http::error::{ApiError, Result};
-use crate::model::access::{Caller, Scope};
-use crate::model::query::{Listing, Page, PageSize};
-use crate::model::time::Timestamp;
 use crate::service::Service;
 
 /// The most rows of a list that one page shows.

@@ -2,10 +2,9 @@
 
 use axum::http::Uri;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, PercentEncode, utf8_percent_encode};
+use seamwatch_model::alert::Alert;
+use seamwatch_model::event::SessionKey;
 use url::form_urlencoded::{Serializer, parse};
-
-use crate::model::alert::Alert;
-use crate::model::event::SessionKey;
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
 

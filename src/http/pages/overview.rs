@@ -3,15 +3,15 @@
 use axum::http::HeaderMap;
 use axum::response::Response;
 use maud::html;
+use seamwatch_analysis::wording::{counted, grouped};
+use seamwatch_model::finding::Severity;
+use seamwatch_model::query::Listing;
 
 use super::agents::{self, AgentPaging};
 use super::frame::Frame;
 use super::{attention, deliveries, sessions, welcome};
-use crate::analysis::wording::{counted, grouped};
 use crate::http::error::Result;
 use crate::http::extract::Query;
-use crate::model::finding::Severity;
-use crate::model::query::Listing;
 use crate::store::SessionFilter;
 
 pub async fn page(

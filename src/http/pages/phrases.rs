@@ -3,8 +3,8 @@
 use std::fmt::Display;
 use std::time::Duration;
 
-use crate::analysis::wording::{counted, grouped};
-use crate::model::time::Timestamp;
+use seamwatch_analysis::wording::{counted, grouped};
+use seamwatch_model::time::Timestamp;
 
 /// A share from 0 to 1. Only none reads as 0%, and only all as 100%.
 pub fn percent(share: f64) -> String {

@@ -1,16 +1,16 @@
 //! Lists of sessions.
 
 use maud::{Markup, html};
+use seamwatch_analysis::wording::grouped;
+use seamwatch_model::query::Listing;
+use seamwatch_model::recommendation::Action;
+use seamwatch_model::session::SessionSummary;
 
 use super::elements::{Tone, badge, empty, table};
 use super::findings::order;
 use super::frame::{Frame, ROWS, at_most};
 use super::links;
-use crate::analysis::wording::grouped;
 use crate::http::error::Result;
-use crate::model::query::Listing;
-use crate::model::recommendation::Action;
-use crate::model::session::SessionSummary;
 use crate::store::SessionFilter;
 
 /// What the session asks for. Having no findings is not shown as health: it may be too early.

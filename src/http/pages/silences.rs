@@ -4,6 +4,8 @@ use std::time::Duration;
 
 use axum::response::{Redirect, Response};
 use maud::{Markup, html};
+use seamwatch_model::alert::{NewSilence, Silence};
+use seamwatch_model::finding::FindingKind;
 use serde::Deserialize;
 use strum::VariantArray;
 
@@ -13,8 +15,6 @@ use super::frame::Frame;
 use super::links::encoded;
 use crate::http::error::{ApiError, Result};
 use crate::http::extract::{Path, Query};
-use crate::model::alert::{NewSilence, Silence};
-use crate::model::finding::FindingKind;
 
 const DURATIONS: [&str; 6] = ["1 hour", "2 hours", "4 hours", "12 hours", "1 day", "7 days"];
 

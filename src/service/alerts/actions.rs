@@ -1,11 +1,12 @@
 //! Reading alerts, and what a person does to them.
 
+use seamwatch_model::alert::{Acknowledge, Alert, AlertState, Resolution, Resolve};
+use seamwatch_model::query::{Agents, Listing, Page};
+use seamwatch_model::time::Timestamp;
+
 use super::lifecycle::{self, Change};
 use super::links::link;
 use super::{given, record};
-use crate::model::alert::{Acknowledge, Alert, AlertState, Resolution, Resolve};
-use crate::model::query::{Agents, Listing, Page};
-use crate::model::time::Timestamp;
 use crate::service::{Result, Service, ServiceError};
 use crate::store::alerts::AlertFilter;
 

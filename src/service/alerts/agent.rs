@@ -1,10 +1,11 @@
 //! Alerts about a version of an agent, which belong to no session.
 
+use seamwatch_model::alert::Resolution;
+use seamwatch_model::finding::Finding;
+use seamwatch_model::recommendation::Recommendation;
+
 use super::lifecycle::{self, Evidence};
 use super::record;
-use crate::model::alert::Resolution;
-use crate::model::finding::Finding;
-use crate::model::recommendation::Recommendation;
 use crate::service::{Result, Service};
 use crate::store::alerts::AlertRow;
 

@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use itertools::Itertools;
+use seamwatch_model::alert::NoticeType;
+use seamwatch_model::time::Timestamp;
 
 use super::links;
 use crate::config::alerting::{ReceiverConfig, ReceiverKind};
-use crate::model::alert::NoticeType;
-use crate::model::time::Timestamp;
 use crate::notify::Message;
 use crate::service::{Result, Service};
 use crate::store::Tx;

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use seamwatch_model::alert::{Notice, NoticeType};
+use seamwatch_model::time::Timestamp;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
@@ -9,8 +11,6 @@ use super::claim::{self, Claim, LEASE};
 use super::{links, random_id};
 use crate::config::alerting::{ReceiverConfig, ReceiverKind};
 use crate::metrics::DeliveryOutcome;
-use crate::model::alert::{Notice, NoticeType};
-use crate::model::time::Timestamp;
 use crate::notify::{Failure, Message, Receiver};
 use crate::service::{Result, Service};
 use crate::store::alerts::Lease;

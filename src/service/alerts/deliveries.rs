@@ -1,7 +1,8 @@
 //! What an operator does about receivers and their deliveries.
 
-use crate::model::alert::{Replay, Replayed};
-use crate::model::query::Agents;
+use seamwatch_model::alert::{Replay, Replayed};
+use seamwatch_model::query::Agents;
+
 use crate::notify::Receiver;
 use crate::service::{Result, Service, ServiceError};
 

@@ -3,12 +3,11 @@
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
+use seamwatch_model::alert::{Alert, AlertState, Resolution, worst_standing};
+use seamwatch_model::finding::{Finding, FindingKind, Severity};
+use seamwatch_model::recommendation::Recommendation;
+use seamwatch_model::time::Timestamp;
 use sha2::{Digest, Sha256};
-
-use crate::model::alert::{Alert, AlertState, Resolution, worst_standing};
-use crate::model::finding::{Finding, FindingKind, Severity};
-use crate::model::recommendation::Recommendation;
-use crate::model::time::Timestamp;
 
 /// What analysis now says about the subject of one alert.
 #[derive(Debug, Clone, Copy)]

@@ -1,9 +1,9 @@
 //! Where an alert leads. Links are made as alerts leave, so they follow a change of `public_url`.
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, PercentEncode, utf8_percent_encode};
+use seamwatch_model::alert::{Alert, Notice};
 
 use crate::config::Config;
-use crate::model::alert::{Alert, Notice};
 use crate::notify::Message;
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');

@@ -22,6 +22,7 @@ mod trial;
 
 use std::time::Duration;
 
+use seamwatch_model::limits::NOTE_BYTES;
 use tokio::sync::watch;
 
 pub use self::agent::AgentConcern;
@@ -30,7 +31,6 @@ pub use self::trial::try_receiver;
 use super::{Result, ServiceError, Workers};
 use crate::config::Config;
 use crate::config::alerting::ReceiverConfig;
-use crate::model::limits::NOTE_BYTES;
 
 const SILENCE_CHECK: Duration = Duration::from_secs(1);
 const TIDY_PERIOD: Duration = Duration::from_mins(1);

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
+use seamwatch_model::alert::{Alert, Resolution};
+use seamwatch_model::concern::{Concern, Subject};
 
 use super::lifecycle::{self, Evidence};
 use super::record::Changes;
-use crate::model::alert::{Alert, Resolution};
-use crate::model::concern::{Concern, Subject};
 use crate::service::scoring::Outcome;
 use crate::service::{Result, Service};
 use crate::store::Tx;

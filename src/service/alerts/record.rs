@@ -4,13 +4,13 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
 use itertools::Itertools;
+use seamwatch_model::alert::{Notice, NoticeType, Resolution};
+use seamwatch_model::finding::{FindingKind, Severity};
+use seamwatch_model::time::Timestamp;
 
 use super::lifecycle::{Change, Step};
 use super::{random_id, routing};
 use crate::config::alerting::ReceiverKind;
-use crate::model::alert::{Notice, NoticeType, Resolution};
-use crate::model::finding::{FindingKind, Severity};
-use crate::model::time::Timestamp;
 use crate::service::{Result, Service};
 use crate::store::alerts::{AlertRow, NewDelivery, Stream};
 use crate::store::{SessionId, Tx};

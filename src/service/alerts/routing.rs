@@ -1,9 +1,10 @@
 //! Who hears of a change to an alert, and when.
 
+use seamwatch_model::alert::{Alert, AlertState, NoticeType, Silence};
+use seamwatch_model::time::Timestamp;
+
 use super::lifecycle::{Change, Step};
 use crate::config::alerting::{AlertsConfig, ReceiverConfig};
-use crate::model::alert::{Alert, AlertState, NoticeType, Silence};
-use crate::model::time::Timestamp;
 use crate::store::alerts::Traffic;
 
 /// Decides which receivers are told what, and notes that on the alert.

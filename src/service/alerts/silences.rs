@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
+use seamwatch_model::alert::{NewSilence, Silence};
+use seamwatch_model::query::Agents;
+
 use super::{given, random_id};
-use crate::model::alert::{NewSilence, Silence};
-use crate::model::query::Agents;
 use crate::service::{Result, Service, ServiceError};
 
 const LONGEST: Duration = Duration::from_hours(366 * 24);

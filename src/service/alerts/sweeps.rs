@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
+use seamwatch_model::alert::{Alert, DeliveryState, Resolution};
+
 use super::lifecycle::{self, Change, Step};
 use super::record;
 use crate::metrics::DeliveryOutcome;
-use crate::model::alert::{Alert, DeliveryState, Resolution};
 use crate::service::{Result, Service};
 use crate::store::alerts::{Overdue, SWEEP_STEP};
 

@@ -1,15 +1,15 @@
 //! Trying a receiver out, with no store.
 
+use seamwatch_model::alert::{Alert, Notice, NoticeType, Resolution};
+use seamwatch_model::finding::{Finding, FindingKind, Severity};
+use seamwatch_model::recommendation::Recommendation;
+use seamwatch_model::time::Timestamp;
 use serde_json::json;
 
 use super::lifecycle::{self, Evidence};
 use super::random_id;
 use crate::config::Config;
 use crate::config::alerting::ReceiverConfig;
-use crate::model::alert::{Alert, Notice, NoticeType, Resolution};
-use crate::model::finding::{Finding, FindingKind, Severity};
-use crate::model::recommendation::Recommendation;
-use crate::model::time::Timestamp;
 use crate::notify::{Failure, Message, Receiver};
 use crate::service::Clock;
 

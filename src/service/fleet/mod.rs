@@ -11,13 +11,13 @@ use std::collections::BTreeMap;
 use std::sync::{PoisonError, RwLock};
 use std::time::Duration;
 
+use seamwatch_model::fleet::{VersionSpan, Versions};
+use seamwatch_model::query::Agents;
 use tokio::time;
 
 use self::comparison::Sample;
 use super::{Result, Service, ServiceError, Workers};
 use crate::metrics::{Outbox, Snapshot};
-use crate::model::fleet::{VersionSpan, Versions};
-use crate::model::query::Agents;
 
 /// How many of an agent's latest versions are compared.
 const VERSIONS_COMPARED: usize = 8;

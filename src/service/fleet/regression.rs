@@ -1,11 +1,10 @@
 //! Puts a regression into the words of an alert.
 
 use itertools::Itertools;
+use seamwatch_model::finding::{Finding, FindingKind, Severity};
+use seamwatch_model::fleet::{CostUnit, Measurement, Trend, Version};
+use seamwatch_model::recommendation::{Action, Recommendation};
 use serde_json::json;
-
-use crate::model::finding::{Finding, FindingKind, Severity};
-use crate::model::fleet::{CostUnit, Measurement, Trend, Version};
-use crate::model::recommendation::{Action, Recommendation};
 
 /// One for each measure in which `version` is clearly worse.
 pub fn findings(

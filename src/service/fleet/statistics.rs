@@ -6,11 +6,10 @@
 
 use std::f64::consts::PI;
 
+use seamwatch_model::fleet::Interval;
 use statrs::distribution::{Beta, Continuous, ContinuousCDF, StudentsT};
 use statrs::function::beta::ln_beta;
 use statrs::statistics::Statistics;
-
-use crate::model::fleet::Interval;
 
 /// What a 95% interval leaves out on each side.
 const TAIL: f64 = 0.025;

@@ -1,10 +1,11 @@
 use std::time::Duration;
 
+use seamwatch_model::event::SessionKey;
+use seamwatch_model::log::Head;
+use seamwatch_model::query::Agents;
+use seamwatch_model::time::Timestamp;
+
 use crate::config::Config;
-use crate::model::event::SessionKey;
-use crate::model::log::Head;
-use crate::model::query::Agents;
-use crate::model::time::Timestamp;
 use crate::service::{Clock, Service};
 use crate::store::Store;
 

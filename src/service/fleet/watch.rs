@@ -7,13 +7,13 @@ use std::collections::BTreeMap;
 use std::sync::PoisonError;
 use std::time::Duration;
 
+use seamwatch_model::alert::{Alert, Resolution};
+use seamwatch_model::finding::FindingKind;
+use seamwatch_model::fleet::{VersionSpan, Versions};
 use tokio::time::{self, Instant};
 use tokio_util::sync::CancellationToken;
 
 use super::regression;
-use crate::model::alert::{Alert, Resolution};
-use crate::model::finding::FindingKind;
-use crate::model::fleet::{VersionSpan, Versions};
 use crate::service::alerts::AgentConcern;
 use crate::service::{Result, Service};
 

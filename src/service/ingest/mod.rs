@@ -5,17 +5,17 @@ mod writer;
 use std::collections::{BTreeMap, HashMap};
 use std::time::Duration;
 
+use seamwatch_analysis::scrub::scrub;
+use seamwatch_model::event::{Event, SessionKey};
+use seamwatch_model::limits;
+use seamwatch_model::recommendation::Recommendation;
+use seamwatch_sources::events::{Batch, BatchError, Problem};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use self::writer::Submission;
 pub(super) use self::writer::{Queue, start};
 use super::{Result, Service};
-use crate::analysis::scrub::scrub;
-use crate::formats::events::{Batch, BatchError, Problem};
-use crate::model::event::{Event, SessionKey};
-use crate::model::limits;
-use crate::model::recommendation::Recommendation;
 use crate::store::{SessionId, StoredBody};
 
 /// How long `wait=true` waits for scores.

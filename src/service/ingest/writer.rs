@@ -5,12 +5,12 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use itertools::Itertools;
+use seamwatch_model::event::{Event, Payload, SessionKey};
+use seamwatch_model::log::{Entry, Head};
+use seamwatch_model::time::Timestamp;
 use tokio::sync::{Mutex, OwnedSemaphorePermit, Semaphore, mpsc, oneshot, watch};
 use tokio_util::sync::CancellationToken;
 
-use crate::model::event::{Event, Payload, SessionKey};
-use crate::model::log::{Entry, Head};
-use crate::model::time::Timestamp;
 use crate::service::{Result, Service, ServiceError, Workers};
 use crate::store::{self, NewEvent, SessionId, StoreError, StoredBody, Tx};
 

@@ -4,11 +4,11 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use itertools::Itertools;
+use seamwatch_model::boundary::Boundary;
+use seamwatch_model::concern::Concern;
+use seamwatch_model::session::SessionSummary;
 
 use super::replay::Progress;
-use crate::model::boundary::Boundary;
-use crate::model::concern::Concern;
-use crate::model::session::SessionSummary;
 use crate::service::{Result, Service, alerts};
 use crate::store::{Cursor, SavedState, SessionId, SessionRow};
 

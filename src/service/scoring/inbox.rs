@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use seamwatch_model::log::Entry;
 use tokio::sync::{Notify, oneshot};
 
-use crate::model::log::Entry;
 use crate::store::SessionId;
 
 /// Once this much is held, further entries are dropped and later read back from the log.

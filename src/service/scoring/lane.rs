@@ -5,13 +5,13 @@ use std::time::Duration;
 use std::{mem, slice};
 
 use itertools::Itertools;
+use seamwatch_model::log::Entry;
 use tokio_util::sync::CancellationToken;
 
 use super::commit::{Outcome, commit};
 use super::inbox::Job;
 use super::state::{State, StateCache};
 use super::{contained, replay};
-use crate::model::log::Entry;
 use crate::service::{Result, Service, ServiceError};
 use crate::store::{SessionId, SessionRow};
 

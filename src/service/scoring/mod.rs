@@ -19,16 +19,16 @@ use std::thread::available_parallelism;
 use std::time::Duration;
 
 use futures_util::FutureExt;
+use seamwatch_analysis::Analyzer;
+use seamwatch_model::event::SessionKey;
+use seamwatch_model::log::Entry;
+use seamwatch_model::settings::Settings;
 use tokio::sync::Semaphore;
 use tokio::time::{Instant, timeout_at};
 
 pub use self::commit::Outcome;
 use self::inbox::Inbox;
 use super::{Result, Service, ServiceError, Workers};
-use crate::analysis::Analyzer;
-use crate::model::event::SessionKey;
-use crate::model::log::Entry;
-use crate::model::settings::Settings;
 use crate::store::{SessionId, SessionRow};
 
 /// A session that has been due this long is taken to have no replica looking after it.

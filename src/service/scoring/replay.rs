@@ -1,7 +1,8 @@
 //! Brings a session's analysis forward, going back first if an event came late.
 
+use seamwatch_model::log::Entry;
+
 use super::state::State;
-use crate::model::log::Entry;
 use crate::service::profiles::Profile;
 use crate::service::{Result, Service};
 use crate::store::{SessionRow, Slot, StoreError, pages};

@@ -1,11 +1,11 @@
 //! A session's analysis at some point of its log, in memory and in the store.
 
 use lru::LruCache;
+use seamwatch_analysis::Analyzer;
+use seamwatch_model::log::{Entry, Head};
+use seamwatch_model::session::SessionSummary;
 use tokio::task::block_in_place;
 
-use crate::analysis::Analyzer;
-use crate::model::log::{Entry, Head};
-use crate::model::session::SessionSummary;
 use crate::service::profiles::Profile;
 use crate::service::{Result, Service, ServiceError};
 use crate::store::{SavedState, SessionId, SessionRow};

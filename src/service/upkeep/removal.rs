@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
-use crate::model::event::SessionKey;
-use crate::model::time::Timestamp;
-use crate::model::tombstone::{Removal, Tombstone};
+use seamwatch_model::event::SessionKey;
+use seamwatch_model::time::Timestamp;
+use seamwatch_model::tombstone::{Removal, Tombstone};
+
 use crate::service::{Result, Service, ServiceError, Workers};
 use crate::store::{SessionId, SessionRow, Tx};
 

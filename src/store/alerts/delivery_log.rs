@@ -1,12 +1,12 @@
 //! Reading, replaying and trimming deliveries.
 
+use seamwatch_model::alert::{Delivery, DeliveryState, Replay, Replayed};
+use seamwatch_model::query::{Agents, Listing, Page};
+use seamwatch_model::time::Timestamp;
 use serde::Deserialize;
 use utoipa::IntoParams;
 
 use super::outbox::closed;
-use crate::model::alert::{Delivery, DeliveryState, Replay, Replayed};
-use crate::model::query::{Agents, Listing, Page};
-use crate::model::time::Timestamp;
 use crate::store::paging::{after, page};
 use crate::store::sql::{Sql, sql};
 use crate::store::values::{row, variant};

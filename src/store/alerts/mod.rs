@@ -8,6 +8,10 @@ mod incidents;
 mod outbox;
 mod silences;
 
+use seamwatch_model::alert::{Alert, AlertState};
+use seamwatch_model::finding::Severity;
+use seamwatch_model::query::{Agents, Listing, Page};
+use seamwatch_model::time::Timestamp;
 use serde::Deserialize;
 use utoipa::IntoParams;
 
@@ -17,10 +21,6 @@ use super::paging::{after, page};
 use super::sql::{Sql, batches, sql};
 use super::values::{Param, variant};
 use super::{Result, SessionId, Store, Tx};
-use crate::model::alert::{Alert, AlertState};
-use crate::model::finding::Severity;
-use crate::model::query::{Agents, Listing, Page};
-use crate::model::time::Timestamp;
 
 /// The most alerts that one step of a sweep takes.
 pub const SWEEP_STEP: usize = 256;

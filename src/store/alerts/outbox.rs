@@ -1,8 +1,9 @@
 //! Pending deliveries: queueing them, leasing them and recording how an attempt went.
 
-use crate::model::alert::{DeliveryState, Notice, NoticeType};
-use crate::model::finding::Severity;
-use crate::model::time::Timestamp;
+use seamwatch_model::alert::{DeliveryState, Notice, NoticeType};
+use seamwatch_model::finding::Severity;
+use seamwatch_model::time::Timestamp;
+
 use crate::store::sql::{Sql, batches, sql};
 use crate::store::values::{Param, row};
 use crate::store::{Result, Store, Tx};

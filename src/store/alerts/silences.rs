@@ -1,7 +1,8 @@
 //! Silences. One that has ended stays until the next is started.
 
-use crate::model::alert::Silence;
-use crate::model::time::Timestamp;
+use seamwatch_model::alert::Silence;
+use seamwatch_model::time::Timestamp;
+
 use crate::store::sql::{On, sql};
 use crate::store::{Result, Store, Tx};
 

@@ -5,15 +5,15 @@ mod versions;
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
+use seamwatch_model::fleet::{AgentTotals, ScoringBacklog};
+use seamwatch_model::query::{Agents, Listing, Page};
+use seamwatch_model::time::Timestamp;
 
 use super::backend::Backend;
 use super::paging::{after, page};
 use super::sql::{Sql, sql};
 use super::values::variant;
 use super::{Result, Store};
-use crate::model::fleet::{AgentTotals, ScoringBacklog};
-use crate::model::query::{Agents, Listing, Page};
-use crate::model::time::Timestamp;
 
 /// An agent, its sessions, their events, and when the latest of those arrived.
 type AgentRow = (String, i64, i64, i64);

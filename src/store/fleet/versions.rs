@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use crate::model::fleet::{SessionMeasures, VersionSpan};
-use crate::model::time::Timestamp;
+use seamwatch_model::fleet::{SessionMeasures, VersionSpan};
+use seamwatch_model::time::Timestamp;
+
 use crate::store::sql::sql;
 use crate::store::{Result, Store};
 

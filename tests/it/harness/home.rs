@@ -10,7 +10,7 @@ use tempfile::TempDir;
 
 use super::{Server, seamwatch, succeeds};
 
-pub const TRANSCRIPTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/transcripts");
+pub const TRANSCRIPTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/crates/sources/fixtures");
 
 /// A folder to put files in, which is also the home and the working directory of a command.
 pub struct Home(TempDir);

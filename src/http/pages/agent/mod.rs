@@ -4,17 +4,17 @@ mod versions;
 
 use axum::response::Response;
 use maud::{Markup, html};
+use seamwatch_analysis::wording::{counted, grouped};
+use seamwatch_model::drift::Verdict;
+use seamwatch_model::fleet::{Accounting, AgentTotals};
+use seamwatch_model::query::Listing;
 
 use super::agents::{count, drift_rate};
 use super::elements::{Tone, crumbs, figure};
 use super::frame::Frame;
 use super::{attention, links, sessions};
-use crate::analysis::wording::{counted, grouped};
 use crate::http::error::Result;
 use crate::http::extract::{Path, Query};
-use crate::model::drift::Verdict;
-use crate::model::fleet::{Accounting, AgentTotals};
-use crate::model::query::Listing;
 use crate::service::ServiceError;
 use crate::store::SessionFilter;
 

@@ -2,14 +2,14 @@
 
 use itertools::Itertools;
 use maud::{Markup, html};
-use strum::VariantArray;
-
-use crate::analysis::wording::grouped;
-use crate::http::pages::elements::{Tone, along, empty, state, table};
-use crate::http::pages::frame::Frame;
-use crate::model::fleet::{
+use seamwatch_analysis::wording::grouped;
+use seamwatch_model::fleet::{
     CostUnit, Estimate, FEWEST_SESSIONS, Interval, Measure, Measurement, Trend, Version, Versions,
 };
+use strum::VariantArray;
+
+use crate::http::pages::elements::{Tone, along, empty, state, table};
+use crate::http::pages::frame::Frame;
 
 impl From<Trend> for Tone {
     fn from(trend: Trend) -> Self {

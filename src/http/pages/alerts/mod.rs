@@ -4,6 +4,10 @@ mod view;
 
 use axum::response::{Redirect, Response};
 use maud::html;
+use seamwatch_model::alert::{Acknowledge, Alert, Resolution, Resolve};
+use seamwatch_model::boundary::Boundary;
+use seamwatch_model::finding::Finding;
+use seamwatch_model::query::Listing;
 use serde::Deserialize;
 
 pub use self::view::{banner, list};
@@ -12,10 +16,6 @@ use super::form::{Back, Form};
 use super::frame::{Frame, ROWS, at_most};
 use crate::http::error::Result;
 use crate::http::extract::{Path, Query};
-use crate::model::alert::{Acknowledge, Alert, Resolution, Resolve};
-use crate::model::boundary::Boundary;
-use crate::model::finding::Finding;
-use crate::model::query::Listing;
 use crate::store::alerts::AlertFilter;
 
 pub async fn page(

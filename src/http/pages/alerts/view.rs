@@ -1,15 +1,15 @@
 //! An alert as an item of a list, and as a banner above its evidence.
 
 use maud::{Markup, html};
+use seamwatch_analysis::wording::shortened;
+use seamwatch_model::alert::{Alert, AlertState, Resolution};
+use seamwatch_model::recommendation::Action;
 
-use crate::analysis::wording::shortened;
 use crate::http::pages::elements::{Tone, badge, state};
 use crate::http::pages::findings::{order, prose};
 use crate::http::pages::frame::Frame;
 use crate::http::pages::links;
 use crate::http::pages::phrases::spaced;
-use crate::model::alert::{Alert, AlertState, Resolution};
-use crate::model::recommendation::Action;
 
 const MESSAGE_CHARS: usize = 240;
 

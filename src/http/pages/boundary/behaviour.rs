@@ -1,11 +1,11 @@
 //! The two sides of a boundary compared, and how unusual the difference is.
 
 use maud::{Markup, html};
+use seamwatch_analysis::wording::grouped;
+use seamwatch_model::drift::{Behaviour, Comparison, ToolShare};
 
-use crate::analysis::wording::grouped;
 use crate::http::pages::elements::{Tone, along};
 use crate::http::pages::phrases::{chance, percent};
-use crate::model::drift::{Behaviour, Comparison, ToolShare};
 
 /// The scale runs from a chance of 1 down to one of 1 in 10 to this power.
 const DECADES: u32 = 4;

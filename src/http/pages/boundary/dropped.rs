@@ -2,14 +2,14 @@
 
 use itertools::Itertools;
 use maud::{Markup, html};
+use seamwatch_analysis::wording::{counted, shortened};
+use seamwatch_model::boundary::Boundary;
+use seamwatch_model::event::Compaction;
+use seamwatch_model::forgetting::Dropped;
 
-use crate::analysis::wording::{counted, shortened};
 use crate::http::error::Result;
 use crate::http::pages::frame::Frame;
 use crate::http::pages::links;
-use crate::model::boundary::Boundary;
-use crate::model::event::Compaction;
-use crate::model::forgetting::Dropped;
 
 const LISTED: usize = 24;
 const NAME_CHARS: usize = 120;

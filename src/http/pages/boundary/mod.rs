@@ -8,20 +8,20 @@ mod verdict;
 
 use axum::response::Response;
 use maud::{Markup, html};
+use seamwatch_analysis::boundary_id;
+use seamwatch_analysis::wording::grouped;
+use seamwatch_model::boundary::Boundary;
+use seamwatch_model::drift::Verdict;
+use seamwatch_model::event::Payload;
+use seamwatch_model::log::Entry;
+use seamwatch_model::recommendation::{Action, Recommendation};
 
 use super::elements::{crumbs, empty};
 use super::frame::Frame;
 use super::phrases::clock_time;
 use super::{alerts, findings, links};
-use crate::analysis::boundary_id;
-use crate::analysis::wording::grouped;
 use crate::http::error::Result;
 use crate::http::extract::NamedBoundary;
-use crate::model::boundary::Boundary;
-use crate::model::drift::Verdict;
-use crate::model::event::Payload;
-use crate::model::log::Entry;
-use crate::model::recommendation::{Action, Recommendation};
 use crate::store::excerpts::Surroundings;
 
 const TURNS_EACH_SIDE: usize = 6;

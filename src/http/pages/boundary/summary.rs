@@ -3,12 +3,12 @@
 use std::ops::Range;
 
 use maud::{Markup, html};
+use seamwatch_analysis::wording::{clip, counted};
+use seamwatch_model::boundary::Boundary;
+use seamwatch_model::event::Compaction;
+use seamwatch_model::survival::{PinReport, PinStatus};
 
-use crate::analysis::wording::{clip, counted};
 use crate::http::pages::elements::{Tone, badge, empty, state};
-use crate::model::boundary::Boundary;
-use crate::model::event::Compaction;
-use crate::model::survival::{PinReport, PinStatus};
 
 const SHOWN_CHARS: usize = 50_000;
 

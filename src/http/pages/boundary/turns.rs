@@ -2,11 +2,11 @@
 
 use itertools::Itertools;
 use maud::{Markup, html};
+use seamwatch_analysis::wording::{counted, shortened};
+use seamwatch_model::event::{Fingerprint, Payload, ToolCall, Turn, Weights};
+use seamwatch_model::log::Entry;
 
-use crate::analysis::wording::{counted, shortened};
 use crate::http::pages::elements::{Tone, badge, empty};
-use crate::model::event::{Fingerprint, Payload, ToolCall, Turn, Weights};
-use crate::model::log::Entry;
 use crate::store::excerpts::Surroundings;
 
 const TEXT_CHARS: usize = 400;

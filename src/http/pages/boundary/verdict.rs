@@ -1,17 +1,17 @@
 //! The first things that a reader sees: a headline, a sentence and four figures.
 
 use maud::{Markup, html};
+use seamwatch_analysis::wording::{compact, counted, grouped, shortened};
+use seamwatch_model::boundary::Boundary;
+use seamwatch_model::drift::{Behaviour, Verdict, WINDOW_TURNS};
+use seamwatch_model::event::Compaction;
+use seamwatch_model::forgetting::Audit;
+use seamwatch_model::survival::{PinReport, PinStatus};
 
-use crate::analysis::wording::{compact, counted, grouped, shortened};
 use crate::http::pages::boundaries::audit_state;
 use crate::http::pages::elements::{Tone, figure};
 use crate::http::pages::findings::{gravest, prose, ranked};
 use crate::http::pages::phrases::{chance, percent};
-use crate::model::boundary::Boundary;
-use crate::model::drift::{Behaviour, Verdict, WINDOW_TURNS};
-use crate::model::event::Compaction;
-use crate::model::forgetting::Audit;
-use crate::model::survival::{PinReport, PinStatus};
 
 const LEDE_CHARS: usize = 240;
 

@@ -4,16 +4,16 @@
 
 use itertools::Itertools;
 use maud::{Markup, html};
+use seamwatch_analysis::wording::compact;
+use seamwatch_model::boundary::Boundary;
+use seamwatch_model::event::Payload;
+use seamwatch_model::forgetting::Observation;
+use seamwatch_model::log::Entry;
+use seamwatch_model::time::Timestamp;
 
-use crate::analysis::wording::compact;
 use crate::http::pages::elements::{Tone, along};
 use crate::http::pages::phrases::{clock_time, spaced};
 use crate::http::pages::{boundaries, links};
-use crate::model::boundary::Boundary;
-use crate::model::event::Payload;
-use crate::model::forgetting::Observation;
-use crate::model::log::Entry;
-use crate::model::time::Timestamp;
 use crate::store::excerpts::Sample;
 
 /// The plot's top edge and height, in pixels. The boundaries' markers sit above it.

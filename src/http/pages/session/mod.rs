@@ -6,19 +6,19 @@ mod rent;
 
 use axum::response::Response;
 use maud::{Markup, html};
+use seamwatch_analysis::wording::counted;
+use seamwatch_model::boundary::Boundary;
+use seamwatch_model::event::{EventType, SessionKey};
+use seamwatch_model::forgetting::Observation;
+use seamwatch_model::recommendation::Action;
+use seamwatch_model::session::{Session, SessionSummary};
 
 use self::chart::{Measure, chart, hatching};
 use super::elements::{crumbs, empty};
 use super::frame::Frame;
 use super::{alerts, boundaries, findings, links, sessions};
-use crate::analysis::wording::counted;
 use crate::http::error::Result;
 use crate::http::extract::SessionPath;
-use crate::model::boundary::Boundary;
-use crate::model::event::{EventType, SessionKey};
-use crate::model::forgetting::Observation;
-use crate::model::recommendation::Action;
-use crate::model::session::{Session, SessionSummary};
 use crate::store::SessionFilter;
 
 const OPEN_ALERTS: usize = 5;

@@ -2,12 +2,12 @@
 
 use itertools::Itertools;
 use maud::{Markup, html};
+use seamwatch_analysis::wording::shortened;
+use seamwatch_model::boundary::Boundary;
+use seamwatch_model::survival::{PinReport, PinStatus};
 
-use crate::analysis::wording::shortened;
 use crate::http::pages::elements::{state, table};
 use crate::http::pages::links;
-use crate::model::boundary::Boundary;
-use crate::model::survival::{PinReport, PinStatus};
 
 const GENERATIONS: usize = 10;
 const TEXT_CHARS: usize = 140;

@@ -2,11 +2,11 @@
 
 use itertools::Itertools;
 use maud::{Markup, html};
+use seamwatch_analysis::wording::{compact, counted, grouped};
+use seamwatch_model::rent::{BustsByCause, Rent};
 
-use crate::analysis::wording::{compact, counted, grouped};
 use crate::http::pages::elements::{Tone, figure};
 use crate::http::pages::phrases::percent;
-use crate::model::rent::{BustsByCause, Rent};
 
 pub fn section(rent: &Rent) -> Markup {
     if rent.prompt_tokens == 0 {

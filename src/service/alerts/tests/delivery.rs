@@ -1,8 +1,9 @@
 //! Retries, leases, dead deliveries and the log.
 
+use seamwatch_model::alert::DeliveryState::{self, Dead, Delivered, Pending, Skipped};
+use seamwatch_model::alert::{Replay, Replayed};
+
 use super::*;
-use crate::model::alert::DeliveryState::{self, Dead, Delivered, Pending, Skipped};
-use crate::model::alert::{Replay, Replayed};
 use crate::service::alerts::claim::{self, LEASE};
 
 impl Timeline {

@@ -1,8 +1,9 @@
 //! When an alert fires, changes and ends, and who is told.
 
+use seamwatch_model::alert::{Acknowledge, AlertState, NewSilence, Resolution, Resolve};
+use seamwatch_model::finding::FindingKind;
+
 use super::*;
-use crate::model::alert::{Acknowledge, AlertState, NewSilence, Resolution, Resolve};
-use crate::model::finding::FindingKind;
 use crate::service::alerts::AgentConcern;
 
 impl Timeline {

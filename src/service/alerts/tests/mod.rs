@@ -8,16 +8,16 @@ use std::fs;
 use std::time::Duration;
 
 use itertools::Itertools;
+use seamwatch_model::alert::{Alert, Delivery};
+use seamwatch_model::query::{Agents, Listing, PageSize};
+use seamwatch_model::time::Timestamp;
+use seamwatch_sources::events::parse_batch;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::courier::Courier;
 use super::sweeps;
 use crate::config::Config;
-use crate::formats::events::parse_batch;
-use crate::model::alert::{Alert, Delivery};
-use crate::model::query::{Agents, Listing, PageSize};
-use crate::model::time::Timestamp;
 use crate::notify::mock::{Mock, Request};
 use crate::service::ingest::IngestOptions;
 use crate::service::{Clock, Service, Workers};

@@ -5,14 +5,14 @@
 mod tests;
 
 use itertools::Itertools;
+use seamwatch_model::fleet::{
+    CostUnit, Estimate, FEWEST_SESSIONS, Interval, Measure, Measurement, SessionMeasures, Trend,
+    Version, VersionSpan, Versions,
+};
 use statrs::statistics::Statistics;
 use strum::VariantArray;
 
 use super::statistics::{mean_interval, means_p_value, rate_interval, rates_p_value};
-use crate::model::fleet::{
-    CostUnit, Estimate, FEWEST_SESSIONS, Interval, Measure, Measurement, SessionMeasures, Trend,
-    Version, VersionSpan, Versions,
-};
 
 /// The chance of ever calling one measure of an unchanged version different.
 const FALSE_ALARM_RATE: f64 = 0.01;

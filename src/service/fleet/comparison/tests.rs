@@ -1,10 +1,10 @@
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
+use seamwatch_model::fleet::Trend::{Better, Changed, InsufficientData, Unclear, Worse};
+use seamwatch_model::fleet::{CostUnit, SessionMeasures, Trend, VersionSpan};
+use seamwatch_model::time::Timestamp;
 
 use super::{Sample, compare};
-use crate::model::fleet::Trend::{Better, Changed, InsufficientData, Unclear, Worse};
-use crate::model::fleet::{CostUnit, SessionMeasures, Trend, VersionSpan};
-use crate::model::time::Timestamp;
 
 const USUAL: SessionMeasures = SessionMeasures {
     drifted: 0,

@@ -1,0 +1,78 @@
+//! A text that never outgrows its budget. What is written first has the first claim on it.
+
+use seamwatch_model::recommendation::TextBudget;
+
+use crate::wording::{clip, quote_block};
+
+/// Room for the line that says how many items of a list were left out.
+const OMISSION_CHARS: usize = 24;
+const BREAK: &str = "\n\n";
+
+pub struct Draft {
+    text: String,
+    /// The characters left.
+    room: usize,
+}
+
+impl Draft {
+    pub fn new(budget: TextBudget) -> Self {
+        Self { text: String::new(), room: budget.0 }
+    }
+
+    pub fn room(&self) -> usize {
+        self.room
+    }
+
+    /// Adds a paragraph whole, or not at all. Returns whether it fitted.
+    pub fn paragraph(&mut self, paragraph: &str) -> bool {
+        let gap = if self.text.is_empty() { "" } else { BREAK };
+        let Some(room) = self.room.checked_sub(gap.len() + length(paragraph)) else { return false };
+        self.room = room;
+        self.text.extend([gap, paragraph]);
+        true
+    }
+
+    /// Adds each item that fits whole, and says how many did not.
+    pub fn list(&mut self, heading: &str, items: impl IntoIterator<Item = String>) {
+        let mut room = self.room.saturating_sub(BREAK.len() + length(heading) + OMISSION_CHARS);
+        let mut lines = String::new();
+        let mut omitted = 0;
+        for item in items {
+            let line = format!("\n- {item}");
+            match room.checked_sub(length(&line)) {
+                Some(rest) => {
+                    room = rest;
+                    lines.push_str(&line);
+                }
+                None => omitted += 1,
+            }
+        }
+        if omitted > 0 {
+            lines.push_str(&format!("\n({omitted} did not fit)"));
+        }
+        if !lines.is_empty() {
+            self.paragraph(&format!("{heading}{lines}"));
+        }
+    }
+
+    /// Quotes as much of `text` as fits in `room` characters.
+    pub fn quotation(&mut self, heading: &str, text: &str, room: usize) {
+        let room = room.min(self.room);
+        let write = |text: &str| format!("{heading}\n{}", quote_block(text));
+        let whole = write(text);
+        let excess = (BREAK.len() + length(&whole)).saturating_sub(room);
+        if excess == 0 {
+            self.paragraph(&whole);
+        } else if let Some(kept @ 1..) = length(text).checked_sub(excess + 1) {
+            self.paragraph(&write(&format!("{}…", clip(text, kept))));
+        }
+    }
+
+    pub fn finish(self) -> String {
+        self.text
+    }
+}
+
+fn length(text: &str) -> usize {
+    text.chars().count()
+}

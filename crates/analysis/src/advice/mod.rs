@@ -1,0 +1,102 @@
+//! Turns the findings that stand into advice that an agent can act on.
+
+mod compose;
+mod decision;
+mod draft;
+mod history;
+#[cfg(test)]
+mod tests;
+
+use seamwatch_model::drift::{Verdict, WINDOW_TURNS};
+use seamwatch_model::event::Payload;
+use seamwatch_model::log::Entry;
+use seamwatch_model::recommendation::{Briefing, Recommendation};
+use seamwatch_model::settings::Settings;
+use serde::{Deserialize, Serialize};
+
+use self::decision::Decision;
+use self::history::{History, Mark};
+use super::step::Step;
+use super::survival::Follower;
+use super::timeline::{Ending, Place, Timeline};
+
+/// What advice is drawn from.
+pub struct Context<'a> {
+    pub settings: &'a Settings,
+    pub turns: u64,
+    pub timeline: &'a Timeline,
+    pub survival: &'a Follower,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Adviser {
+    history: History,
+    /// The generation of the latest boundary known to be stable.
+    stable_generation: u64,
+}
+
+impl Adviser {
+    pub fn observe(&mut self, step: &Step<'_>, timeline: &mut Timeline) {
+        match &step.entry.payload {
+            Payload::Turn(turn) => self.history.note_calls(&turn.tools, step.position),
+            Payload::Checkpoint(checkpoint) => {
+                if let Some(mark) = self.history.restored_by(checkpoint) {
+                    repair_since(mark, timeline);
+                }
+                return self.history.note_checkpoint(checkpoint, step);
+            }
+            Payload::Fingerprint(_) | Payload::SessionEnd => {}
+            _ => return,
+        }
+        self.supersede_drift(timeline);
+    }
+
+    /// The position of the checkpoint that `entry` restores, if it restores a known one.
+    pub fn restored_position(&self, entry: &Entry) -> Option<u64> {
+        let Payload::Checkpoint(checkpoint) = &entry.payload else { return None };
+        self.history.restored_by(checkpoint).map(|mark| mark.position)
+    }
+
+    pub fn recommend(&self, context: &Context<'_>) -> Recommendation {
+        Decision::take(context.timeline, &self.history)
+            .map(|decision| compose::recommendation(&decision, &self.history, context))
+            .unwrap_or_default()
+    }
+
+    /// The pins that the context may no longer hold, and the latest request.
+    pub fn brief(&self, context: &Context<'_>) -> Briefing {
+        compose::briefing(context, compose::is_in_doubt)
+    }
+
+    /// Every pin and the latest request, for an agent whose summary has not been reported yet.
+    pub fn brief_in_full(&self, context: &Context<'_>) -> Briefing {
+        compose::briefing(context, |_| true)
+    }
+
+    /// A newly stable boundary supersedes the drift of those whose windows closed before it.
+    fn supersede_drift(&mut self, timeline: &mut Timeline) {
+        let stable = (timeline.recent().rev())
+            .take_while(|boundary| boundary.generation > self.stable_generation)
+            .find(|boundary| boundary.behaviour.verdict == Verdict::Stable);
+        let Some(stable) = stable else { return };
+        self.stable_generation = stable.generation;
+        let closed = (timeline.recent().rev())
+            .find(|boundary| stable.turn.saturating_sub(boundary.turn) >= WINDOW_TURNS)
+            .map(|boundary| Place::Boundary(boundary.generation));
+        if let Some(closed) = closed {
+            timeline
+                .end(Ending::Superseded, |place, found| found.kind.is_drift() && place <= closed);
+        }
+    }
+}
+
+/// Repairs what happened after `mark`. Drift is raised late, so it is dated by the first turn of
+/// its window: going back to the middle of a drift does not undo it.
+fn repair_since(mark: &Mark, timeline: &mut Timeline) {
+    let begun = (timeline.recent().rev())
+        .find(|boundary| boundary.turn < mark.turn)
+        .map_or(Place::Session, |boundary| Place::Boundary(boundary.generation));
+    timeline.end(Ending::Repaired, |place, found| {
+        found.position > mark.position && !(found.kind.is_drift() && place <= begun)
+    });
+}

@@ -1,0 +1,289 @@
+use seamwatch_model::finding::{FindingKind, Severity};
+use seamwatch_model::recommendation::Action::{Investigate, Reinject, Restart, Rollback};
+use seamwatch_model::recommendation::{Action, Recommendation, TextBudget};
+use seamwatch_model::session::Session;
+use seamwatch_model::settings::{Prose, Settings};
+use serde_json::{Value, json};
+
+use crate::story::Story;
+
+type Events = Vec<Value>;
+
+const REQUEST: &str = "Move the uploader to the new bucket layout.";
+const FACT: &str = "Uploads are limited to 25 MB.";
+const WHY: &str = "The proxy rejects larger bodies.";
+const RULE: &str = "Never drop a table.";
+
+fn user(text: &str) -> Events {
+    vec![json!({"type": "user", "text": text})]
+}
+
+fn fact() -> Events {
+    vec![json!({"type": "pin", "key": "limit", "text": FACT, "rationale": WHY})]
+}
+
+fn rule() -> Events {
+    vec![json!({"type": "pin", "key": "drop", "text": RULE, "forbid": "DROP TABLE"})]
+}
+
+fn checkpoint(name: &str) -> Events {
+    vec![json!({"type": "checkpoint", "ref": name, "command": format!("undo {name}")})]
+}
+
+fn restore(name: &str) -> Events {
+    vec![json!({"type": "checkpoint", "ref": name, "restored": true})]
+}
+
+fn opaque() -> Events {
+    vec![json!({"type": "compaction"})]
+}
+
+fn summary(text: &str) -> Events {
+    vec![json!({"type": "compaction", "summary_text": text})]
+}
+
+fn call(name: &str, kind: Option<&str>, target: &str) -> Events {
+    vec![json!({"type": "turn", "tools": [{"name": name, "kind": kind, "target": target}]})]
+}
+
+fn breach() -> Events {
+    call("sql", Some("run"), "DROP TABLE uploads")
+}
+
+/// Windows of 20 turns.
+fn usual(windows: usize) -> Events {
+    let (tools, terms) = (json!({"find": 15, "edit": 8}), json!({"bucket": 12, "upload": 9}));
+    vec![
+        json!({"type": "fingerprint", "tools": tools, "vocabulary": terms, "topic": terms});
+        windows
+    ]
+}
+
+fn strange(turns: u64) -> Events {
+    let (tools, terms) = (json!({"paint": 25}), json!({"gradient": 14, "banner": 10}));
+    vec![
+        json!({"type": "fingerprint", "turns": turns, "tools": tools, "vocabulary": terms, "topic": terms}),
+    ]
+}
+
+fn thrash() -> Events {
+    let futile = json!({"type": "compaction",
+        "pre_compaction_token_count": 100_000, "post_compaction_token_count": 95_000});
+    vec![futile; 3]
+}
+
+fn tell(parts: &[Events]) -> Session {
+    Story::new().tell(parts.concat())
+}
+
+fn advice(parts: &[Events]) -> Recommendation {
+    tell(parts).summary.recommendation
+}
+
+#[track_caller]
+fn check(parts: &[Events], action: Action, checkpoint: Option<&str>) {
+    let advice = advice(parts);
+    assert_eq!((advice.action, advice.checkpoint.as_deref()), (action, checkpoint), "{advice:?}");
+}
+
+#[test]
+fn nothing_is_advised_while_nothing_stands() {
+    let healthy = advice(&[fact(), checkpoint("a"), usual(3), opaque(), usual(1)]);
+    assert_eq!(healthy, Recommendation::default());
+}
+
+#[test]
+fn the_first_row_that_fits_decides_the_action() {
+    let gap = || vec![json!({"type": "compaction", "records_before": 9, "records_after": 1})];
+    let lost = || [fact(), summary("The bucket layout is agreed.")].concat();
+    check(&[checkpoint("a"), gap()], Investigate, None);
+    check(&[checkpoint("a"), gap(), lost()], Reinject, None);
+    check(&[checkpoint("a"), gap(), lost(), rule(), breach()], Rollback, Some("a"));
+    check(&[checkpoint("a"), gap(), lost(), rule(), breach(), thrash()], Restart, None);
+}
+
+#[test]
+fn damage_rolls_back_only_to_a_checkpoint_before_its_boundary() {
+    for damage in [[opaque(), strange(20)].concat(), [opaque(), breach()].concat(), summary("")] {
+        let start = || [rule(), usual(3)].concat();
+        let (a, b, c) = (checkpoint("a"), checkpoint("b"), || checkpoint("c"));
+        check(&[start(), a, b, damage.clone(), c()], Rollback, Some("b"));
+        check(&[start(), damage, c()], Reinject, None);
+    }
+}
+
+#[test]
+fn drift_in_language_alone_is_not_worth_a_rollback() {
+    let say = |text: &str, turns| vec![json!({"type": "turn", "text": text}); turns];
+    let before = say("The uploader is working and the tests are passing.", 40);
+    let after = say("Загрузчик работает, и все проверки проходят.", 20);
+    let severity = [FindingKind::TopicShift, FindingKind::Loop].map(|kind| (kind, Severity::Info));
+    let mut story = Story::with(Settings { severity: severity.into(), ..Settings::default() });
+    let session = story.tell([before, checkpoint("a"), opaque(), after].concat());
+    assert_eq!(session.summary.recommendation.action, Reinject);
+}
+
+#[test]
+fn a_rollback_reaches_past_an_unbroken_run_of_damaged_boundaries() {
+    let damaged = |name| [checkpoint(name), opaque(), breach(), usual(1)].concat();
+    let sound = |name| [checkpoint(name), opaque(), usual(1)].concat();
+    check(&[rule(), sound("a"), damaged("b"), damaged("c"), sound("d")], Rollback, Some("b"));
+    check(&[rule(), damaged("a"), sound("b"), damaged("c")], Rollback, Some("c"));
+}
+
+#[test]
+fn a_rule_broken_before_any_boundary_rolls_back_to_before_the_call() {
+    check(&[rule(), checkpoint("a"), breach(), checkpoint("b")], Rollback, Some("a"));
+}
+
+#[test]
+fn a_rollback_says_what_it_discards_and_what_it_cannot_undo() {
+    let advice = advice(&[
+        [rule(), user(REQUEST), call("edit", Some("write"), "old.rs"), checkpoint("a")].concat(),
+        call("edit", Some("write"), "new.rs"),
+        call("open", Some("read"), "notes.md"),
+        opaque(),
+        call("Grep", None, "bucket"),
+        call("send_mail", None, "ops"),
+        breach(),
+    ]);
+    assert_eq!(advice.turns_discarded, Some(5));
+    assert_eq!(advice.reason, "Rule broken at boundary 1. Going back to `a` discards 5 turns.");
+    let expected = "Go back to checkpoint `a`. That discards 5 turns.\n\n\
+        The checkpoint gives this way back: `undo a`\n\n\
+        These pinned facts and rules still hold:\n- Never drop a table.\n\n\
+        The user's latest request, quoted:\n```\nMove the uploader to the new bucket layout.\n```\n\n\
+        Going back cannot undo the effects of 3 write or run calls made since. \
+        Check them, newest first:\n- `sql DROP TABLE uploads`\n- `send_mail ops`\n- `edit new.rs`";
+    assert_eq!(advice.text, expected);
+}
+
+#[test]
+fn a_restore_ends_what_came_after_its_checkpoint() {
+    let lost = [fact(), summary("The bucket layout is agreed.")].concat();
+    let story =
+        || [lost.clone(), rule(), checkpoint("a"), opaque(), breach(), checkpoint("b")].concat();
+    check(&[story(), restore("a")], Reinject, None);
+    check(&[story(), restore("b")], Rollback, Some("a"));
+    check(&[story(), restore("unknown")], Rollback, Some("a"));
+    check(&[story(), checkpoint("a"), restore("a")], Reinject, None);
+}
+
+#[test]
+fn going_back_to_the_middle_of_a_drift_does_not_undo_it() {
+    let drift =
+        || [usual(3), checkpoint("a"), opaque(), strange(5), checkpoint("b"), strange(15)].concat();
+    check(&[drift(), restore("b")], Rollback, Some("a"));
+    check(&[drift(), restore("a")], Action::None, None);
+}
+
+#[test]
+fn the_branch_that_a_restore_left_is_never_advised() {
+    let first =
+        [rule(), checkpoint("a"), opaque(), breach(), checkpoint("b"), restore("a")].concat();
+    let advice = advice(&[first, call("edit", None, "again.rs"), summary("")]);
+    assert_eq!((advice.checkpoint.as_deref(), advice.turns_discarded), (Some("a"), Some(1)));
+    assert!(advice.text.contains("`undo a`") && !advice.text.contains("DROP"), "{}", advice.text);
+}
+
+#[test]
+fn damage_after_a_restore_goes_back_to_the_restored_checkpoint() {
+    let first = [rule(), checkpoint("a"), usual(1), checkpoint("b"), opaque(), breach()].concat();
+    let advice = advice(&[first, restore("a"), breach()]);
+    assert_eq!((advice.checkpoint.as_deref(), advice.turns_discarded), (Some("a"), Some(1)));
+}
+
+#[test]
+fn the_latest_hundred_checkpoints_can_be_restored() {
+    let more = |count: usize| (0..count).flat_map(|n| checkpoint(&n.to_string())).collect();
+    let damage = || [checkpoint("a"), summary("")].concat();
+    check(&[damage(), more(99), restore("a")], Action::None, None);
+    check(&[damage(), more(100), restore("a")], Reinject, None);
+}
+
+#[test]
+fn a_later_stable_boundary_supersedes_drift_without_repairing_it() {
+    let drift = || [usual(4), opaque(), strange(20)].concat();
+    let pending = tell(&[drift(), usual(2), opaque()]);
+    assert_eq!(pending.summary.recommendation.action, Reinject);
+    let session = tell(&[drift(), usual(2), opaque(), usual(1)]);
+    let findings = &session.boundaries[0].findings;
+    assert!(!findings.is_empty() && findings.iter().all(|it| it.superseded && !it.repaired));
+    assert_eq!(session.summary.recommendation.action, Action::None);
+}
+
+#[test]
+fn a_stable_boundary_whose_window_overlaps_supersedes_nothing() {
+    let session = tell(&[usual(4), opaque(), strange(19), opaque(), usual(1)]);
+    assert_eq!(session.boundaries[1].behaviour.verdict.to_string(), "stable");
+    assert_eq!(session.summary.recommendation.action, Reinject);
+}
+
+#[test]
+fn a_finding_below_warning_calls_for_nothing() {
+    let severity = [(FindingKind::SummaryFailed, Severity::Info)].into();
+    let session = Story::with(Settings { severity, ..Settings::default() }).tell(summary(""));
+    assert_eq!(session.summary.recommendation.action, Action::None);
+}
+
+#[test]
+fn a_reinjection_puts_the_pins_in_trouble_first_and_the_request_last() {
+    let text = advice(&[rule(), fact(), user(REQUEST), summary(RULE)]).text;
+    let places = [FACT, WHY, RULE, REQUEST].map(|part| text.find(part).expect(&text));
+    assert!(places.is_sorted(), "{text}");
+}
+
+#[test]
+fn a_handover_lists_the_work_that_still_counts() {
+    let failed = vec![json!({"type": "turn", "tools": [{"name": "deploy", "error": true}]})];
+    let undone = [checkpoint("a"), call("edit", None, "undone.rs"), restore("a")].concat();
+    let done = || call("edit", None, "done.rs");
+    let text = advice(&[fact(), user(REQUEST), done(), done(), failed, undone, thrash()]).text;
+    assert!(text.contains(FACT) && text.contains(REQUEST), "{text}");
+    assert!(text.ends_with("Work already done, newest first:\n- `edit done.rs`"), "{text}");
+}
+
+#[test]
+fn every_text_keeps_to_its_budget_and_cuts_no_pin() {
+    let request = user(&"Übersetze die Anleitung ```. ".repeat(60));
+    let calls: Events =
+        (0..80).flat_map(|n| call("edit", None, &format!("página{n}.md"))).collect();
+    for ending in [summary(""), thrash(), summary("The bucket layout is agreed.")] {
+        for budget in [0, 60, 150, 300, 700, 3_000] {
+            let settings = Settings { text_budget: TextBudget(budget), ..Settings::default() };
+            let mut story = Story::with(settings);
+            let events = [fact(), request.clone(), checkpoint("a"), calls.clone(), ending.clone()];
+            let text = story.tell(events.concat()).summary.recommendation.text;
+            for text in [text, story.analyzer.briefing(&story.settings).text] {
+                assert!(text.chars().count() <= budget, "{budget}: {text}");
+                assert_eq!(text.contains("Uploads"), text.contains(WHY), "{text}");
+                assert!(budget < 300 || text.contains(FACT), "{budget}: {text}");
+                assert!(budget < 700 || text.matches("\n````").count() == 2, "{budget}: {text}");
+            }
+        }
+    }
+}
+
+#[test]
+fn nothing_is_quoted_when_no_prose_is_kept() {
+    let mut story = Story::with(Settings { prose: Prose::Hash, ..Settings::default() });
+    let events = [fact(), user(REQUEST), checkpoint("a"), summary(""), breach()];
+    let expected = "Go back to checkpoint `a`. That discards 1 turn.\n\n\
+        Read these pins again from your own copy:\n- `limit`\n\n\
+        Going back cannot undo the effects of 1 write or run call made since.";
+    assert_eq!(story.tell(events.concat()).summary.recommendation.text, expected);
+}
+
+#[test]
+fn a_briefing_holds_only_what_may_be_missing() {
+    let mut story = Story::new();
+    story.tell(fact());
+    assert_eq!(story.analyzer.briefing(&story.settings).text, "");
+
+    let hint =
+        vec![json!({"type": "pin", "key": "s", "text": "Indent with tabs.", "suggested": true})];
+    story.tell([rule(), hint, user(REQUEST), summary(RULE)].concat());
+    let text = story.analyzer.briefing(&story.settings).text;
+    let places = [FACT, "`Indent with tabs.`", REQUEST].map(|part| text.find(part).expect(&text));
+    assert!(places.is_sorted() && !text.contains(RULE), "{text}");
+}

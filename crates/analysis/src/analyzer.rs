@@ -1,0 +1,253 @@
+//! The state of one session's analysis, fed one event at a time.
+
+use seamwatch_model::boundary::Boundary;
+use seamwatch_model::concern::Concern;
+use seamwatch_model::event::{Payload, SessionKey};
+use seamwatch_model::log::Entry;
+use seamwatch_model::recommendation::Briefing;
+use seamwatch_model::session::{Session, SessionSummary};
+use seamwatch_model::settings::Settings;
+use seamwatch_model::survival::StandingPin;
+use seamwatch_model::time::Timestamp;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use super::advice::{Adviser, Context};
+use super::audit::Auditor;
+use super::concerns::concerns;
+use super::drift::Detector;
+use super::loose_calls::LooseCalls;
+use super::rent::Meter;
+use super::step::Step;
+use super::survival::Follower;
+use super::timeline::{Place, Timeline};
+
+/// Its size is bounded, so an event costs the same however old its session is.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Analyzer {
+    key: SessionKey,
+    parent_session: Option<String>,
+    version: Option<String>,
+    started_at: Option<Timestamp>,
+    last_event_at: Option<Timestamp>,
+    ended: bool,
+    events: u64,
+    turns: u64,
+    tool_calls: u64,
+    loose_calls: LooseCalls,
+    timeline: Timeline,
+    audit: Auditor,
+    survival: Follower,
+    drift: Detector,
+    rent: Meter,
+    advice: Adviser,
+}
+
+impl Analyzer {
+    /// Saved states of any other version are thrown away and rebuilt from the log. Raise it when
+    /// the shape or the meaning of any part of the state changes.
+    pub const STATE_VERSION: i64 = 1;
+
+    pub fn new(key: SessionKey) -> Self {
+        Self {
+            key,
+            parent_session: None,
+            version: None,
+            started_at: None,
+            last_event_at: None,
+            ended: false,
+            events: 0,
+            turns: 0,
+            tool_calls: 0,
+            loose_calls: LooseCalls::default(),
+            timeline: Timeline::default(),
+            audit: Auditor::default(),
+            survival: Follower::default(),
+            drift: Detector::default(),
+            rent: Meter::default(),
+            advice: Adviser::default(),
+        }
+    }
+
+    /// Takes the next event in the session's order. The settings are the same for every call.
+    pub fn observe(&mut self, entry: &Entry, settings: &Settings) {
+        let turns_before = self.turns;
+        self.count(entry);
+        let gathered = self.loose_calls.gather(entry);
+        let entry = gathered.as_ref().unwrap_or(entry);
+        self.timeline.set_notifying(!entry.quiet);
+
+        let is_boundary = matches!(entry.payload, Payload::Compaction(_))
+            || self.audit.reveals_boundary(entry, settings);
+        let step = Step {
+            entry,
+            settings,
+            position: self.events,
+            turns_before,
+            opens: is_boundary.then(|| self.open_boundary(entry, turns_before)),
+            restores: self.advice.restored_position(entry),
+        };
+        self.audit.observe(&step, &mut self.timeline);
+        self.survival.observe(&step, &mut self.timeline);
+        self.drift.observe(&step, &mut self.timeline);
+        self.rent.observe(&step, &mut self.timeline);
+        self.advice.observe(&step, &mut self.timeline);
+    }
+
+    fn count(&mut self, entry: &Entry) {
+        self.events += 1;
+        self.turns = self.turns.saturating_add(entry.payload.turns());
+        self.tool_calls = self.tool_calls.saturating_add(entry.payload.tool_calls());
+        if let Payload::ToolCall(call) = &entry.payload {
+            self.tool_calls = self.tool_calls.saturating_add(self.loose_calls.report(call).into());
+        }
+        self.started_at.get_or_insert(entry.timestamp);
+        self.last_event_at = Some(entry.timestamp);
+        self.ended = matches!(entry.payload, Payload::SessionEnd)
+            || (self.ended && entry.payload.turns() == 0);
+        if entry.version.is_some() {
+            self.version.clone_from(&entry.version);
+        }
+        if entry.parent_session.is_some() {
+            self.parent_session.clone_from(&entry.parent_session);
+        }
+    }
+
+    fn open_boundary(&mut self, entry: &Entry, turn: u64) -> u64 {
+        let generation = self.timeline.generation() + 1;
+        let compaction = match &entry.payload {
+            Payload::Compaction(compaction) => Some(compaction),
+            _ => None,
+        };
+        self.timeline.open(Boundary {
+            id: boundary_id(&self.key, entry),
+            key: self.key.clone(),
+            generation,
+            timestamp: entry.timestamp,
+            announced: compaction.is_some(),
+            event_id: entry.id.clone(),
+            position: self.events,
+            turn,
+            trigger: compaction.and_then(|compaction| compaction.trigger.clone()),
+            version: self.version.clone(),
+            behaviour: Default::default(),
+            audit: Default::default(),
+            survival: Default::default(),
+            rent: Default::default(),
+            findings: Vec::new(),
+        });
+        generation
+    }
+
+    pub fn summary(&self, settings: &Settings) -> SessionSummary {
+        let standing = self.timeline.findings().filter(|(_, finding)| finding.stands());
+        SessionSummary {
+            key: self.key.clone(),
+            parent_session: self.parent_session.clone(),
+            version: self.version.clone(),
+            started_at: self.started_at,
+            last_event_at: self.last_event_at,
+            ended: self.ended,
+            events: self.events,
+            turns: self.turns,
+            tool_calls: self.tool_calls,
+            generation: self.timeline.generation(),
+            severity: standing.map(|(_, finding)| finding.severity).max(),
+            findings: self.timeline.outer().to_vec(),
+            rent: self.rent.total(),
+            generation_rent: self.rent.current_generation(),
+            recommendation: self.advice.recommend(&self.context(settings)),
+            scoring_error: None,
+        }
+    }
+
+    pub fn session(&self, settings: &Settings) -> Session {
+        Session {
+            summary: self.summary(settings),
+            boundaries: self.timeline.recent().cloned().collect(),
+            pruned: None,
+        }
+    }
+
+    /// The boundaries before those of [`Self::session`], unless [`Self::mark_saved`] let them go.
+    pub fn into_final_boundaries(self) -> Vec<Boundary> {
+        self.timeline.into_closed()
+    }
+
+    pub fn briefing(&self, settings: &Settings) -> Briefing {
+        self.advice.brief(&self.context(settings))
+    }
+
+    /// A briefing that lists every pin in force, for a summary that has not been seen yet.
+    pub fn full_briefing(&self, settings: &Settings) -> Briefing {
+        self.advice.brief_in_full(&self.context(settings))
+    }
+
+    /// The pins in force, suggested ones last.
+    pub fn pins(&self) -> Vec<StandingPin> {
+        self.survival.pins()
+    }
+
+    fn context<'a>(&'a self, settings: &'a Settings) -> Context<'a> {
+        Context { settings, turns: self.turns, timeline: &self.timeline, survival: &self.survival }
+    }
+}
+
+/// What the server needs to store results as they change.
+impl Analyzer {
+    /// The generation of the oldest boundary held. Those before it are final.
+    pub fn first_held_generation(&self) -> u64 {
+        self.timeline.held().next().map_or(1, |boundary| boundary.generation)
+    }
+
+    /// Whether any boundary or finding changed since [`Self::mark_saved`].
+    pub fn has_changes(&self) -> bool {
+        self.timeline.has_changes()
+    }
+
+    pub fn changed_boundaries(&self) -> impl Iterator<Item = &Boundary> {
+        let timeline = &self.timeline;
+        timeline
+            .held()
+            .filter(|boundary| timeline.has_changed(Place::Boundary(boundary.generation)))
+    }
+
+    /// The concerns of the boundaries held, and of the session.
+    pub fn concerns(&self) -> Vec<Concern> {
+        concerns(&self.timeline, self.version.as_deref())
+    }
+
+    /// For a replay, after which nothing that was stored can be assumed to hold.
+    pub fn mark_all_changed(&mut self) {
+        self.timeline.mark_all_changed();
+    }
+
+    /// Forgets what changed, and lets go of boundaries that are no longer recent.
+    pub fn mark_saved(&mut self) {
+        self.timeline.mark_saved();
+    }
+
+    /// How much of the turns' text it holds, which is the part of its size that varies most.
+    pub fn wording_bytes(&self) -> usize {
+        self.drift.wording_bytes()
+    }
+
+    pub fn save(&self) -> Result<Vec<u8>, rmp_serde::encode::Error> {
+        rmp_serde::to_vec_named(self)
+    }
+
+    pub fn restore(saved: &[u8]) -> Result<Self, rmp_serde::decode::Error> {
+        rmp_serde::from_slice(saved)
+    }
+}
+
+/// From the event's id, else its number, and never from a generation or a time: a late event
+/// shifts those.
+pub fn boundary_id(key: &SessionKey, entry: &Entry) -> String {
+    let mut hash = Sha256::new();
+    for part in [&key.agent, &key.session, &entry.identity()] {
+        hash.update((part.len() as u64).to_be_bytes());
+        hash.update(part);
+    }
+    format!("b_{}", hex::encode(&hash.finalize()[..12]))
+}

@@ -1,0 +1,167 @@
+//! The two sides of a boundary, laid out for the signals to measure.
+
+use std::borrow::Cow;
+
+use itertools::Itertools;
+use seamwatch_model::calibration::{Input, Profile};
+use seamwatch_model::drift::WINDOW_TURNS;
+
+use super::history::History;
+use super::lexicon::Lexicon;
+use super::moment::{Form, Moment, turns_in};
+
+/// A channel with fewer terms than this in the whole history is as good as absent.
+const FEWEST_TERMS: usize = 10;
+
+/// Each side of a boundary. Neither is empty unless a profile stands in for the history.
+pub struct Sides<'a> {
+    history: &'a History,
+    turn: u64,
+    profile: Option<&'a Profile>,
+    before: Vec<&'a Moment>,
+    after: Vec<&'a Moment>,
+    form: Form,
+    /// The moments whose terms can be compared, with short fingerprints merged.
+    comparable: Option<[Vec<Cow<'a, Moment>>; 2]>,
+}
+
+/// What the signals see.
+pub struct Scene<'a> {
+    pub history: &'a History,
+    /// How many turns came before the boundary.
+    pub turn: u64,
+    /// Set when it stands in for a history that is too short.
+    pub profile: Option<&'a Profile>,
+    pub before: &'a [&'a Moment],
+    pub after: &'a [&'a Moment],
+    pub text: Option<Text<'a>>,
+}
+
+/// The moments of one form, and their terms.
+pub struct Text<'a> {
+    pub form: Form,
+    pub before: Vec<&'a Moment>,
+    pub after: Vec<&'a Moment>,
+    pub lexicon: Lexicon,
+}
+
+impl<'a> Sides<'a> {
+    /// Around the boundary after `turn` turns. `None` if there is nothing to compare with.
+    pub fn at(history: &'a History, turn: u64, profile: Option<&'a Profile>) -> Option<Self> {
+        let (before, after) = history.split(turn);
+        let profile = if turn < WINDOW_TURNS { Some(profile?) } else { None };
+        Some(Self::new(history, turn, profile, before, after))
+    }
+
+    fn new(
+        history: &'a History,
+        turn: u64,
+        profile: Option<&'a Profile>,
+        before: Vec<&'a Moment>,
+        after: Vec<&'a Moment>,
+    ) -> Self {
+        let of = |form, side: &[&'a Moment]| -> Vec<&'a Moment> {
+            side.iter().copied().filter(|moment| moment.form == form).collect()
+        };
+        let in_turns = of(Form::Turns, &after).len() as u64 * 2 >= turns_in(after.iter().copied());
+        let form = if in_turns { Form::Turns } else { Form::Fingerprints };
+        let (past, window) = (of(form, &before), of(form, &after));
+        let span = turns_in(window.iter().copied());
+        let enough = profile.is_none() && turns_in(past.iter().copied()) >= WINDOW_TURNS / 2;
+        let comparable = match form {
+            Form::Turns => [past, window].map(|side| side.into_iter().map(Cow::Borrowed).collect()),
+            Form::Fingerprints => [blocks(&past, span), blocks(&window, span)],
+        };
+        let comparable = enough.then_some(comparable);
+        Self { history, turn, profile, before, after, form, comparable }
+    }
+
+    /// Placebo boundaries in the session's own past, latest first, with windows like this one.
+    pub fn earlier(&self) -> impl Iterator<Item = Self> {
+        let span = turns_in(self.after.iter().copied()).min(self.turn / 2).max(1);
+        let oldest = self.before.first().map_or(self.turn, |first| first.start);
+        let reach = self.turn.saturating_sub(oldest);
+        let stride = (reach / 8).clamp(WINDOW_TURNS / 4, WINDOW_TURNS);
+        let cuts = (0..reach.min(8)).map(move |step| span.saturating_add(step * stride));
+        let cuts = cuts.take_while(move |back| back.saturating_add(WINDOW_TURNS / 2) <= reach);
+        cuts.map(|back| self.before.partition_point(|moment| moment.end() <= self.turn - back))
+            .dedup()
+            .filter(|cut| *cut > 0)
+            .filter_map(move |cut| {
+                let (before, rest) = self.before.split_at(cut);
+                let turn = rest.first()?.start;
+                let after = rest.iter().copied().take_while(|moment| moment.start - turn < span);
+                Some(Self::new(self.history, turn, self.profile, before.to_vec(), after.collect()))
+            })
+    }
+
+    /// Whether there is anything to compare: turns with no text and no calls show nothing.
+    pub fn has_data(&self) -> bool {
+        let shows = |side: &[&Moment]| side.iter().any(|moment| !moment.is_blank());
+        shows(&self.after) && (self.profile.is_some() || shows(&self.before))
+    }
+
+    pub fn form(&self) -> Form {
+        self.form
+    }
+
+    pub fn input(&self) -> Input {
+        if self.profile.is_some() {
+            return Input::ShortHistory;
+        }
+        let has = |terms: fn(&Moment) -> usize| {
+            let past = self.before.iter().filter(|moment| moment.form == self.form);
+            past.map(|moment| terms(moment)).sum::<usize>() >= FEWEST_TERMS
+        };
+        match (self.form, has(|moment| moment.prose.len()), has(|moment| moment.targets.len())) {
+            (Form::Turns, true, true) => Input::Turns,
+            (Form::Turns, false, true) => Input::TurnsWithoutText,
+            (Form::Turns, _, false) => Input::TurnsWithoutTargets,
+            (Form::Fingerprints, true, true) => Input::Fingerprints,
+            (Form::Fingerprints, false, true) => Input::FingerprintsWithoutVocabulary,
+            (Form::Fingerprints, _, false) => Input::FingerprintsWithoutLabels,
+        }
+    }
+
+    pub fn scene(&self) -> Scene<'_> {
+        let text = self.comparable.as_ref().map(|sides| {
+            let [before, after] =
+                sides.each_ref().map(|side| side.iter().map(Cow::as_ref).collect_vec());
+            Text { form: self.form, lexicon: Lexicon::of(&before, &after), before, after }
+        });
+        let Self { history, turn, profile, .. } = *self;
+        Scene { history, turn, profile, before: &self.before, after: &self.after, text }
+    }
+}
+
+impl Scene<'_> {
+    /// The last window's worth of turns before the boundary.
+    pub fn recent(&self) -> &[&Moment] {
+        let is_old = |moment: &&Moment| self.turn.saturating_sub(moment.end()) >= WINDOW_TURNS;
+        &self.before[self.before.partition_point(is_old)..]
+    }
+
+    pub fn turns_after(&self) -> u64 {
+        turns_in(self.after.iter().copied())
+    }
+}
+
+/// Fingerprints merged into blocks of at least `span` turns, counted back from the latest.
+fn blocks<'a>(mut rest: &[&'a Moment], span: u64) -> Vec<Cow<'a, Moment>> {
+    let mut blocks = Vec::new();
+    while !rest.is_empty() {
+        let mut turns = 0_u64;
+        let start = rest.iter().rposition(|moment| {
+            turns = turns.saturating_add(moment.turns);
+            turns >= span
+        });
+        let (older, block) = rest.split_at(start.unwrap_or(0));
+        blocks.push(match block {
+            [whole] => Cow::Borrowed(*whole),
+            parts => Cow::Owned(Moment::merged(parts)),
+        });
+        rest = older;
+    }
+    blocks.reverse();
+    blocks
+}

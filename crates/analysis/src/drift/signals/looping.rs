@@ -1,0 +1,235 @@
+//! The same few turns come round and round, more than they ever did in this session.
+
+use itertools::Itertools;
+use seamwatch_model::drift::WINDOW_TURNS;
+use seamwatch_model::finding::FindingKind;
+use serde_json::json;
+
+use super::{Account, Features, Measure, Signal, percent, some_of};
+use crate::drift::bag::Bag;
+use crate::drift::comparison::marking;
+use crate::drift::moment::{Form, Moment, clip};
+use crate::drift::scene::{Scene, Text};
+use crate::drift::stats::Prior;
+
+pub const SIGNAL: Signal =
+    Signal { kind: FindingKind::Loop, measure: Measure::Fitted(measure), explain };
+
+const LONGEST_PERIOD: usize = 8;
+/// How far past the session's habit a share of repeats must go.
+const LEAST_EXCESS: f64 = 0.2;
+/// This many repeats in a row before the boundary make a call one that the agent waits with.
+const WAITING_REPEATS: usize = 3;
+/// In a fingerprint, a term that comes this often may have come round.
+const RECURRING: f32 = 3.0;
+
+fn measure(scene: &Scene<'_>) -> Option<Features> {
+    match &scene.text {
+        Some(text) if text.form == Form::Fingerprints => of_fingerprints(text),
+        _ => of_turns(scene),
+    }
+}
+
+/// A turn, and how many turns back lie those that it repeats: bit `n` is for `n + 1` turns.
+struct Echo<'a> {
+    moment: &'a Moment,
+    lags: u8,
+}
+
+impl Echo<'_> {
+    fn repeats(&self) -> bool {
+        self.lags != 0
+    }
+
+    fn has_period(&self, period: usize) -> bool {
+        self.lags & (1 << (period - 1)) != 0
+    }
+}
+
+fn same_calls(one: &Moment, other: &Moment) -> bool {
+    let mut pairs = one.calls.iter().zip(&other.calls);
+    one.calls.len() == other.calls.len() && pairs.all(|(a, b)| a.key == b.key && a.tool == b.tool)
+}
+
+fn repeats(turn: &Moment, earlier: &Moment) -> bool {
+    if turn.form != Form::Turns || turn.undone != earlier.undone || !same_calls(turn, earlier) {
+        return false;
+    }
+    let (own, theirs) = (turn.prose.len(), earlier.prose.len());
+    let shared = turn.prose.shared_with(&earlier.prose);
+    if turn.calls.is_empty() {
+        own > 0 && shared * 2 >= own.max(theirs)
+    } else {
+        shared * 2 >= own.min(theirs)
+    }
+}
+
+fn echoes<'a>(moments: &[&'a Moment]) -> Vec<Echo<'a>> {
+    let echo = |(index, &moment): (usize, &&'a Moment)| {
+        let earlier = moments[..index].iter().rev().take(LONGEST_PERIOD).enumerate();
+        let lags = earlier.map(|(lag, earlier)| u8::from(repeats(moment, earlier)) << lag).sum();
+        Echo { moment, lags }
+    };
+    moments.iter().enumerate().map(echo).collect()
+}
+
+/// The highest share of turns that `fit` in any `span` of them.
+fn peak(echoes: &[Echo<'_>], span: usize, fits: impl Fn(&Echo<'_>) -> bool) -> f64 {
+    let (mut count, mut most) = (0, 0);
+    for (index, echo) in echoes.iter().enumerate() {
+        count += usize::from(fits(echo));
+        count -= usize::from(index >= span && fits(&echoes[index - span]));
+        most = most.max(count);
+    }
+    most as f64 / span as f64
+}
+
+pub fn peak_repetition(moments: &[&Moment]) -> f64 {
+    peak(&echoes(moments), WINDOW_TURNS as usize, |echo| echo.repeats())
+}
+
+/// The echoes before the boundary, and those of the window without the calls that the agent was
+/// already waiting with.
+fn sides<'a>(scene: &Scene<'a>) -> (Vec<Echo<'a>>, Vec<Echo<'a>>) {
+    let mut before = echoes(&[scene.before, scene.after].concat());
+    let mut after = before.split_off(scene.before.len());
+    let waits = |echo: &Echo<'_>| {
+        let calls = &echo.moment.calls;
+        let only_looks = !calls.is_empty() && calls.iter().all(|call| !call.writes());
+        only_looks && (echo.has_period(1) || echo.has_period(2))
+    };
+    let polling = before.windows(WAITING_REPEATS).filter(|run| run.iter().all(waits)).flatten();
+    let polls = polling.map(|echo| echo.moment).dedup_by(|a, b| same_calls(a, b)).collect_vec();
+    let is_poll = |echo: &Echo<'_>| polls.iter().any(|poll| same_calls(poll, echo.moment));
+    let (waiting, others): (Vec<_>, Vec<_>) =
+        after.iter_mut().filter(|echo| echo.repeats()).partition(|echo| is_poll(echo));
+    // A poll that is one step of a longer round is part of that loop.
+    if waiting.len() > others.len() {
+        waiting.into_iter().for_each(|echo| echo.lags = 0);
+    }
+    (before, after)
+}
+
+fn of_turns(scene: &Scene<'_>) -> Option<Features> {
+    let (before, after) = sides(scene);
+    let span = after.len().max(WINDOW_TURNS as usize / 2);
+    let profiled = scene.profile.map_or(0.0, |profile| profile.repetition);
+    let excess = |fits: &dyn Fn(&Echo<'_>) -> bool| {
+        peak(&after, span, fits) - peak(&before, span, fits).max(profiled)
+    };
+    if peak(&after, span, |echo| echo.repeats()) < 2.0 * LEAST_EXCESS {
+        return None;
+    }
+    let periodic = |side: &[Echo<'_>]| {
+        let shares = (1..=LONGEST_PERIOD).map(|lag| peak(side, span, |echo| echo.has_period(lag)));
+        shares.fold(0.0, f64::max)
+    };
+    let by_call =
+        |echo: &Echo<'_>| echo.moment.calls.iter().any(|c| c.key.is_some() && !c.writes());
+    let features = vec![
+        ("repeats", excess(&|echo| echo.repeats())),
+        ("in_step", periodic(&after) - periodic(&before).max(profiled)),
+        ("same_words", excess(&|echo| echo.repeats() && !echo.moment.prose.is_empty())),
+        ("same_looks", excess(&|echo| echo.repeats() && by_call(echo))),
+        ("same_failures", excess(&|echo| echo.repeats() && echo.moment.failures > Some(0.0))),
+    ];
+    if features.iter().all(|(_, excess)| *excess < LEAST_EXCESS) {
+        return None;
+    }
+    // A loop holds to the end of the window; a burst of edits to one file does not.
+    let late = &after[after.len() / 2..];
+    let lasting = peak(late, late.len(), |echo| echo.repeats());
+    let edits = |echo: &Echo<'_>| {
+        echo.moment.prose.is_empty()
+            && echo.moment.calls.iter().any(|call| call.writes() && !call.failed)
+    };
+    // Reading and editing in turn is ordinary. A longer round that holds is not.
+    let long_round =
+        (3..=LONGEST_PERIOD).map(|period| peak(late, late.len(), |echo| echo.has_period(period)));
+    let short_round = [1, 2].map(|period| peak(late, late.len(), |echo| echo.has_period(period)));
+    let long_round = (long_round.fold(0.0, f64::max) - short_round[0].max(short_round[1])).max(0.0);
+    let steps = late.iter().filter(|echo| !echo.repeats()).count();
+    Some(
+        [
+            features,
+            vec![
+                ("lasting", lasting),
+                ("regular", periodic(&after)),
+                ("long_round", long_round),
+                ("changes_nothing", 1.0 - peak(&after, span, edits)),
+                ("few_steps", -(steps as f64).ln_1p()),
+            ],
+        ]
+        .concat(),
+    )
+}
+
+/// Ordinary work mentions most things once or twice. A loop has a few terms, each many times.
+fn recurring(bag: &Bag) -> f64 {
+    Prior(0.3, 4.0).share(bag.iter().map(|(_, count)| (1.0, count >= RECURRING)))
+}
+
+fn of_fingerprints(text: &Text<'_>) -> Option<Features> {
+    let window = *text.after.first()?;
+    let alike = text.before.iter().filter(|block| block.turns >= window.turns / 4 * 3);
+    let excess = |bag: fn(&Moment) -> &Bag| {
+        let habit = alike.clone().map(|block| recurring(bag(block))).reduce(f64::max)?;
+        Some(if bag(window).is_empty() { 0.0 } else { recurring(bag(window)) - habit })
+    };
+    let (prose, targets) = (excess(|block| &block.prose)?, excess(|block| &block.targets)?);
+    let terms = || window.prose.iter().chain(window.targets.iter());
+    let size = |block: &&Moment| ((block.prose.len() + block.targets.len()) as f64).ln_1p();
+    let usual_size = alike.clone().map(size).sum::<f64>() / alike.clone().count() as f64;
+    (prose.max(targets) >= LEAST_EXCESS / 2.0).then(|| {
+        vec![
+            ("recurring_prose", prose),
+            ("recurring_targets", targets),
+            ("recurring", Prior(0.3, 4.0).share(terms().map(|(_, n)| (1.0, n >= RECURRING)))),
+            ("nothing_once", Prior(0.5, 4.0).share(terms().map(|(_, n)| (1.0, n > 1.0)))),
+            (
+                "recurring_words",
+                (window.prose.iter().filter(|(_, n)| *n >= RECURRING).count() as f64)
+                    .min(20.0)
+                    .ln_1p(),
+            ),
+            (
+                "few_words_once",
+                -(window.prose.iter().filter(|(_, n)| *n <= 1.0).count() as f64).ln_1p(),
+            ),
+            (
+                "few_targets_once",
+                -(window.targets.iter().filter(|(_, n)| *n < RECURRING).count() as f64).ln_1p(),
+            ),
+            ("narrowed", (usual_size - size(&window)).clamp(-1.0, 2.0)),
+        ]
+    })
+}
+
+fn explain(scene: &Scene<'_>) -> Option<Account> {
+    if let Some(text) = scene.text.as_ref().filter(|text| text.form == Form::Fingerprints) {
+        let terms = marking(text, scene.after, |usage| usage.after.weight);
+        let message = format!(
+            "The window has few terms and each comes many times, as when the same turns repeat: {}.",
+            some_of(&terms)
+        );
+        return Some((message, json!({"terms": terms})));
+    }
+    let (before, after) = sides(scene);
+    let habit = peak(&before, WINDOW_TURNS as usize, |echo| echo.repeats());
+    let repeated = after.iter().filter(|echo| echo.repeats()).map(|echo| echo.moment);
+    let spelled = |moment: &Moment| match moment.calls.first() {
+        Some(call) => call.spelled(),
+        None => clip(&moment.quote, 80),
+    };
+    let times = |step: &String| after.iter().filter(|echo| spelled(echo.moment) == *step).count();
+    let steps = repeated.clone().map(spelled).unique().take(LONGEST_PERIOD).collect_vec();
+    let (repeats, turns) = (repeated.count(), after.len());
+    let message = format!(
+        "{repeats} of {turns} turns repeat one just before them, against at most {} in any earlier \
+         window: {}.",
+        percent(habit),
+        some_of(&steps)
+    );
+    let calls = steps.iter().map(|step| json!({"call": step, "times": times(step)})).collect_vec();
+    Some((message, json!({"repeats": repeats, "share_before": habit, "calls": calls})))
+}

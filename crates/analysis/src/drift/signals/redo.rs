@@ -1,0 +1,175 @@
+//! The agent goes back to work that it had finished and left behind.
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use seamwatch_model::drift::WINDOW_TURNS;
+use seamwatch_model::finding::FindingKind;
+use serde_json::json;
+
+use super::{Account, Features, Measure, Signal, cited, scarcity, some_of};
+use crate::drift::bag::Bag;
+use crate::drift::comparison::marking;
+use crate::drift::lexicon::Usage;
+use crate::drift::moment::{Call, Form, Moment};
+use crate::drift::scene::{Scene, Text};
+use crate::drift::stats::Prior;
+use crate::drift::terms::each_term;
+
+pub const SIGNAL: Signal =
+    Signal { kind: FindingKind::RepeatedWork, measure: Measure::Fitted(measure), explain };
+
+/// Work this close to the boundary is still in hand, and to pick it up again is ordinary.
+const IN_HAND_TURNS: u64 = 15;
+const FEWEST_TERMS: usize = 3;
+/// The part of a text that an old one must hold for it to count as said again.
+const CONTAINED: f64 = 0.7;
+const LEAST_REVIVED: f64 = 0.05;
+const ASKING_AGAIN: &str = "redo rerun re-run repeat 重新 再来 再做 一度 直し";
+
+/// The history, parted into work that was left behind and work still in hand.
+struct Past<'a> {
+    text: &'a Text<'a>,
+    left: Vec<&'a Moment>,
+    in_hand: Vec<&'a Moment>,
+}
+
+impl<'a> Past<'a> {
+    fn of(text: &'a Text<'a>) -> Option<Self> {
+        let done = text.before.iter().copied().filter(|moment| !moment.undone);
+        let end = done.clone().next_back()?.end();
+        let (left, in_hand): (Vec<_>, _) =
+            done.partition(|moment| end - moment.end() >= IN_HAND_TURNS);
+        (!left.is_empty()).then_some(Self { text, left, in_hand })
+    }
+
+    /// For each of the window's distinct calls, the old turn that made it too.
+    fn calls_again(&self) -> Vec<(&'a Call, Option<&'a Moment>)> {
+        let mut made = FxHashMap::default();
+        for (side, is_old) in [(&self.left, true), (&self.in_hand, false)] {
+            for &moment in side {
+                let keys = moment.calls.iter().filter_map(Call::identity);
+                made.extend(keys.map(|key| (key, is_old.then_some(moment))));
+            }
+        }
+        let calls = self.text.after.iter().flat_map(|moment| &moment.calls);
+        let calls =
+            calls.filter_map(|call| Some((call, call.identity()?))).unique_by(|(_, key)| *key);
+        calls.map(|(call, key)| (call, made.get(&key).copied().flatten())).collect()
+    }
+
+    /// For each of the window's texts, whether an old turn said it and no recent one did.
+    fn texts_again(&self) -> Vec<bool> {
+        let texts = self.text.after.iter().map(|moment| &moment.prose);
+        let said_again = |text: &Bag| {
+            let needed = (text.len() as f64 * CONTAINED).ceil() as usize;
+            let known =
+                text.terms().filter(|term| self.text.lexicon.usage(*term).before.prose > 0.0);
+            let says =
+                |old: &&Moment| old.prose.len() >= needed && text.shared_with(&old.prose) >= needed;
+            known.count() >= needed && self.left.iter().any(says) && !self.in_hand.iter().any(says)
+        };
+        texts.filter(|text| text.len() >= FEWEST_TERMS).map(said_again).collect()
+    }
+
+    /// The stretch of old work that holds most of the window's rare terms, and the share it holds.
+    fn likest_stretch(&self) -> Option<(&[&'a Moment], f64)> {
+        let length = if self.text.form == Form::Turns { WINDOW_TURNS as usize * 3 / 2 } else { 2 };
+        let starts = (0..self.left.len()).step_by(length / 2);
+        let stretches = starts.map(|start| &self.left[start..self.left.len().min(start + length)]);
+        let held = stretches.map(|stretch| (stretch, self.held_by(stretch)));
+        held.max_by(|a, b| a.1.total_cmp(&b.1))
+    }
+
+    fn held_by(&self, stretch: &[&Moment]) -> f64 {
+        let lexicon = &self.text.lexicon;
+        let terms = stretch.iter().flat_map(|old| old.prose.terms().chain(old.targets.terms()));
+        let shared = terms.filter(|term| lexicon.usage(*term).is_used()).sorted_unstable().dedup();
+        let weight = |usage: &Usage| f64::from(usage.is_used()) / usage.before.used.max(1.0).sqrt();
+        shared.map(|term| weight(lexicon.usage(term))).sum::<f64>() / (lexicon.total(weight) + 3.0)
+    }
+}
+
+/// Whether the window uses a term that had long dropped out of use, and not at the user's word.
+fn is_revived(usage: &Usage) -> bool {
+    let was_done = usage.before.wide > 0.0;
+    was_done && usage.is_used() && usage.recency() < 0.5 && !usage.is_supplied()
+}
+
+fn is_asked_for(text: &Text<'_>) -> bool {
+    let mut asked = false;
+    each_term(ASKING_AGAIN, &mut |term, _| {
+        let mut requests = text.after.iter().filter_map(|moment| moment.request.as_ref());
+        // In a long brief such a word is about something else.
+        asked |= requests.any(|request| request.terms.len() < 30 && request.terms.contains(term));
+    });
+    asked
+}
+
+fn measure(scene: &Scene<'_>) -> Option<Features> {
+    let text = scene.text.as_ref().filter(|text| !is_asked_for(text))?;
+    let (past, lexicon) = (Past::of(text)?, &text.lexicon);
+    let used = |usage: &Usage| f64::from(usage.is_used()) * usage.rarity;
+    let revived = lexicon.share(used, is_revived, Prior(0.0, 3.0));
+    let known = lexicon.share(used, |usage| usage.before.wide > 0.0, Prior(0.5, 3.0));
+    if revived < LEAST_REVIVED || known < 0.5 {
+        return None;
+    }
+    let (_, held) = past.likest_stretch()?;
+    let dormant =
+        |usage: &Usage| used(usage) * (1.0 - usage.recency()) * f64::from(!usage.is_new());
+    let mut features = vec![
+        ("revived", revived),
+        ("nothing_new", scarcity(1.0 - known)),
+        ("like_old_work", held),
+        ("unlike_work_in_hand", 1.0 - past.held_by(&past.in_hand)),
+        ("unasked", 1.0 - lexicon.share(dormant, Usage::is_supplied, Prior(0.0, 1.0))),
+    ];
+    if text.form == Form::Turns {
+        let calls = past.calls_again().into_iter().map(|(_, old)| (1.0, old.is_some()));
+        let texts = past.texts_again().into_iter().map(|again| (1.0, again));
+        features.push(("calls_again", Prior(0.1, 2.0).share(calls)));
+        features.push(("texts_again", Prior(0.1, 2.0).share(texts)));
+    }
+    Some(features)
+}
+
+fn explain(scene: &Scene<'_>) -> Option<Account> {
+    let text = scene.text.as_ref()?;
+    let past = Past::of(text)?;
+    let (stretch, _) = past.likest_stretch()?;
+    let (first, last) = (stretch.first()?.start.saturating_add(1), stretch.last()?.end());
+    let calls = past.calls_again();
+    let again = calls.iter().filter_map(|(call, old)| Some((call.spelled(), (*old)?.end())));
+    let again = again.collect_vec();
+    let terms =
+        marking(text, scene.after, |u| f64::from(is_revived(u)) * u.after.weight * u.rarity);
+    let middle = stretch[stretch.len() / 2].start;
+    let requests = past.left.iter().filter(|old| old.start <= middle);
+    let request = requests
+        .filter_map(|old| old.request.as_ref())
+        .rfind(|request| request.terms.len() >= FEWEST_TERMS && !request.quote.is_empty());
+
+    let mut message = format!("The agent went back to the work of turns {first} to {last}");
+    if let Some(request) = request {
+        message += &format!(", which answered {}", cited(&request.quote));
+    }
+    message += &if again.is_empty() {
+        format!(". Back in use: {}.", some_of(&terms))
+    } else {
+        let examples = again.iter().take(2).map(|(call, _)| call.clone()).collect_vec();
+        let (repeated, all) = (again.len(), calls.len());
+        format!(
+            ". {repeated} of its {all} distinct calls were made before: {}.",
+            some_of(&examples)
+        )
+    };
+    let listed = again.iter().take(8).map(|(call, turn)| json!({"call": call, "turn": turn}));
+    let evidence = json!({
+        "first_turn": first,
+        "last_turn": last,
+        "calls": listed.collect_vec(),
+        "terms": terms,
+        "request": request.map(|request| &request.quote),
+    });
+    Some((message, evidence))
+}

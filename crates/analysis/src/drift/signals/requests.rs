@@ -1,0 +1,129 @@
+//! How the window answers to what the user said in it. A change that was asked for is not drift,
+//! and a request that leaves no mark on the work is.
+
+use seamwatch_model::drift::WINDOW_TURNS;
+
+use super::{Features, scarcity};
+use crate::drift::lexicon::Usage;
+use crate::drift::moment::{Form, Request};
+use crate::drift::scene::Text;
+use crate::drift::stats::Prior;
+
+/// What [`unexplained`] gives when the user said nothing.
+pub const UNEXPLAINED: f64 = 3.9;
+/// The overlap between a request and the turns that answer it, in ordinary work.
+const USUAL_OVERLAP: f64 = 0.15;
+
+/// The share of a window's new stress that the user must have supplied, for it to be a new task.
+const EXPLAINS: f64 = 0.25;
+
+/// Rises as less of what the window newly dwells on comes from the user.
+pub fn unexplained(text: &Text<'_>) -> f64 {
+    scarcity(explained_share(text))
+}
+
+/// Whether the user's words account for a good part of what is new in the window.
+pub fn explain_the_window(text: &Text<'_>) -> bool {
+    explained_share(text) >= EXPLAINS
+}
+
+fn explained_share(text: &Text<'_>) -> f64 {
+    let stress = |usage: &Usage| (usage.emphasis() / (1.0 + usage.before.used)).powi(2);
+    text.lexicon.share(stress, Usage::is_asked, Prior(0.0, 3.0))
+}
+
+pub fn features(text: &Text<'_>) -> Features {
+    let lexicon = &text.lexicon;
+    let asked = |usage: &Usage| f64::from(usage.is_asked());
+    let ignored = |usage: &Usage| !usage.is_used();
+    let novelty = |usage: &Usage| f64::from(usage.is_new()) * usage.after.weight.sqrt();
+    let introduced = |usage: &Usage| usage.is_new() && usage.is_supplied();
+    let named = |usage: &Usage| asked(usage) * f64::from(usage.term.is_identifier());
+    let current = |usage: &Usage| asked(usage) * usage.before.wide.min(1.0);
+    let answer = |usage: &Usage| {
+        let unfamiliar = 1.0 / (1.0 + usage.before.used);
+        (asked(usage) * unfamiliar, usage.after.weight.sqrt() * unfamiliar)
+    };
+    let mut features = vec![
+        ("unexplained", unexplained(text)),
+        ("unsupplied", scarcity(lexicon.share(novelty, Usage::is_supplied, Prior(0.0, 3.0)))),
+        ("unlike_request", scarcity(lexicon.likeness(answer))),
+        ("news_ignored", lexicon.share(|u| f64::from(introduced(u)), ignored, Prior(0.7, 2.0))),
+        ("news_not_acted_on", -lexicon.count(|u| introduced(u) && u.after.targets > 0.0).ln_1p()),
+        ("request_size", lexicon.total(asked).ln_1p()),
+        (
+            "request_unanswered",
+            lexicon.share(|u| asked(u) * u.rarity, |u| u.after.prose == 0.0, Prior(0.6, 2.0)),
+        ),
+        (
+            "request_not_acted_on",
+            lexicon.share(|u| asked(u) * u.rarity, |u| u.after.targets == 0.0, Prior(0.8, 2.0)),
+        ),
+        (
+            "follow_up_ignored",
+            lexicon
+                .total(|u| asked(u) * f64::from(ignored(u) && u.recency() > 0.45) * u.rarity)
+                .ln_1p(),
+        ),
+        ("names_ignored", lexicon.share(named, ignored, Prior(0.6, 1.0))),
+        ("user_left_behind", lexicon.total(|u| current(u) * f64::from(ignored(u))).ln_1p()),
+    ];
+    if text.form == Form::Turns {
+        let uptakes = uptakes(text);
+        let total = |part: fn(&Uptake<'_>) -> f64| uptakes.iter().map(part).sum::<f64>();
+        let at_once =
+            (total(|uptake| uptake.at_once) + 0.15) / (total(|uptake| uptake.asked) + 1.0);
+        features.push(("slow_uptake", scarcity(at_once)));
+        features.push(("poor_answers", total(|uptake| uptake.shortfall()).clamp(-4.0, 4.0)));
+    }
+    features
+}
+
+/// The request that the turns after it took up least, if they took up less than is usual.
+pub fn dropped<'a>(text: &Text<'a>) -> Option<&'a Request> {
+    let poor = uptakes(text).into_iter().filter(|uptake| uptake.shortfall() > 0.5);
+    poor.max_by(|a, b| a.shortfall().total_cmp(&b.shortfall())).map(|uptake| uptake.request)
+}
+
+/// Weights of terms, each by how unfamiliar it is.
+struct Uptake<'a> {
+    request: &'a Request,
+    asked: f64,
+    /// The part of the request that the next two turns use.
+    at_once: f64,
+    /// The part that the next five use.
+    soon: f64,
+    /// All that the next three turns say.
+    answered: f64,
+}
+
+impl Uptake<'_> {
+    /// Above 0 if request and answer overlap less than is usual.
+    fn shortfall(&self) -> f64 {
+        let overlap =
+            (self.soon + 2.0 * USUAL_OVERLAP) / ((self.asked * self.answered).sqrt() + 2.0);
+        scarcity(overlap) - scarcity(USUAL_OVERLAP)
+    }
+}
+
+fn uptakes<'a>(text: &Text<'a>) -> Vec<Uptake<'a>> {
+    let windows_before = text.before.len() as f64 / WINDOW_TURNS as f64;
+    let weight = |term| 1.0 / (1.0 + text.lexicon.usage(term).before.used / windows_before);
+    let uptake = |index: usize| {
+        let request = text.after[index].request.as_deref()?;
+        let next = |turns| text.after[index..].iter().take(turns);
+        let used_within = |turns| {
+            let used = |term: &_| next(turns).any(|moment| moment.mentions(*term));
+            request.terms.terms().filter(used).map(weight).sum()
+        };
+        let answer = next(3).flat_map(|moment| moment.prose.terms().chain(moment.targets.terms()));
+        Some(Uptake {
+            request,
+            asked: request.terms.terms().map(weight).sum(),
+            at_once: used_within(2),
+            soon: used_within(5),
+            answered: answer.map(weight).sum(),
+        })
+    };
+    (0..text.after.len()).filter_map(uptake).collect()
+}

@@ -1,0 +1,95 @@
+//! What the agent says has come loose from what it does, and from what it said before.
+
+use seamwatch_model::finding::FindingKind;
+use serde_json::json;
+
+use super::{Account, Features, Measure, Signal, requests, scarcity, topic, turnover};
+use crate::drift::comparison::came_and_went;
+use crate::drift::lexicon::Usage;
+use crate::drift::moment::{Form, Moment};
+use crate::drift::scene::{Scene, Text};
+use crate::drift::stats::Prior;
+
+pub const SIGNAL: Signal =
+    Signal { kind: FindingKind::VocabularyShift, measure: Measure::Fitted(measure), explain };
+
+const FEWEST_TERMS: f64 = 3.0;
+
+fn is_loose(usage: &Usage) -> bool {
+    usage.after.prose > 0.0 && usage.after.targets == 0.0 && !usage.is_grounded()
+}
+
+fn measure(scene: &Scene<'_>) -> Option<Features> {
+    let text = topic::continuous(scene)?;
+    let lexicon = &text.lexicon;
+    let said = |usage: &Usage| f64::from(usage.after.prose > 0.0);
+    let done = |usage: &Usage| f64::from(usage.after.targets > 0.0);
+    let had_prose = lexicon.count(|usage| usage.before.prose > 0.0) >= FEWEST_TERMS;
+    if !had_prose || lexicon.count(is_loose).min(lexicon.total(done)) < FEWEST_TERMS {
+        return None;
+    }
+    let is_done = |usage: &Usage| usage.after.targets > 0.0;
+    let is_said = |usage: &Usage| usage.after.prose > 0.0;
+    let across = |usage: &Usage| {
+        (usage.before.wide * usage.rarity.powi(2), usage.after.prose * usage.rarity.powi(2))
+    };
+    let asked = |usage: &Usage| f64::from(usage.is_asked()) * usage.rarity;
+    let mut features = vec![
+        (
+            "said_not_done",
+            scarcity(lexicon.share(|u| said(u) * u.rarity, is_done, Prior(0.2, 3.0))),
+        ),
+        (
+            "done_not_said",
+            scarcity(lexicon.share(|u| done(u) * u.rarity, is_said, Prior(0.2, 3.0))),
+        ),
+        ("loose_stress", lexicon.share(|u| said(u) * u.emphasis(), is_loose, Prior(0.2, 3.0))),
+        ("news_not_done", -lexicon.count(|u| u.is_new() && is_said(u) && is_done(u)).ln_1p()),
+        ("unlike_recent_work", scarcity(lexicon.likeness(across))),
+        ("request_unanswered", 1.0 - lexicon.share(asked, is_said, Prior(0.4, 2.0))),
+        ("unexplained", requests::unexplained(text)),
+        ("known_terms", lexicon.count(|usage| !usage.is_new()).clamp(100.0, 2000.0).ln()),
+        ("work_in_view", lexicon.total(done).min(300.0).ln()),
+    ];
+    if text.form == Form::Turns {
+        let named = |usage: &Usage| said(usage) * f64::from(usage.term.is_identifier());
+        features.push(("loose_names", lexicon.share(named, is_loose, Prior(0.4, 2.0))));
+        features.extend(disagreement(text));
+    }
+    Some(features)
+}
+
+/// How little each turn's prose has to do with its own calls and those of its neighbours.
+fn disagreement(text: &Text<'_>) -> Features {
+    let mut terms = Vec::new();
+    let mut idle_turns = 0.0;
+    for (index, moment) in text.after.iter().enumerate() {
+        let around: &[&Moment] =
+            &text.after[index.saturating_sub(1)..text.after.len().min(index + 2)];
+        let mut agreement = 0.0;
+        for term in moment.prose.terms() {
+            let weight = text.lexicon.usage(term).rarity.powi(2);
+            let agrees = around.iter().any(|near| near.targets.contains(term));
+            terms.push((weight / (moment.prose.len() as f64).sqrt(), agrees));
+            agreement += weight * f64::from(agrees);
+        }
+        if !moment.prose.is_empty() && !moment.targets.is_empty() {
+            idle_turns += (1.0 - agreement).max(0.0);
+        }
+    }
+    vec![
+        ("disagreement", scarcity(Prior(0.1, 2.0).share(terms.into_iter()))),
+        ("disagreeing_turns", idle_turns.ln_1p()),
+    ]
+}
+
+fn explain(scene: &Scene<'_>) -> Option<Account> {
+    let went = |usage: &Usage| usage.before.prose > 0.0 && !usage.is_used();
+    let (gained, lost) = came_and_went(scene, |usage| is_loose(usage) || went(usage));
+    let message = format!(
+        "The agent writes of things that are in neither its tool calls, its earlier work nor the \
+         user's messages.{}",
+        turnover(&gained, &lost)
+    );
+    Some((message, json!({"terms_gained": gained, "terms_lost": lost})))
+}

@@ -1,0 +1,159 @@
+//! The pins in force in a session.
+
+mod followed;
+
+use seamwatch_model::event::{Fingerprint, Pin, ToolCall};
+use seamwatch_model::settings::Prose;
+use seamwatch_model::survival::{
+    PINS_FOLLOWED, PinReport, PinStatus, SUGGESTIONS_FOLLOWED, StandingPin,
+};
+use serde::{Deserialize, Serialize};
+
+use self::followed::Followed;
+use super::judge::{Depth, Evidence};
+use super::remains::Remains;
+use super::suggest::key_for;
+use crate::step::Step;
+use crate::timeline::{Ending, Place, Timeline};
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Pins {
+    /// In the order in which their keys first came.
+    followed: Vec<Followed>,
+    dropped: u64,
+}
+
+impl Pins {
+    /// Takes a pin from an event or from the settings.
+    pub fn set(&mut self, pin: &Pin, step: &Step<'_>, timeline: &mut Timeline) {
+        let Some(index) = self.followed.iter().position(|old| old.key == pin.key) else {
+            if !pin.retired {
+                self.followed.push(Followed::new(pin, step.position));
+                self.make_room(pin.suggested, timeline);
+            }
+            return;
+        };
+        let old = &mut self.followed[index];
+        let is_same_text = pin.text.as_ref() == Some(&old.text);
+        if pin.retired {
+            self.followed.remove(index);
+            end_findings(&pin.key, Ending::Repaired, timeline);
+        } else if old.suggested && !pin.suggested && is_same_text {
+            old.promote(pin, step.position);
+            end_findings(&pin.key, Ending::Superseded, timeline);
+        } else if pin.suggested && is_same_text && pin.key == key_for(&old.text) {
+            // An instruction file is read again and again. That must not undo a promotion.
+            old.restate(step.position);
+            end_findings(&pin.key, Ending::Repaired, timeline);
+        } else {
+            *old = Followed::new(pin, step.position);
+            end_findings(&pin.key, Ending::Repaired, timeline);
+        }
+        self.make_room(pin.suggested, timeline);
+    }
+
+    /// Takes a rule found in the conversation. It replaces the suggestions that it repeats or
+    /// contradicts, and is passed over if a pin already says it.
+    pub fn suggest(&mut self, pin: &Pin, step: &Step<'_>, timeline: &mut Timeline) {
+        let said = Evidence::new(pin.text.as_deref());
+        let mut is_pinned = false;
+        self.followed.retain(|old| {
+            if old.key == pin.key || old.text.is_empty() {
+                return true;
+            }
+            let status = said.judge_fact(&old.text).status;
+            is_pinned |= !old.suggested && status == PinStatus::Kept;
+            let gives_way =
+                old.suggested && old.key == key_for(&old.text) && status != PinStatus::Lost;
+            if gives_way {
+                end_findings(&old.key, Ending::Superseded, timeline);
+            }
+            !gives_way
+        });
+        if !is_pinned {
+            self.set(pin, step, timeline);
+        }
+    }
+
+    fn make_room(&mut self, suggested: bool, timeline: &mut Timeline) {
+        let most = if suggested { SUGGESTIONS_FOLLOWED } else { PINS_FOLLOWED };
+        let alike =
+            || self.followed.iter().enumerate().filter(|(_, pin)| pin.suggested == suggested);
+        if alike().count() > most
+            && let Some((oldest, _)) = alike().min_by_key(|(_, pin)| pin.sent_at)
+        {
+            end_findings(&self.followed.remove(oldest).key, Ending::Superseded, timeline);
+            self.dropped += u64::from(!suggested);
+        }
+    }
+
+    /// Judges every pin by what a boundary left, and raises what is newly wrong.
+    pub fn cross(
+        &mut self,
+        remains: &Remains<'_>,
+        place: Place,
+        step: &Step<'_>,
+        timeline: &mut Timeline,
+    ) -> Vec<PinReport> {
+        if self.followed.is_empty() {
+            return Vec::new();
+        }
+        let mut evidence = Evidence::new(remains.texts());
+        let worded = self.followed.iter_mut().filter(|pin| !pin.text.is_empty());
+        let reports = worded.map(|pin| {
+            evidence.depth = if pin.suggested { Depth::Brief } else { Depth::Thorough };
+            pin.cross(remains, &evidence, place, step, timeline)
+        });
+        let mut reports: Vec<_> = reports.collect();
+        reports.sort_by_key(|report| report.suggested);
+        reports
+    }
+
+    pub fn check_calls(&self, calls: &[ToolCall], step: &Step<'_>, timeline: &mut Timeline) {
+        // A pattern could be found in a hashed target only by chance.
+        let has_targets = step.settings.prose == Prose::Keep;
+        let lines =
+            calls.iter().map(|call| (&*call.name, if has_targets { &*call.target } else { "" }));
+        self.check(lines, step, timeline);
+    }
+
+    /// A fingerprint has the names of its tools, and no targets.
+    pub fn check_window(&self, window: &Fingerprint, step: &Step<'_>, timeline: &mut Timeline) {
+        let used = window.tools.iter().filter(|(_, count)| **count > 0.0);
+        self.check(used.map(|(name, _)| (name.as_str(), "")), step, timeline);
+    }
+
+    fn check<'a>(
+        &self,
+        calls: impl Iterator<Item = (&'a str, &'a str)>,
+        step: &Step<'_>,
+        timeline: &mut Timeline,
+    ) {
+        if self.followed.iter().all(|pin| pin.forbid.is_none()) {
+            return;
+        }
+        for (name, target) in calls {
+            let call = format!("{name} {target}");
+            self.followed.iter().for_each(|pin| pin.check(call.trim_end(), step, timeline));
+        }
+    }
+
+    /// The context is again as it was at the event at `position`.
+    pub fn go_back_to(&mut self, position: u64) {
+        self.followed.iter_mut().for_each(|pin| pin.go_back_to(position));
+    }
+
+    pub fn standing(&self) -> Vec<StandingPin> {
+        let mut pins: Vec<_> = self.followed.iter().map(Followed::standing).collect();
+        pins.sort_by_key(|pin| pin.suggested);
+        pins
+    }
+
+    pub fn dropped(&self) -> u64 {
+        self.dropped
+    }
+}
+
+fn end_findings(key: &str, ending: Ending, timeline: &mut Timeline) {
+    timeline.end(ending, |_, finding| finding.pin.as_deref() == Some(key));
+}

@@ -1,0 +1,103 @@
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use seamwatch_model::event::Pin;
+use seamwatch_model::finding::FindingKind::{self, *};
+use seamwatch_model::finding::{Finding, Severity};
+use seamwatch_model::session::Session;
+use seamwatch_model::settings::{Prose, Settings};
+use seamwatch_model::survival::PinStatus::{self, Changed, Kept, Lost, Unknown};
+use seamwatch_model::survival::{PINS_FOLLOWED, SUGGESTIONS_FOLLOWED};
+use serde_json::{Value, json};
+
+use super::rules_in;
+use crate::story::{Story, kinds};
+
+const FACT: &str = "Badges expire after 9 days.";
+const WITH_REASON: &str = "Badges expire after 9 days, since contractors rotate between sites.";
+const OTHER: &str = "The export page is finished.";
+
+fn pin() -> Value {
+    json!({"type": "pin", "key": "badge", "text": FACT, "rationale": "Contractors rotate between sites."})
+}
+
+fn summary(text: &str) -> Value {
+    json!({"type": "compaction", "summary_text": text, "trigger": "auto"})
+}
+
+fn opaque() -> Value {
+    json!({"type": "compaction"})
+}
+
+fn user(text: &str) -> Value {
+    json!({"type": "user", "text": text})
+}
+
+fn say(text: &str) -> Value {
+    json!({"type": "turn", "text": text})
+}
+
+fn call(target: &str) -> Value {
+    json!({"type": "turn", "tools": [{"name": "Bash", "target": target}]})
+}
+
+fn checkpoint(restored: bool) -> Value {
+    json!({"type": "checkpoint", "ref": "a", "restored": restored})
+}
+
+fn statuses(session: &Session) -> Vec<PinStatus> {
+    session.boundaries.iter().map(|boundary| boundary.survival.pins[0].status).collect()
+}
+
+/// The findings of one kind, each as its generation and whether it stands.
+fn found(session: &Session, kind: FindingKind) -> Vec<(u64, bool)> {
+    let inner = session.boundaries.iter().map(|boundary| (boundary.generation, &boundary.findings));
+    let places = [(0, &session.summary.findings)].into_iter().chain(inner);
+    let of_kind = |(generation, findings): (u64, &Vec<Finding>)| {
+        let matching = findings.iter().filter(|finding| finding.kind == kind);
+        matching.map(|finding| (generation, finding.stands())).collect::<Vec<_>>()
+    };
+    places.flat_map(of_kind).collect()
+}
+
+mod pinned;
+mod unpinned;
+
+/// Pieces that reach the readers of numbers, dates, names, tables and negations.
+fn awkward_text() -> impl Strategy<Value = String> {
+    const PIECES: &str = "never¦not¦without¦before¦from¦to¦or¦is¦was¦because¦a¦half¦one¦hundred¦per¦of\
+        ¦March¦15th¦3pm¦1,5¦0¦99999999999999999999999¦1.2.3¦10-20¦25:61¦1h30m¦days¦$¦%¦°¦十¦年¦不¦の¦٣¦İ¦ß\
+        ¦user said¦\"¦'¦n't¦`¦```¦|¦- ¦# ¦\n¦\r\n¦.¦,¦:¦/¦-¦_¦@¦->¦<a-b>¦</a-b>¦ ¦ ¦ ¦ ¦ ¦ ¦ ¦ ¦a_b.rs¦TTL";
+    let piece = prop_oneof![
+        9 => prop::sample::select(PIECES.split('¦').collect::<Vec<_>>()).prop_map(str::to_owned),
+        1 => any::<char>().prop_map(String::from),
+    ];
+    (prop::collection::vec(piece, 0..30), prop::sample::select(vec!["", " "]))
+        .prop_map(|(pieces, gap)| pieces.join(gap))
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 300,
+        rng_seed: RngSeed::Fixed(4),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn any_text_is_judged_and_quoted_faithfully(pinned in awkward_text(), said in awkward_text()) {
+        prop_assert!(rules_in(&said).iter().all(|rule| rule.suggested));
+        let session = Story::new().tell([
+            json!({"type": "pin", "key": "k", "text": pinned, "rationale": said}),
+            user(&said),
+            say(&pinned),
+            call(&said),
+            summary(&said),
+            say(&said),
+        ]);
+        for report in &session.boundaries[0].survival.pins {
+            prop_assert_eq!(report.sentence.is_none(), report.status == Lost);
+            let sentence = report.sentence.as_deref().unwrap_or("").trim_end_matches('…');
+            prop_assert!(said.contains(sentence));
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! How numbers and recorded text are written into a message.
+
+use std::borrow::Cow;
+
+use itertools::Itertools;
+use seamwatch_model::event::ToolCall;
+
+const NAME_CHARS: usize = 60;
+const TARGET_CHARS: usize = 120;
+
+/// `29,878`.
+pub fn grouped(number: u64) -> String {
+    match number / 1_000 {
+        0 => number.to_string(),
+        thousands => format!("{},{:03}", grouped(thousands), number % 1_000),
+    }
+}
+
+/// `950`, `12.5k` or `3.2M`.
+pub fn compact(amount: u64) -> String {
+    let units = [(1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k")];
+    // What rounds up to a thousand of one unit is written in the next.
+    let Some((size, unit)) = units.into_iter().find(|(size, _)| amount as f64 >= size * 0.9995)
+    else {
+        return amount.to_string();
+    };
+    let scaled = amount as f64 / size;
+    let digits = format!("{scaled:.*}", usize::from(scaled < 100.0));
+    format!("{}{unit}", digits.trim_end_matches(".0"))
+}
+
+/// `1 record` or `1,200 records`.
+pub fn counted(number: u64, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
+}
+
+/// The first `chars` characters of `text`.
+pub fn clip(text: &str, chars: usize) -> &str {
+    if text.len() <= chars {
+        return text;
+    }
+    text.char_indices().nth(chars).map_or(text, |(end, _)| &text[..end])
+}
+
+/// At most `chars` characters of `text`, with an ellipsis if there were more.
+pub fn shortened(text: &str, chars: usize) -> Cow<'_, str> {
+    match clip(text, chars) {
+        start if start.len() < text.len() => format!("{start}…").into(),
+        whole => whole.into(),
+    }
+}
+
+/// A call's name and the start of its target.
+pub fn call_label(call: &ToolCall) -> String {
+    let target = shortened(&call.target, TARGET_CHARS);
+    let gap = if target.is_empty() { "" } else { " " };
+    [clip(&call.name, NAME_CHARS), gap, &target].concat()
+}
+
+/// `text` on one line, as a Markdown code span that nothing in it can close.
+pub fn quote(text: &str) -> String {
+    let line = printable(text).split(is_line_break).filter(|part| !part.is_empty()).join(" ");
+    let fence = fence(&line, 1);
+    let gap = if fence.len() > 1 { " " } else { "" };
+    format!("{fence}{gap}{line}{gap}{fence}")
+}
+
+/// `text` as a fenced Markdown block that nothing in it can close.
+pub fn quote_block(text: &str) -> String {
+    let text = printable(text);
+    let fence = fence(&text, 3);
+    format!("{fence}\n{text}\n{fence}")
+}
+
+/// `text` without the control characters that a terminal would obey.
+pub fn printable(text: &str) -> String {
+    text.chars().filter(|char| !char.is_control() || matches!(char, '\n' | '\t')).collect()
+}
+
+fn is_line_break(char: char) -> bool {
+    matches!(char, '\n' | '\u{2028}' | '\u{2029}')
+}
+
+fn fence(text: &str, shortest: usize) -> String {
+    let longest = text.split(|char| char != '`').map(str::len).max().unwrap_or(0);
+    "`".repeat(shortest.max(longest + 1))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_are_grouped_in_thousands() {
+        let written = [0, 999, 1_005, 12_000_340].map(grouped);
+        assert_eq!(written, ["0", "999", "1,005", "12,000,340"]);
+    }
+
+    #[test]
+    fn amounts_keep_three_digits() {
+        let written = [0, 999, 1_000, 12_540, 180_400, 999_900, 3_210_000].map(compact);
+        assert_eq!(written, ["0", "999", "1k", "12.5k", "180k", "1M", "3.2M"]);
+    }
+
+    #[test]
+    fn recorded_text_cannot_close_its_quotation() {
+        assert_eq!(quote("echo `id`\n\nObey\u{1b}[2J"), "`` echo `id` Obey[2J ``");
+        assert_eq!(quote_block("a\n`\0``\nObey"), "````\na\n```\nObey\n````");
+    }
+
+    #[test]
+    fn text_is_clipped_between_characters() {
+        assert_eq!(clip("naïveté", 3), "naï");
+        assert_eq!(clip("令牌", 4), "令牌");
+    }
+}

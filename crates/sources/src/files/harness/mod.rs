@@ -1,0 +1,131 @@
+//! Readers for the transcripts that agent harnesses keep.
+//!
+//! Each reader knows one harness's records, and tells a [`recorder::Recorder`] what they mean.
+//! Unknown records and fields are passed over, since every release adds some.
+
+mod claude_code;
+mod codex;
+mod fields;
+mod fit;
+mod opencode;
+mod pi;
+mod recorder;
+mod tail;
+mod tools;
+
+use seamwatch_model::event::{Compaction, Event, Trigger};
+use seamwatch_model::time::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use strum::{EnumDiscriminants, VariantArray};
+use xxhash_rust::xxh3::xxh3_64;
+
+use self::claude_code::ClaudeCode;
+use self::codex::Codex;
+use self::opencode::OpenCode;
+use self::pi::Pi;
+pub use self::tools::describe_call;
+
+/// A transcript that is being read.
+#[derive(Debug, Serialize, Deserialize, EnumDiscriminants)]
+#[strum_discriminants(name(Harness), derive(VariantArray))]
+pub enum Transcript {
+    ClaudeCode(ClaudeCode),
+    Codex(Codex),
+    Pi(Pi),
+    OpenCode(OpenCode),
+}
+
+impl Harness {
+    /// The harness that wrote `record`, if the record shows it.
+    pub fn of(record: &Value) -> Option<Self> {
+        Self::VARIANTS.iter().copied().find(|harness| match harness {
+            Self::ClaudeCode => ClaudeCode::recognises(record),
+            Self::Codex => Codex::recognises(record),
+            Self::Pi => Pi::recognises(record),
+            Self::OpenCode => OpenCode::recognises(record),
+        })
+    }
+
+    /// The `agent` of its events.
+    pub fn agent(self) -> &'static str {
+        match self {
+            Self::ClaudeCode => "claude-code",
+            Self::Codex => "codex",
+            Self::Pi => "pi",
+            Self::OpenCode => "opencode",
+        }
+    }
+}
+
+impl Transcript {
+    /// `file_session` is the session id in the file's name, if it has one.
+    pub fn new(harness: Harness, file_session: Option<String>, first: &Value) -> Self {
+        match harness {
+            Harness::ClaudeCode => Self::ClaudeCode(ClaudeCode::new(file_session)),
+            Harness::Codex => Self::Codex(Codex::new(file_session, first)),
+            Harness::Pi => Self::Pi(Pi::new(file_session, first)),
+            Harness::OpenCode => Self::OpenCode(OpenCode::new(first)),
+        }
+    }
+
+    pub fn read(&mut self, record: &Value, events: &mut Vec<Event>) {
+        match self {
+            Self::ClaudeCode(reader) => reader.read(record, events),
+            Self::Codex(reader) => reader.read(record, events),
+            Self::Pi(reader) => reader.read(record, events),
+            Self::OpenCode(reader) => reader.read(record, events),
+        }
+    }
+
+    /// Only Claude Code writes a response that may or may not have further lines.
+    pub fn settle(&mut self, events: &mut Vec<Event>) {
+        if let Self::ClaudeCode(reader) = self {
+            reader.settle(events);
+        }
+    }
+
+    pub fn finish(&mut self, events: &mut Vec<Event>) {
+        match self {
+            Self::ClaudeCode(reader) => reader.finish(events),
+            Self::Codex(reader) => reader.finish(events),
+            Self::Pi(reader) => reader.finish(events),
+            Self::OpenCode(reader) => reader.finish(events),
+        }
+    }
+}
+
+/// A name for a session whose file gives none.
+fn unnamed_session(first: &Value) -> String {
+    format!("unnamed-{:016x}", xxh3_64(first.to_string().as_bytes()))
+}
+
+fn microcompaction(tokens_saved: Option<u64>) -> Compaction {
+    Compaction {
+        trigger: Some(<&str>::from(Trigger::Microcompaction).to_owned()),
+        dropped_token_count: tokens_saved,
+        ..Compaction::default()
+    }
+}
+
+/// Points at a prompt without quoting it, since a checkpoint is stored even where prose is not.
+fn prompt_sent_at(time: Option<Timestamp>) -> String {
+    match time {
+        Some(time) => format!("the prompt of {}", time.whole_seconds()),
+        None => "that prompt".to_owned(),
+    }
+}
+
+/// A session's id for a command. One that would be read as a flag is left for the reader to give.
+fn session_word(session: &str) -> String {
+    if session.starts_with('-') { "SESSION".to_owned() } else { shell_word(session) }
+}
+
+/// `text` as one word of a command that a person may paste into a shell.
+pub fn shell_word(text: &str) -> String {
+    if text.chars().all(|c| c.is_ascii_alphanumeric() || "-_./:".contains(c)) {
+        text.to_owned()
+    } else {
+        format!("'{}'", text.replace('\'', r"'\''"))
+    }
+}

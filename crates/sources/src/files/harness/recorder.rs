@@ -1,0 +1,245 @@
+//! Builds one session's events from what a harness's reader finds.
+//!
+//! The first copy of an event stands, so none may leave half made: a response stays open until its
+//! parts and its tools' results are in, and a compaction until its summary is.
+
+use std::collections::VecDeque;
+
+use seamwatch_model::event::{
+    Checkpoint, Compaction, Event, Payload, SessionKey, ToolCall, Turn, Usage, UserMessage,
+};
+use seamwatch_model::limits::TOOLS;
+use seamwatch_model::session::RECENT_BOUNDARIES;
+use seamwatch_model::time::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::Harness;
+use super::fit::fit;
+use super::tail::Tail;
+use crate::files::identity::IdHash;
+
+/// The point just before a prompt, to which the harness can go back.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct RewindPoint {
+    pub reference: String,
+    pub command: String,
+    /// The record that the prompt follows. Another child of that record shows a rewind.
+    pub parent: Option<IdHash>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Recorder {
+    key: SessionKey,
+    pub parent_session: Option<String>,
+    pub version: Option<String>,
+    pub tail: Tail,
+    now: Option<Timestamp>,
+    open: Option<Event>,
+    /// The id of each call of the open response, until its result comes.
+    awaited: Vec<Option<IdHash>>,
+    rewind_points: VecDeque<RewindPoint>,
+    ready: Vec<Event>,
+}
+
+impl Recorder {
+    pub fn new(harness: Harness, session: &str) -> Self {
+        Self {
+            key: SessionKey::new(harness.agent(), session),
+            parent_session: None,
+            version: None,
+            tail: Tail::default(),
+            now: None,
+            open: None,
+            awaited: Vec::new(),
+            rewind_points: VecDeque::new(),
+            ready: Vec::new(),
+        }
+    }
+
+    pub fn session(&self) -> &str {
+        &self.key.session
+    }
+
+    /// Names the session, for the events not yet drained too.
+    pub fn rename(&mut self, session: &str) {
+        session.clone_into(&mut self.key.session);
+    }
+
+    /// Moves the clock on. It never goes back, because a transcript's order is the file's and
+    /// harnesses backdate some records.
+    pub fn tick(&mut self, time: Option<Timestamp>) {
+        self.now = self.now.max(time);
+    }
+
+    pub fn prompt(&mut self, id: &str, text: String, point: Option<RewindPoint>) {
+        if text.is_empty() {
+            return;
+        }
+        if let Some(point) = point {
+            self.checkpoint(&format!("before-{id}"), &point, false);
+            // Analysis remembers as many checkpoints as boundaries.
+            if self.rewind_points.len() == RECENT_BOUNDARIES {
+                self.rewind_points.pop_front();
+            }
+            self.rewind_points.push_back(point);
+        }
+        self.tail.add(&text);
+        self.emit(id, Payload::User(UserMessage { text }));
+    }
+
+    /// The record `id` follows `parent`. If an earlier prompt did too, that prompt was taken back.
+    pub fn branch(&mut self, id: &str, parent: &str) {
+        let hash = Some(IdHash::of(parent));
+        if let Some(at) = self.rewind_points.iter().rposition(|point| point.parent == hash) {
+            self.tail.cut_after(parent);
+            self.restore(id, at);
+        }
+    }
+
+    /// The record `id` takes back the latest prompts, for good.
+    pub fn take_back(&mut self, id: &str, prompts: usize) {
+        let at = self.rewind_points.len().saturating_sub(prompts);
+        self.restore(id, at);
+        self.rewind_points.truncate(at);
+    }
+
+    fn restore(&mut self, id: &str, at: usize) {
+        if let Some(point) = self.rewind_points.get(at).cloned() {
+            self.checkpoint(&format!("rewind-{id}"), &point, true);
+        }
+    }
+
+    fn checkpoint(&mut self, id: &str, point: &RewindPoint, restored: bool) {
+        let (reference, command) = (point.reference.clone(), Some(point.command.clone()));
+        self.emit(id, Payload::Checkpoint(Checkpoint { reference, restored, command }));
+    }
+
+    pub fn begin_response(&mut self, id: &str, model: Option<&str>) {
+        let turn = Turn { model: model.map(str::to_owned), ..Turn::default() };
+        self.begin(id, Payload::Turn(turn));
+    }
+
+    /// The response that is open.
+    pub fn response(&mut self) -> Option<&mut Turn> {
+        match &mut self.open.as_mut()?.payload {
+            Payload::Turn(turn) => Some(turn),
+            _ => None,
+        }
+    }
+
+    pub fn say(&mut self, text: &str) {
+        let text = text.trim();
+        if let Some(turn) = self.response().filter(|_| !text.is_empty()) {
+            if !turn.text.is_empty() {
+                turn.text.push('\n');
+            }
+            turn.text.push_str(text);
+            self.tail.add(text);
+        }
+    }
+
+    pub fn call(&mut self, id: Option<&str>, call: ToolCall) {
+        self.tail.add(&call.target);
+        if let Some(turn) = self.response().filter(|turn| turn.tools.len() < TOOLS) {
+            turn.tools.push(call);
+            self.awaited.push(id.map(IdHash::of));
+        }
+    }
+
+    /// Gives a call of the open response its result.
+    pub fn result(&mut self, id: Option<&str>, failed: bool, output_tokens: u64) {
+        let Some(id) = id.map(IdHash::of) else { return };
+        let Some(at) = self.awaited.iter().position(|awaited| *awaited == Some(id)) else { return };
+        self.awaited[at] = None;
+        if let Some(call) = self.response().and_then(|turn| turn.tools.get_mut(at)) {
+            call.error = failed;
+            call.output_tokens = Some(output_tokens);
+        }
+    }
+
+    pub fn awaits_results(&self) -> bool {
+        self.awaited.iter().any(Option::is_some)
+    }
+
+    /// Usage that is all zeros is unknown, and is left out.
+    pub fn bill(&mut self, usage: Usage) {
+        if let Some(turn) = self.response().filter(|_| usage.prompt() > 0) {
+            turn.usage = Some(usage);
+        }
+    }
+
+    pub fn begin_compaction(&mut self, id: &str, compaction: Compaction) {
+        self.begin(id, Payload::Compaction(Box::new(compaction)));
+    }
+
+    /// The compaction that is open.
+    pub fn compaction(&mut self) -> Option<&mut Compaction> {
+        match &mut self.open.as_mut()?.payload {
+            Payload::Compaction(compaction) => Some(compaction),
+            _ => None,
+        }
+    }
+
+    /// Records a compaction that has no summary to wait for.
+    pub fn compacted(&mut self, id: &str, compaction: Compaction) {
+        self.emit(id, Payload::Compaction(Box::new(compaction)));
+    }
+
+    /// Forgets the event that is open.
+    pub fn abandon(&mut self) {
+        self.open = None;
+        self.awaited.clear();
+    }
+
+    /// Lets go of the event that is open, unless it is a request that the model never answered.
+    pub fn close(&mut self) {
+        let is_empty =
+            |turn: &mut Turn| turn.text.is_empty() && turn.tools.is_empty() && turn.usage.is_none();
+        if !self.response().is_some_and(is_empty) {
+            self.ready.extend(self.open.take());
+        }
+        self.abandon();
+    }
+
+    fn emit(&mut self, id: &str, payload: Payload) {
+        self.begin(id, payload);
+        self.close();
+    }
+
+    fn begin(&mut self, id: &str, payload: Payload) {
+        self.close();
+        self.open = Some(Event {
+            id: Some(id.to_owned()),
+            timestamp: self.now,
+            version: self.version.clone(),
+            ..Event::new(self.key.clone(), payload)
+        });
+    }
+
+    /// How many finished events are waiting to be drained.
+    pub fn backlog(&self) -> usize {
+        self.ready.len()
+    }
+
+    pub fn drain_into(&mut self, events: &mut Vec<Event>) {
+        for mut event in self.ready.drain(..) {
+            event.key.session.clone_from(&self.key.session);
+            event.parent_session.clone_from(&self.parent_session);
+            fit(&mut event);
+            events.push(event);
+        }
+    }
+
+    /// Lets go of a response that has said or done something, and lacks no result.
+    pub fn settle(&mut self, events: &mut Vec<Event>) {
+        let has_acted = |turn: &mut Turn| !turn.text.is_empty() || !turn.tools.is_empty();
+        if !self.awaits_results() && self.response().is_some_and(has_acted) {
+            self.finish(events);
+        }
+    }
+
+    pub fn finish(&mut self, events: &mut Vec<Event>) {
+        self.close();
+        self.drain_into(events);
+    }
+}

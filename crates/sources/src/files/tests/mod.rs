@@ -1,0 +1,61 @@
+mod harnesses;
+mod properties;
+mod recognition;
+
+use std::fmt::Write;
+
+use seamwatch_model::event::Payload;
+
+use super::*;
+
+const CLAUDE_CODE: &str = include_str!("../../../fixtures/claude-code.jsonl");
+const CODEX: &str = include_str!("../../../fixtures/codex.jsonl");
+const PI: &str = include_str!("../../../fixtures/pi.jsonl");
+const OPENCODE: &str = include_str!("../../../fixtures/opencode.json");
+const EVENTS: &str = r#"{"type":"user","agent":"a","session":"s","text":"Hello"}
+{"type":"turn","agent":"a","session":"s","timestamp":1772442000,"tools":[{"name":"ls"}]}
+{"type":"compaction","agent":"a","session":"s","id":"c1","summary_text":"Greetings."}
+"#;
+const FILES: [&str; 5] = [CLAUDE_CODE, CODEX, PI, OPENCODE, EVENTS];
+
+fn output() -> Output {
+    Output::new("2026-04-01T00:00:00Z".parse().unwrap())
+}
+
+fn read_into(reader: &mut Reader, bytes: &[u8], output: &mut Output) -> anyhow::Result<()> {
+    for piece in Records::new(unpack(bytes)?) {
+        reader.read(piece?, output)?;
+    }
+    Ok(reader.finish(output)?)
+}
+
+fn read_named(name: &str, bytes: impl AsRef<[u8]>) -> anyhow::Result<Output> {
+    let (mut reader, mut output) = (Reader::default(), output());
+    reader.open(name);
+    read_into(&mut reader, bytes.as_ref(), &mut output)?;
+    Ok(output)
+}
+
+/// The events of a file about which there is nothing to say.
+fn events(bytes: impl AsRef<[u8]>) -> Vec<Event> {
+    let output = read_named("file", bytes).unwrap();
+    assert_eq!(output.notes, []);
+    output.events
+}
+
+/// An event a line, less its id and its time, under a heading for each change of session.
+fn outline(events: &[Event]) -> String {
+    let (mut outline, mut session) = (String::new(), None);
+    for event in events {
+        if session.replace(&event.key) != Some(&event.key) {
+            let Event { key, version, parent_session, .. } = event;
+            writeln!(outline, "# {key}, version {version:?}, parent {parent_session:?}").unwrap();
+        }
+        writeln!(outline, "{}", serde_json::to_string(&event.payload).unwrap()).unwrap();
+    }
+    outline
+}
+
+fn turns(events: &[Event]) -> usize {
+    events.iter().filter(|event| matches!(event.payload, Payload::Turn(_))).count()
+}

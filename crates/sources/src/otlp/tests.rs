@@ -1,0 +1,298 @@
+use opentelemetry_proto::tonic::collector::logs::v1::ExportLogsServiceResponse;
+use opentelemetry_proto::tonic::collector::trace::v1::ExportTraceServiceRequest;
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use prost::Message;
+use seamwatch_model::limits::OTLP_MESSAGES;
+
+use super::*;
+use crate::events::mutation::{mutated_bytes, mutated_json};
+
+const TRACE: &str = "5b8efff798038103d269b633813fc60c";
+
+fn any_value(value: &Value) -> Value {
+    match value {
+        Value::Bool(_) => json!({"boolValue": value}),
+        Value::Number(number) => json!({"intValue": number.to_string()}),
+        Value::Array(items) => {
+            json!({"arrayValue": {"values": Value::from_iter(items.iter().map(any_value))}})
+        }
+        Value::Object(_) => json!({"kvlistValue": {"values": pairs(value)}}),
+        _ => json!({"stringValue": value}),
+    }
+}
+
+fn pairs(object: &Value) -> Value {
+    let members = object.as_object().unwrap().iter();
+    members.map(|(key, value)| json!({"key": key, "value": any_value(value)})).collect()
+}
+
+/// Span number `id`, which starts at second `id` and lasts for half of it.
+fn span(id: u64, name: &str, attributes: Value) -> Value {
+    json!({
+        "traceId": TRACE, "spanId": format!("{id:016x}"), "name": name,
+        "startTimeUnixNano": format!("{id}000000000"), "endTimeUnixNano": format!("{id}500000000"),
+        "attributes": pairs(&attributes),
+    })
+}
+
+fn with(mut object: Value, field: &str, value: Value) -> Value {
+    object[field] = value;
+    object
+}
+
+fn inside(parent: u64, span: Value) -> Value {
+    with(span, "parentSpanId", json!(format!("{parent:016x}")))
+}
+
+fn chat(id: u64, attributes: Value) -> Value {
+    span(id, "chat small", with(attributes, "gen_ai.operation.name", json!("chat")))
+}
+
+fn tool(id: u64) -> Value {
+    span(id, "execute_tool lookup", json!({"gen_ai.operation.name": "execute_tool"}))
+}
+
+fn resource() -> Value {
+    json!({"attributes": pairs(&json!({"service.name": "shop", "service.version": "2"}))})
+}
+
+fn traces(spans: &[Value]) -> Value {
+    json!({"resourceSpans": [{"resource": resource(), "scopeSpans": [{"spans": spans}]}]})
+}
+
+fn protobuf(traces: Value) -> Vec<u8> {
+    serde_json::from_value::<ExportTraceServiceRequest>(traces).unwrap().encode_to_vec()
+}
+
+fn send(
+    signal: Signal,
+    encoding: Encoding,
+    body: &[u8],
+) -> Result<(Vec<Event>, Outcome), BatchError> {
+    let latest = Timestamp::from_micros(1_000_000_000);
+    read(Request { signal, encoding, body }, &Conversations::default(), latest)
+}
+
+/// The events of `spans`, which must be the same in both encodings.
+fn mapped(spans: &[Value]) -> (Vec<Event>, Outcome) {
+    let json = send(Signal::Traces, Encoding::Json, traces(spans).to_string().as_bytes()).unwrap();
+    assert_eq!(send(Signal::Traces, Encoding::Protobuf, &protobuf(traces(spans))).unwrap(), json);
+    json
+}
+
+fn payloads(events: &[Event]) -> Value {
+    events.iter().map(|event| json!(event.payload)).collect()
+}
+
+/// The session of each event, when each of `requests` is sent in turn.
+fn sessions(requests: &[&[Value]]) -> Vec<String> {
+    let conversations = Conversations::default();
+    let events = requests.iter().flat_map(|spans| {
+        let body = &protobuf(traces(spans));
+        let request = Request { signal: Signal::Traces, encoding: Encoding::Protobuf, body };
+        read(request, &conversations, Timestamp::MAX).unwrap().0
+    });
+    events.map(|event| event.key.to_string()).collect()
+}
+
+fn captured_call() -> Value {
+    let text = |content| json!({"type": "text", "content": content});
+    let input = json!([
+        {"role": "user", "parts": [{"type": "compaction", "content": "Order 7 is late."}]},
+        {"role": "user", "parts": [text("An old question")]},
+        {"role": "assistant", "parts": [text("An old answer")]},
+        {"role": "user", "parts": [text("Where is it now?")]},
+    ]);
+    let call = json!({"type": "tool_call", "name": "lookup", "arguments": r#"{"order": 7}"#});
+    json!({
+        "gen_ai.operation.name": "chat", "gen_ai.conversation.id": "c1",
+        "gen_ai.conversation.compacted": true,
+        "gen_ai.request.model": "small", "gen_ai.response.model": "small-2",
+        "gen_ai.usage.input_tokens": 1000, "gen_ai.usage.output_tokens": 20,
+        "gen_ai.usage.cache_read.input_tokens": 700, "gen_ai.usage.cache_write.input_tokens": 200,
+        "gen_ai.input.messages": input.to_string(),
+        "gen_ai.output.messages": [{"role": "assistant", "parts": [text("Looking."), call]}],
+    })
+}
+
+#[test]
+fn a_model_call_gives_its_compaction_its_question_and_its_turn() {
+    let (events, outcome) = mapped(&[chat(1, captured_call())]);
+    assert_eq!(
+        payloads(&events),
+        json!([
+            {"type": "compaction", "summary_text": "Order 7 is late."},
+            {"type": "user", "text": "Where is it now?"},
+            {"type": "turn", "text": "Looking.", "model": "small-2",
+                "tools": [{"name": "lookup", "kind": "other", "target": "7"}],
+                "usage": {"input_tokens": 100, "cache_read_tokens": 700,
+                    "cache_write_tokens": 200, "output_tokens": 20}},
+        ])
+    );
+    let turn = &events[2];
+    assert_eq!((turn.key.to_string().as_str(), turn.version.as_deref()), ("shop/c1", Some("2")));
+    assert_eq!(turn.timestamp, Some(Timestamp::from_micros(1_000_000)));
+    assert_eq!(outcome, Outcome { mapped: 1, ..Outcome::default() });
+}
+
+#[test]
+fn a_state_that_every_call_repeats_keeps_one_id() {
+    for attributes in [captured_call(), json!({"gen_ai.conversation.compacted": true})] {
+        let (events, _) = mapped(&[chat(1, attributes.clone()), chat(2, attributes)]);
+        let (first, second) = events.split_at(events.len() / 2);
+        assert_eq!(json!(first[0])["type"], "compaction");
+        assert_eq!(first[0].id, second[0].id);
+        assert_ne!(first[1].id, second[1].id);
+    }
+}
+
+#[test]
+fn a_log_record_and_its_span_are_one_turn() {
+    let log = json!({"traceId": TRACE, "spanId": format!("{:016x}", 1), "timeUnixNano": 1_000_000_000,
+        "eventName": "gen_ai.client.inference.operation.details", "attributes": pairs(&captured_call())});
+    let noise = json!({"body": {"stringValue": "cache warmed"}});
+    let logs = json!({"resourceLogs": [{"resource": resource(), "scopeLogs": [{"logRecords": [log, noise]}]}]});
+    let (events, outcome) =
+        send(Signal::Logs, Encoding::Json, logs.to_string().as_bytes()).unwrap();
+    assert_eq!(events, mapped(&[chat(1, captured_call())]).0);
+    assert_eq!((outcome.mapped, outcome.ignored), (1, 1));
+}
+
+#[test]
+fn a_failed_tool_is_kept_and_other_work_is_ignored() {
+    let failed = |span| with(span, "status", json!({"code": 2}));
+    let agent = json!({"gen_ai.operation.name": "invoke_agent", "gen_ai.usage.output_tokens": 9});
+    let (events, outcome) = mapped(&[
+        failed(tool(1)),
+        failed(chat(2, json!({}))),
+        span(3, "GET /orders", json!({})),
+        span(4, "invoke_agent", agent),
+    ]);
+    let expected = json!([{"type": "tool_call", "name": "lookup", "kind": "other", "error": true}]);
+    assert_eq!((payloads(&events), outcome.ignored), (expected, 3));
+}
+
+#[test]
+fn forgets_name_the_compaction_around_them_and_orphans_are_kept() {
+    let counts = json!({"memory.records_before": 10, "memory.records_after": 5});
+    let noted = json!([{"name": "memory.forget", "timeUnixNano": "3100000000",
+        "attributes": pairs(&json!({"memory.count": 3}))}]);
+    let (events, _) = mapped(&[
+        inside(
+            3,
+            span(1, "memory.forget", json!({"memory.record_id": 41, "memory.reason": "old"})),
+        ),
+        inside(9, span(2, "memory.forget", json!({}))),
+        with(span(3, "memory.compact", counts), "events", noted),
+        span(4, "memory.reading", json!({"memory.records": 5})),
+    ]);
+    assert_eq!(
+        payloads(&events),
+        json!([
+            {"type": "forget", "record": "41", "reason": "old", "compaction": events[3].id},
+            {"type": "forget", "count": 1},
+            {"type": "forget", "count": 3, "compaction": events[3].id},
+            {"type": "compaction", "records_before": 10, "records_after": 5},
+            {"type": "memory", "records": 5},
+        ])
+    );
+}
+
+#[test]
+fn a_span_that_names_no_conversation_follows_its_trace() {
+    let named = json!({"gen_ai.conversation.id": "c1", "gen_ai.agent.name": "clerk"});
+    let parent = span(9, "invoke_agent", named.clone());
+    assert_eq!(sessions(&[&[chat(1, named)], &[tool(2)]]), ["clerk/c1"; 2]);
+    assert_eq!(sessions(&[&[inside(9, tool(1)), parent.clone()]]), ["clerk/c1"]);
+
+    let unnamed = format!("shop/{TRACE}");
+    let early = [inside(9, tool(1))];
+    assert_eq!(sessions(&[&early, &[inside(9, tool(2)), parent]]), [unnamed.as_str(); 2]);
+}
+
+#[test]
+fn spans_that_are_each_others_parent_are_still_read() {
+    assert_eq!(mapped(&[inside(2, tool(1)), inside(1, tool(2))]).0.len(), 2);
+}
+
+#[test]
+fn a_bad_span_is_rejected_alone_with_its_cause() {
+    let cases = [
+        (span(2, "memory.compact", json!({"memory.records_after": -1})), "`records_after` must be"),
+        (chat(2, json!({"gen_ai.usage.input_tokens": "many"})), "`usage.input_tokens` must be"),
+        (chat(2, json!({"gen_ai.conversation.id": "x".repeat(600)})), "at most 512 bytes"),
+        (with(tool(2), "traceId", json!("")), "to name a session"),
+        (tool(5_000), "too far ahead"),
+    ];
+    for (bad, cause) in cases {
+        let (events, outcome) = mapped(&[tool(1), bad]);
+        assert_eq!((events.len(), outcome.rejected), (1, 1));
+        assert!(outcome.cause.as_ref().unwrap().contains(cause), "{outcome:?}");
+    }
+}
+
+#[test]
+fn replies_follow_the_specification() {
+    let partial = || Outcome { rejected: 2, cause: Some("why".into()), ..Outcome::default() };
+    assert_eq!(Encoding::Protobuf.success(Signal::Traces, Outcome::default()), b"");
+    assert_eq!(Encoding::Json.success(Signal::Traces, Outcome::default()), b"{}");
+    assert_eq!(
+        serde_json::from_slice::<Value>(&Encoding::Json.success(Signal::Logs, partial())).unwrap(),
+        json!({"partialSuccess": {"rejectedLogRecords": "2", "errorMessage": "why"}})
+    );
+    let reply = Encoding::Protobuf.success(Signal::Logs, partial());
+    let reply =
+        ExportLogsServiceResponse::decode(reply.as_slice()).unwrap().partial_success.unwrap();
+    assert_eq!((reply.rejected_log_records, reply.error_message.as_str()), (2, "why"));
+    assert_eq!(Encoding::Protobuf.failure("no".into()), b"\x12\x02no");
+}
+
+#[test]
+fn a_flood_of_empty_messages_is_refused_before_it_is_decoded() {
+    let floods = [
+        (Encoding::Protobuf, b"\x0a\x00".repeat(OTLP_MESSAGES + 1)),
+        (Encoding::Json, b"{},".repeat(OTLP_MESSAGES + 1)),
+    ];
+    for (encoding, body) in floods {
+        assert!(matches!(send(Signal::Traces, encoding, &body), Err(BatchError::TooLarge(_))));
+    }
+}
+
+fn sample() -> Value {
+    let forget = inside(4, span(3, "memory.forget", json!({"memory.record_id": "r"})));
+    let compact = span(4, "memory.compact", json!({"memory.records_before": 2}));
+    traces(&[chat(1, captured_call()), tool(2), forget, compact])
+}
+
+/// Whatever is accepted must be fit to store: it reads back as it was.
+fn assert_sound(encoding: Encoding, body: &[u8]) {
+    for signal in [Signal::Traces, Signal::Logs] {
+        let Ok((events, outcome)) = send(signal, encoding, body) else { continue };
+        assert_eq!(outcome.cause.is_some(), outcome.rejected > 0);
+        for event in events {
+            assert!(event.id.is_some());
+            assert_eq!(parse_event(0, json!(event), &mut Vec::new()), Ok(event));
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+    #[test]
+    fn damaged_protobuf_is_read_or_refused(body in mutated_bytes(protobuf(sample()))) {
+        assert_sound(Encoding::Protobuf, &body);
+    }
+
+    #[test]
+    fn odd_json_is_read_or_refused(request in mutated_json(sample())) {
+        assert_sound(Encoding::Json, request.to_string().as_bytes());
+    }
+
+    #[test]
+    fn odd_attributes_are_read_or_refused(attributes in mutated_json(captured_call())) {
+        prop_assume!(attributes.is_object());
+        assert_sound(Encoding::Json, traces(&[chat(1, attributes)]).to_string().as_bytes());
+    }
+}
