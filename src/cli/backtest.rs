@@ -10,12 +10,12 @@ use anyhow::Context;
 use itertools::Itertools;
 use seamwatch_analysis::Analyzer;
 use seamwatch_analysis::drift::trials::{Fault, Recording, Share, try_out};
-use seamwatch_analysis::wording::counted;
 use seamwatch_model::calibration::{BUILT_IN, Calibration, FalseAlarmRate};
 use seamwatch_model::drift::WINDOW_TURNS;
 use seamwatch_model::event::SessionKey;
 use seamwatch_model::log::Entry;
 use seamwatch_model::settings::Settings;
+use seamwatch_model::text::counted;
 use serde::Serialize;
 
 use super::calibrate::history::HistoryFlags;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Context;
-use seamwatch_analysis::wording::{counted, grouped};
+use seamwatch_model::text::{counted, grouped};
 
 use super::connection::Connection;
 use super::input::{Input, sources};

@@ -10,7 +10,7 @@ use std::time::{Duration, SystemTime};
 
 use anyhow::Context;
 use itertools::Itertools;
-use seamwatch_analysis::wording::counted;
+use seamwatch_model::text::counted;
 use seamwatch_sources::files::NoteKind;
 
 use super::connection::{Connection, StateFlag};

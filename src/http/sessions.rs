@@ -4,7 +4,7 @@ use axum::Json;
 use axum::extract::State;
 use seamwatch_model::boundary::Boundary;
 use seamwatch_model::query::{Listing, Page};
-use seamwatch_model::session::{Session, SessionSummary};
+use seamwatch_model::session::{Session, SessionOverview};
 use seamwatch_model::tombstone::Tombstone;
 use utoipa_axum::routes;
 
@@ -26,13 +26,13 @@ pub fn routes() -> Routes {
 /// List sessions
 #[utoipa::path(
     get, path = "/v1/sessions", tag = "Sessions", params(ListParams, SessionFilter),
-    responses((status = OK, description = "Those that started last come first.", body = Page<SessionSummary>)),
+    responses((status = OK, description = "Those that started last come first.", body = Page<SessionOverview>)),
 )]
 async fn list_sessions(
     State(service): State<Service>,
     listing: Listing,
     Query(filter): Query<SessionFilter>,
-) -> Result<Json<Page<SessionSummary>>> {
+) -> Result<Json<Page<SessionOverview>>> {
     Ok(Json(service.store.list_sessions(&listing, &filter).await?))
 }
 

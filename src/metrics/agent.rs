@@ -12,7 +12,7 @@ use seamwatch_model::event::EventType;
 use seamwatch_model::finding::{Finding, FindingKind};
 use seamwatch_model::forgetting::Observation;
 use seamwatch_model::rent::{BustCause, Rent};
-use seamwatch_model::session::SessionSummary;
+use seamwatch_model::session::SessionOverview;
 use seamwatch_model::survival::PinStatus;
 use strum::VariantArray;
 
@@ -98,7 +98,7 @@ impl AgentCounters {
         EventType::VARIANTS.iter().any(|&kind| count(kind) > 0)
     }
 
-    pub fn session_scored(&self, before: Option<&SessionSummary>, after: &SessionSummary) {
+    pub fn session_scored(&self, before: Option<&SessionOverview>, after: &SessionOverview) {
         self.rent.add(before.map_or(&Rent::default(), |before| &before.rent), &after.rent);
         self.add_findings(before.map_or(&[], |before| &before.findings), &after.findings);
     }

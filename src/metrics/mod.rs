@@ -18,7 +18,7 @@ use prometheus::{Registry, TextEncoder};
 use seamwatch_model::boundary::Boundary;
 use seamwatch_model::event::EventType;
 use seamwatch_model::query::Agents;
-use seamwatch_model::session::SessionSummary;
+use seamwatch_model::session::SessionOverview;
 
 pub use self::alerts::DeliveryOutcome;
 pub use self::gauges::{Outbox, Snapshot};
@@ -67,8 +67,8 @@ impl Metrics {
         self.process.request_seconds.with_label_values(&[route]).observe(took.as_secs_f64());
     }
 
-    /// A session's summary was replaced.
-    pub fn session_scored(&self, before: Option<&SessionSummary>, after: &SessionSummary) {
+    /// A session's overview was replaced.
+    pub fn session_scored(&self, before: Option<&SessionOverview>, after: &SessionOverview) {
         self.roster.counters(&after.key.agent).session_scored(before, after);
     }
 

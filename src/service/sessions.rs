@@ -5,7 +5,7 @@ use std::time::Duration;
 use seamwatch_analysis::Analyzer;
 use seamwatch_model::event::SessionKey;
 use seamwatch_model::log::Entry;
-use seamwatch_model::session::{Session, SessionSummary};
+use seamwatch_model::session::{Session, SessionOverview};
 
 use super::{Result, Service, ServiceError};
 use crate::store::SessionRow;
@@ -32,18 +32,18 @@ impl Service {
             // Results that lag are still worth showing.
             self.scorer.settle([(row.id, row.head.events)], READ_PATIENCE).await;
         }
-        let stored = self.store.summary(row.id).await?;
-        let summary = stored.unwrap_or_else(|| self.empty_summary(&row));
-        let boundaries = self.store.recent_boundaries(row.id, summary.generation).await?;
+        let stored = self.store.overview(row.id).await?;
+        let overview = stored.unwrap_or_else(|| self.empty_overview(&row));
+        let boundaries = self.store.recent_boundaries(row.id, overview.generation).await?;
         let pruned = if row.was_removed { self.store.tombstone(key).await? } else { None };
-        Ok(Session { summary, boundaries, pruned })
+        Ok(Session { overview, boundaries, pruned })
     }
 
-    /// The summary of a session of which nothing is scored.
-    pub(super) fn empty_summary(&self, row: &SessionRow) -> SessionSummary {
+    /// The overview of a session of which nothing is scored.
+    pub(super) fn empty_overview(&self, row: &SessionRow) -> SessionOverview {
         let settings = self.config.settings_for(&row.key.agent);
-        let empty = Analyzer::new(row.key.clone()).summary(&settings);
-        SessionSummary { started_at: Some(row.head.newest), ..empty }
+        let empty = Analyzer::new(row.key.clone()).overview(&settings);
+        SessionOverview { started_at: Some(row.head.newest), ..empty }
     }
 
     /// The session's whole log, in the session's order.

@@ -8,6 +8,7 @@ mod boundaries;
 mod calibrations;
 mod error;
 mod events;
+mod overviews;
 mod paging;
 mod postgres;
 mod sessions;
@@ -15,7 +16,6 @@ mod settings;
 mod sql;
 mod sqlite;
 mod states;
-mod summaries;
 #[cfg(test)]
 mod testing;
 mod tombstones;
@@ -34,9 +34,9 @@ pub use backend::{Store, Tx};
 pub use boundaries::BoundaryFilter;
 pub use error::{Result, StoreError};
 pub use events::{NewEvent, Slot, StoredBody, pages};
+pub use overviews::SessionFilter;
 pub use sessions::{Cursor, SessionId, SessionRow};
 pub use states::SavedState;
-pub use summaries::SessionFilter;
 
 /// How long a statement waits for a lock or a connection before the database counts as unavailable.
 const PATIENCE: Duration = Duration::from_secs(5);

@@ -5,7 +5,7 @@ use seamwatch_model::concern::Concern;
 use seamwatch_model::event::{Payload, SessionKey};
 use seamwatch_model::log::Entry;
 use seamwatch_model::recommendation::Briefing;
-use seamwatch_model::session::{Session, SessionSummary};
+use seamwatch_model::session::{Session, SessionOverview};
 use seamwatch_model::settings::Settings;
 use seamwatch_model::survival::StandingPin;
 use seamwatch_model::time::Timestamp;
@@ -19,7 +19,7 @@ use super::drift::Detector;
 use super::loose_calls::LooseCalls;
 use super::rent::Meter;
 use super::step::Step;
-use super::survival::Follower;
+use super::survival::Tracker;
 use super::timeline::{Place, Timeline};
 
 /// Its size is bounded, so an event costs the same however old its session is.
@@ -37,7 +37,7 @@ pub struct Analyzer {
     loose_calls: LooseCalls,
     timeline: Timeline,
     audit: Auditor,
-    survival: Follower,
+    survival: Tracker,
     drift: Detector,
     rent: Meter,
     advice: Adviser,
@@ -62,7 +62,7 @@ impl Analyzer {
             loose_calls: LooseCalls::default(),
             timeline: Timeline::default(),
             audit: Auditor::default(),
-            survival: Follower::default(),
+            survival: Tracker::default(),
             drift: Detector::default(),
             rent: Meter::default(),
             advice: Adviser::default(),
@@ -139,9 +139,9 @@ impl Analyzer {
         generation
     }
 
-    pub fn summary(&self, settings: &Settings) -> SessionSummary {
+    pub fn overview(&self, settings: &Settings) -> SessionOverview {
         let standing = self.timeline.findings().filter(|(_, finding)| finding.stands());
-        SessionSummary {
+        SessionOverview {
             key: self.key.clone(),
             parent_session: self.parent_session.clone(),
             version: self.version.clone(),
@@ -163,7 +163,7 @@ impl Analyzer {
 
     pub fn session(&self, settings: &Settings) -> Session {
         Session {
-            summary: self.summary(settings),
+            overview: self.overview(settings),
             boundaries: self.timeline.recent().cloned().collect(),
             pruned: None,
         }

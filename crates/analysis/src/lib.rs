@@ -17,6 +17,5 @@ mod step;
 pub mod story;
 pub mod survival;
 mod timeline;
-pub mod wording;
 
 pub use analyzer::{Analyzer, boundary_id};

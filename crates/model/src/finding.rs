@@ -96,6 +96,11 @@ pub enum FindingKind {
     FactChanged,
     RationaleLost,
     RuleBroken,
+    ActionRepeated,
+    HabitDropped,
+    UserCorrected,
+    Relearnt,
+    ModelChanged,
     SummaryFailed,
     Thrash,
     RequestLost,
@@ -135,6 +140,7 @@ impl FindingKind {
             Self::RequestLost
             | Self::SummaryInvented
             | Self::Stalled
+            | Self::Relearnt
             | Self::DuplicateForget
             | Self::UnannouncedDrop => Severity::Info,
             _ => Severity::Warning,
@@ -155,6 +161,11 @@ impl FindingKind {
             Self::FactChanged => "Pinned fact changed",
             Self::RationaleLost => "Reason for a pin lost",
             Self::RuleBroken => "Rule broken",
+            Self::ActionRepeated => "Action done twice",
+            Self::HabitDropped => "Usual step left out",
+            Self::UserCorrected => "User had to say it again",
+            Self::Relearnt => "Found again what it had known",
+            Self::ModelChanged => "Model or version changed",
             Self::SummaryFailed => "Summary failed",
             Self::Thrash => "Compacting without progress",
             Self::RequestLost => "Request lost",

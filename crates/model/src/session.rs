@@ -16,7 +16,7 @@ pub const RECENT_BOUNDARIES: usize = 100;
 
 /// A session without its boundaries.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct SessionSummary {
+pub struct SessionOverview {
     #[serde(flatten)]
     pub key: SessionKey,
     pub parent_session: Option<String>,
@@ -45,7 +45,7 @@ pub struct SessionSummary {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Session {
     #[serde(flatten)]
-    pub summary: SessionSummary,
+    pub overview: SessionOverview,
     /// The latest 100, oldest first.
     pub boundaries: Vec<Boundary>,
     /// Present if earlier events of the session were removed, so that it is known only in part.

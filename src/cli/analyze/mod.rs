@@ -10,10 +10,10 @@ use std::process::ExitCode;
 
 use itertools::Itertools;
 use seamwatch_analysis::Analyzer;
-use seamwatch_analysis::wording::counted;
 use seamwatch_model::boundary::Boundary;
 use seamwatch_model::finding::{Finding, Severity};
 use seamwatch_model::session::Session;
+use seamwatch_model::text::counted;
 
 use super::choices::one_of;
 use super::input::{Outcome, Source, Spool, harness_folders, sources};
@@ -62,7 +62,7 @@ impl Analysed {
     /// A superseded finding is among them: it happened, and nothing shows that it was made good.
     fn unrepaired(&self) -> impl Iterator<Item = &Finding> {
         let inner = self.boundaries().flat_map(|boundary| &boundary.findings);
-        inner.chain(&self.session.summary.findings).filter(|finding| !finding.repaired)
+        inner.chain(&self.session.overview.findings).filter(|finding| !finding.repaired)
     }
 
     fn worst(&self) -> Option<&Finding> {

@@ -5,9 +5,9 @@ use std::io;
 
 use console::style;
 use itertools::Itertools;
-use seamwatch_analysis::wording::{counted, grouped};
 use seamwatch_model::drift::Verdict;
 use seamwatch_model::recommendation::Action;
+use seamwatch_model::text::{counted, grouped};
 use seamwatch_sources::files::shell_word;
 
 use super::Analysed;
@@ -19,31 +19,31 @@ const SHOWN: usize = 10;
 /// Sorts the worst finding first, then the most drastic advice, then the most findings that would
 /// alert, then sessions that were compacted at all, then the most recent.
 pub fn rank(analysed: &Analysed) -> impl Ord + use<> {
-    let summary = &analysed.session.summary;
+    let overview = &analysed.session.overview;
     Reverse((
         analysed.worst().map(|finding| finding.severity),
-        summary.recommendation.action,
+        overview.recommendation.action,
         analysed.unrepaired().filter(|finding| finding.alerts()).count(),
-        summary.generation > 0,
-        summary.last_event_at,
+        overview.generation > 0,
+        overview.last_event_at,
     ))
 }
 
 pub fn write(page: &mut Page<'_>, sessions: &[Analysed]) -> io::Result<()> {
     page.line(style(totals(sessions)).bold())?;
     for (place, analysed) in (1..).zip(sessions.iter().sorted_by_key(|it| rank(it)).take(SHOWN)) {
-        let summary = &analysed.session.summary;
-        let (turns, crossed) = (counted(summary.turns, "turn"), boundaries(summary.generation));
-        let last = summary.last_event_at.map(minute).unwrap_or_default();
+        let overview = &analysed.session.overview;
+        let (turns, crossed) = (counted(overview.turns, "turn"), boundaries(overview.generation));
+        let last = overview.last_event_at.map(minute).unwrap_or_default();
         let facts = style(format!("{turns}, {crossed}, until {last}")).dim();
-        page.line(format_args!("\n{place:>2}. {}  {facts}", harmless(&summary.key)))?;
+        page.line(format_args!("\n{place:>2}. {}  {facts}", harmless(&overview.key)))?;
         if let Some(worst) = analysed.worst() {
             let findings = analysed.unrepaired().sorted_by_key(|it| Reverse(it.severity));
             let headlines = findings.map(|finding| finding.kind.headline()).unique().join("; ");
             page.entry(in_colour_of(worst.severity, worst.severity), headlines)?;
         }
-        if summary.recommendation.action != Action::None {
-            page.entry("Action", summary.recommendation.action)?;
+        if overview.recommendation.action != Action::None {
+            page.entry("Action", overview.recommendation.action)?;
         }
         if analysed.source.size().is_some() {
             let path = analysed.source.name();
@@ -58,7 +58,7 @@ pub fn write(page: &mut Page<'_>, sessions: &[Analysed]) -> io::Result<()> {
 }
 
 fn totals(sessions: &[Analysed]) -> String {
-    let crossed = sessions.iter().map(|it| it.session.summary.generation).sum();
+    let crossed = sessions.iter().map(|it| it.session.overview.generation).sum();
     let all = sessions.iter().flat_map(Analysed::boundaries);
     let drifted = all.filter(|boundary| boundary.behaviour.verdict == Verdict::Drifted).count();
     let troubled =

@@ -4,48 +4,48 @@ use std::io;
 
 use console::style;
 use itertools::Itertools;
-use seamwatch_analysis::wording::{compact, counted, grouped};
 use seamwatch_model::boundary::Boundary;
 use seamwatch_model::drift::{Behaviour, Verdict, WINDOW_TURNS};
 use seamwatch_model::finding::Finding;
 use seamwatch_model::forgetting::{Audit, Barrier, Observation};
 use seamwatch_model::recommendation::{Action, Recommendation};
 use seamwatch_model::rent::Rent;
-use seamwatch_model::session::{Session, SessionSummary};
+use seamwatch_model::session::{Session, SessionOverview};
 use seamwatch_model::survival::{PinReport, PinStatus, Survival};
+use seamwatch_model::text::{compact, counted, grouped};
 
 use super::layout::{Page, in_colour_of, minute};
 use super::ranking::boundaries;
 use crate::cli::terminal::harmless;
 
 pub fn write(page: &mut Page<'_>, session: &Session) -> io::Result<()> {
-    let summary = &session.summary;
-    page.line(style(harmless(&summary.key)).bold())?;
-    page.line(style(harmless(overview(summary))).dim())?;
+    let overview = &session.overview;
+    page.line(style(harmless(&overview.key)).bold())?;
+    page.line(style(harmless(headline(overview))).dim())?;
     for boundary in &session.boundaries {
         write_boundary(page, boundary)?;
     }
 
     page.line(format_args!("\n  {}", style("Whole session").bold()))?;
-    if summary.generation == 0 {
+    if overview.generation == 0 {
         page.entry("Behaviour", "not judged, since nothing was compacted")?;
     }
-    if summary.rent.prompt_tokens > 0 {
-        page.entry("Rent", rent(&summary.rent))?;
+    if overview.rent.prompt_tokens > 0 {
+        page.entry("Rent", rent(&overview.rent))?;
     }
-    write_findings(page, &summary.findings)?;
-    write_recommendation(page, &summary.recommendation)?;
+    write_findings(page, &overview.findings)?;
+    write_recommendation(page, &overview.recommendation)?;
     page.line("")
 }
 
-fn overview(summary: &SessionSummary) -> String {
-    let span = summary.started_at.zip(summary.last_event_at);
+fn headline(overview: &SessionOverview) -> String {
+    let span = overview.started_at.zip(overview.last_event_at);
     let parts = [
-        Some(counted(summary.turns, "turn")),
-        Some(counted(summary.tool_calls, "tool call")),
-        Some(boundaries(summary.generation)),
+        Some(counted(overview.turns, "turn")),
+        Some(counted(overview.tool_calls, "tool call")),
+        Some(boundaries(overview.generation)),
         span.map(|(start, end)| format!("{} to {} UTC", minute(start), minute(end))),
-        summary.parent_session.as_ref().map(|parent| format!("sub-agent of {parent}")),
+        overview.parent_session.as_ref().map(|parent| format!("sub-agent of {parent}")),
     ];
     parts.into_iter().flatten().join(", ")
 }

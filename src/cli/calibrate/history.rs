@@ -4,9 +4,9 @@ use std::collections::VecDeque;
 use std::path::PathBuf;
 
 use anyhow::ensure;
-use seamwatch_analysis::wording::counted;
 use seamwatch_model::event::SessionKey;
 use seamwatch_model::log::Entry;
+use seamwatch_model::text::counted;
 
 use crate::cli::input::read_sessions;
 use crate::cli::local::{Selection, StoreFlags};

@@ -10,8 +10,8 @@ use std::process::ExitCode;
 use anyhow::{Context, bail, ensure};
 use itertools::Itertools;
 use seamwatch_analysis::drift::trials::{Plan, Recording, Share, fit, held_out};
-use seamwatch_analysis::wording::counted;
 use seamwatch_model::calibration::{BUILT_IN, Calibration, FalseAlarmRate};
+use seamwatch_model::text::counted;
 
 use self::history::{History, HistoryFlags};
 use super::terminal::harmless;

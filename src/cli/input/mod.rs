@@ -9,9 +9,9 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use seamwatch_analysis::wording::counted;
 use seamwatch_model::event::{Event, SessionKey};
 use seamwatch_model::log::Entry;
+use seamwatch_model::text::counted;
 use seamwatch_sources::files::{Note, NoteKind, Output, Reader, Records, Unrecognised, unpack};
 
 pub use self::sources::{Source, files_under, folder_from, harness_folders, sources};

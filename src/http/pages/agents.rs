@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use maud::{Markup, html};
-use seamwatch_analysis::wording::grouped;
 use seamwatch_model::drift::Verdict;
 use seamwatch_model::fleet::AgentTotals;
 use seamwatch_model::query::Listing;
+use seamwatch_model::text::grouped;
 use serde::Deserialize;
 
 use super::elements::{badge, table};

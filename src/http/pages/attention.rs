@@ -1,9 +1,9 @@
 //! What needs a person now, among all agents or in one.
 
 use maud::{Markup, html};
-use seamwatch_analysis::wording::grouped;
 use seamwatch_model::alert::AlertState;
 use seamwatch_model::finding::Severity;
+use seamwatch_model::text::grouped;
 
 use super::elements::empty;
 use super::frame::Frame;

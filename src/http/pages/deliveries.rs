@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use axum::response::{Redirect, Response};
 use maud::{Markup, html};
-use seamwatch_analysis::wording::{counted, grouped};
 use seamwatch_model::alert::{Delivery, DeliveryState, Replay};
 use seamwatch_model::event::SessionKey;
 use seamwatch_model::query::{Agents, Listing};
+use seamwatch_model::text::{counted, grouped};
 use seamwatch_model::time::Timestamp;
 use serde::Deserialize;
 

@@ -4,10 +4,10 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 use maud::{Markup, html};
-use seamwatch_analysis::wording::{counted, grouped, shortened};
 use seamwatch_model::alert::worst_standing;
 use seamwatch_model::finding::Finding;
 use seamwatch_model::recommendation::{Action, Recommendation};
+use seamwatch_model::text::{counted, grouped, shortened};
 use serde_json::Value;
 
 use super::elements::{Tone, badge, copyable, state};

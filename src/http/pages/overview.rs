@@ -3,9 +3,9 @@
 use axum::http::HeaderMap;
 use axum::response::Response;
 use maud::html;
-use seamwatch_analysis::wording::{counted, grouped};
 use seamwatch_model::finding::Severity;
 use seamwatch_model::query::Listing;
+use seamwatch_model::text::{counted, grouped};
 
 use super::agents::{self, AgentPaging};
 use super::frame::Frame;

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::time::Duration;
 
-use seamwatch_analysis::wording::{counted, grouped};
+use seamwatch_model::text::{counted, grouped};
 use seamwatch_model::time::Timestamp;
 
 /// A share from 0 to 1. Only none reads as 0%, and only all as 100%.

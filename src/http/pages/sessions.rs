@@ -1,10 +1,10 @@
 //! Lists of sessions.
 
 use maud::{Markup, html};
-use seamwatch_analysis::wording::grouped;
 use seamwatch_model::query::Listing;
 use seamwatch_model::recommendation::Action;
-use seamwatch_model::session::SessionSummary;
+use seamwatch_model::session::SessionOverview;
+use seamwatch_model::text::grouped;
 
 use super::elements::{Tone, badge, empty, table};
 use super::findings::order;
@@ -14,7 +14,7 @@ use crate::http::error::Result;
 use crate::store::SessionFilter;
 
 /// What the session asks for. Having no findings is not shown as health: it may be too early.
-pub fn standing(session: &SessionSummary) -> Markup {
+pub fn standing(session: &SessionOverview) -> Markup {
     let tone = session.severity.map_or(Tone::Neutral, Tone::from);
     match session.recommendation.action {
         _ if session.scoring_error.is_some() => badge(Tone::Critical, "not scored"),
@@ -52,7 +52,7 @@ pub async fn section(frame: &Frame, listing: Listing, mut filter: SessionFilter)
     })
 }
 
-pub fn list(frame: &Frame, sessions: &[SessionSummary]) -> Markup {
+pub fn list(frame: &Frame, sessions: &[SessionOverview]) -> Markup {
     let headings = html! {
         th { "Session" } th { "Recommendation" } th.wide { "Version" }
         th.number.wide { "Turns" } th.number.wide { "Boundaries" } th.number.wide { "Last event" }

@@ -18,7 +18,7 @@ pub async fn reconcile(service: &Service, tx: &mut Tx, outcomes: &[&Outcome]) ->
     let now = service.clock.now();
     let affected: BTreeMap<_, _> = outcomes
         .iter()
-        .filter(|outcome| outcome.concerns.is_some() || outcome.summary.ended)
+        .filter(|outcome| outcome.concerns.is_some() || outcome.overview.ended)
         .map(|&outcome| (outcome.session, outcome))
         .collect();
     let concerns = affected.values().flat_map(|&outcome| {
@@ -55,7 +55,7 @@ pub async fn reconcile(service: &Service, tx: &mut Tx, outcomes: &[&Outcome]) ->
     // This is a second step, so that damage which arrives with the end is still told.
     let expired = stored
         .into_values()
-        .filter(|row| row.alert.is_open() && outcome_of(row).is_some_and(|it| it.summary.ended))
+        .filter(|row| row.alert.is_open() && outcome_of(row).is_some_and(|it| it.overview.ended))
         .map(|row| (row.session, lifecycle::resolve(row.alert, Resolution::Expired, now)));
     recorded.record(service, tx, expired.collect(), now).await?;
     Ok(recorded)
@@ -66,7 +66,7 @@ fn by_id(rows: Vec<AlertRow>) -> BTreeMap<String, AlertRow> {
 }
 
 fn alert_id(outcome: &Outcome, concern: &Concern) -> String {
-    let key = &outcome.summary.key;
+    let key = &outcome.overview.key;
     lifecycle::alert_id(&["session", &key.agent, &key.session, &concern.subject.to_string()])
 }
 
@@ -77,18 +77,18 @@ fn is_in_view(alert: &Alert, outcome: &Outcome) -> bool {
 }
 
 fn evidence<'a>(id: &'a str, outcome: &'a Outcome, concern: &'a Concern) -> Evidence<'a> {
-    let summary = &outcome.summary;
+    let overview = &outcome.overview;
     Evidence {
         id,
-        agent: &summary.key.agent,
-        session: Some(&summary.key.session),
+        agent: &overview.key.agent,
+        session: Some(&overview.key.session),
         boundary: match &concern.subject {
             Subject::Boundary { id, generation } => Some((id, *generation)),
             Subject::Session(_) => None,
         },
         version: concern.version.as_deref(),
         findings: &concern.findings,
-        recommendation: &summary.recommendation,
+        recommendation: &overview.recommendation,
         is_live: concern.notify && outcome.may_notify,
     }
 }

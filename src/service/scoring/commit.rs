@@ -6,7 +6,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use seamwatch_model::boundary::Boundary;
 use seamwatch_model::concern::Concern;
-use seamwatch_model::session::SessionSummary;
+use seamwatch_model::session::SessionOverview;
 
 use super::replay::Progress;
 use crate::service::{Result, Service, alerts};
@@ -15,7 +15,7 @@ use crate::store::{Cursor, SavedState, SessionId, SessionRow};
 /// What scoring found for one session, ready to be stored.
 pub struct Outcome {
     pub session: SessionId,
-    pub summary: SessionSummary,
+    pub overview: SessionOverview,
     /// The boundaries that are new or changed.
     pub boundaries: Vec<Boundary>,
     /// All of the session's concerns, or `None` if no boundary and no finding changed.
@@ -30,8 +30,8 @@ pub struct Outcome {
     to: Cursor,
     settings_id: Arc<str>,
     pub(super) state: Option<SavedState>,
-    /// The summary that is stored with the cursor `from`, if that is known.
-    pub(super) replaces: Option<SessionSummary>,
+    /// The overview that is stored with the cursor `from`, if that is known.
+    pub(super) replaces: Option<SessionOverview>,
 }
 
 impl Outcome {
@@ -40,7 +40,7 @@ impl Outcome {
         let changed = analyzer.has_changes() || progress.rewrite_from.is_some();
         Self {
             session: row.id,
-            summary: analyzer.summary(&state.profile.settings),
+            overview: analyzer.overview(&state.profile.settings),
             boundaries: analyzer.changed_boundaries().cloned().collect(),
             concerns: changed.then(|| analyzer.concerns()),
             first_generation: analyzer.first_held_generation(),
@@ -98,9 +98,9 @@ pub async fn commit(service: &Service, outcomes: &[Outcome]) -> Result<BTreeSet<
     old_boundaries.extend(tx.put_boundaries(&boundaries.collect_vec()).await?);
 
     let unknown = outcomes.iter().filter(|outcome| outcome.replaces.is_none());
-    let old_summaries = tx.summaries(&unknown.map(|outcome| outcome.session).collect_vec()).await?;
-    let summaries = outcomes.iter().map(|outcome| (outcome.session, &outcome.summary));
-    tx.put_summaries(&summaries.collect_vec()).await?;
+    let old_overviews = tx.overviews(&unknown.map(|outcome| outcome.session).collect_vec()).await?;
+    let overviews = outcomes.iter().map(|outcome| (outcome.session, &outcome.overview));
+    tx.put_overviews(&overviews.collect_vec()).await?;
     let moves = outcomes.iter().map(|outcome| (outcome.session, outcome.to, &*outcome.settings_id));
     tx.move_cursors(&moves.collect_vec()).await?;
 
@@ -108,7 +108,7 @@ pub async fn commit(service: &Service, outcomes: &[Outcome]) -> Result<BTreeSet<
     tx.commit().await?;
 
     alerted.announce(service);
-    record_metrics(service, &outcomes, &old_summaries, &old_boundaries);
+    record_metrics(service, &outcomes, &old_overviews, &old_boundaries);
     Ok(outcomes.iter().map(|outcome| outcome.session).collect())
 }
 
@@ -116,14 +116,14 @@ pub async fn commit(service: &Service, outcomes: &[Outcome]) -> Result<BTreeSet<
 fn record_metrics(
     service: &Service,
     outcomes: &[&Outcome],
-    old_summaries: &[SessionSummary],
+    old_overviews: &[SessionOverview],
     old_boundaries: &[Boundary],
 ) {
-    let summaries: HashMap<_, _> = old_summaries.iter().map(|old| (&old.key, old)).collect();
+    let overviews: HashMap<_, _> = old_overviews.iter().map(|old| (&old.key, old)).collect();
     let boundaries: HashMap<_, _> = old_boundaries.iter().map(|old| (&old.id, old)).collect();
-    for Outcome { summary, boundaries: changed, replaces, .. } in outcomes {
-        let old = replaces.as_ref().or_else(|| summaries.get(&summary.key).copied());
-        service.metrics.session_scored(old, summary);
+    for Outcome { overview, boundaries: changed, replaces, .. } in outcomes {
+        let old = replaces.as_ref().or_else(|| overviews.get(&overview.key).copied());
+        service.metrics.session_scored(old, overview);
         for boundary in changed {
             service.metrics.boundary_scored(boundaries.get(&boundary.id).copied(), boundary);
         }

@@ -74,10 +74,10 @@ impl Lane<'_> {
         }
 
         let stored = self.store(&outcomes, &rows, jobs).await?;
-        for (Outcome { session, summary, .. }, mut state) in outcomes.into_iter().zip(states) {
+        for (Outcome { session, overview, .. }, mut state) in outcomes.into_iter().zip(states) {
             if stored.contains(&session) {
                 rows.entry(session).and_modify(|row| row.cursor.scored = state.head.events);
-                state.stored_summary = Some(summary);
+                state.stored_overview = Some(overview);
                 self.cache.put(session, state);
             }
         }
@@ -87,7 +87,7 @@ impl Lane<'_> {
     async fn analyse(&mut self, row: &SessionRow, handed: Vec<Entry>) -> Result<(Outcome, State)> {
         let mut cached = self.cache.take(row);
         let current = cached.as_mut().filter(|state| state.head.events == row.cursor.scored);
-        let replaces = current.and_then(|state| state.stored_summary.take());
+        let replaces = current.and_then(|state| state.stored_overview.take());
         let progress = replay::advance(self.service, row, cached, handed).await?;
         let mut outcome = Outcome::new(row, &progress);
         outcome.replaces = replaces;
@@ -142,7 +142,7 @@ impl Lane<'_> {
             let retry_at = service.clock.now() + RETRY_SET_ASIDE_AFTER;
             tx.set_aside(row.id, &error.to_string(), retry_at).await?;
             if row.cursor.scored == 0 {
-                tx.put_summaries(&[(row.id, &service.empty_summary(row))]).await?;
+                tx.put_overviews(&[(row.id, &service.empty_overview(row))]).await?;
             }
         }
         Ok(tx.commit().await?)

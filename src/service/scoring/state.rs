@@ -3,7 +3,7 @@
 use lru::LruCache;
 use seamwatch_analysis::Analyzer;
 use seamwatch_model::log::{Entry, Head};
-use seamwatch_model::session::SessionSummary;
+use seamwatch_model::session::SessionOverview;
 use tokio::task::block_in_place;
 
 use crate::service::profiles::Profile;
@@ -18,8 +18,8 @@ pub struct State {
     pub head: Head,
     pub profile: Profile,
     pub epoch: u64,
-    /// The summary that was stored with its results, which saves reading that back.
-    pub stored_summary: Option<SessionSummary>,
+    /// The overview that was stored with its results, which saves reading that back.
+    pub stored_overview: Option<SessionOverview>,
     /// How many events the latest saved copy covers, and its size.
     saved: (u64, usize),
 }
@@ -32,7 +32,7 @@ impl State {
             head: Head::EMPTY,
             profile,
             epoch: row.cursor.epoch,
-            stored_summary: None,
+            stored_overview: None,
             saved: (0, 0),
         }
     }

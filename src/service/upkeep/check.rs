@@ -35,9 +35,9 @@ impl Service {
             return Ok(None);
         }
         let expected = self.recompute(row).await?;
-        let summary = self.store.summary(row.id).await?;
-        let part = if summary != Some(expected.summary) {
-            "summary does"
+        let overview = self.store.overview(row.id).await?;
+        let part = if overview != Some(expected.overview) {
+            "overview does"
         } else if self.store.boundaries_of(row.id).await? != expected.boundaries {
             "boundaries do"
         } else {

@@ -90,14 +90,14 @@ impl Service {
     }
 
     async fn bury(&self, tx: &mut Tx, row: SessionRow, reason: Removal) -> Result<()> {
-        let summary = tx.summaries(&[row.id]).await?.pop();
+        let overview = tx.overviews(&[row.id]).await?.pop();
         let tombstone = Tombstone {
             key: row.key,
             reason,
             removed_at: self.clock.now(),
             last_event_at: row.head.newest,
             events: row.head.events,
-            generation: summary.map_or(0, |summary| summary.generation),
+            generation: overview.map_or(0, |overview| overview.generation),
         };
         Ok(tx.bury(row.id, &tombstone).await?)
     }

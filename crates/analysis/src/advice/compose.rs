@@ -6,13 +6,13 @@ use seamwatch_model::recommendation::{Action, Briefing, Recommendation};
 use seamwatch_model::rent::Remedy;
 use seamwatch_model::settings::Prose;
 use seamwatch_model::survival::{PinStatus, StandingPin};
+use seamwatch_model::text::{counted, printable, quote};
 
 use super::Context;
 use super::decision::Decision;
 use super::draft::Draft;
 use super::history::{History, Mark};
 use crate::timeline::Place;
-use crate::wording::{counted, printable, quote};
 
 /// How many findings a reason names.
 const REASONS_NAMED: usize = 4;

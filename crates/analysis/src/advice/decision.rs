@@ -44,11 +44,11 @@ fn calls_for(kind: FindingKind) -> Action {
         ToolShift | TopicShift | RepeatedWork | Loop | ErrorSpike | RuleBroken | SummaryFailed => {
             Action::Rollback
         }
-        VocabularyShift | LanguageSwitch | FactLost | FactChanged | RationaleLost => {
-            Action::Reinject
-        }
-        RequestLost | SummaryInvented | Stalled | UnobservedForgetting | DuplicateForget
-        | UnannouncedDrop | CacheCollapse | TailGrowth | VersionRegression => Action::Investigate,
+        VocabularyShift | LanguageSwitch | FactLost | FactChanged | RationaleLost
+        | HabitDropped | UserCorrected | Relearnt => Action::Reinject,
+        ActionRepeated | ModelChanged | RequestLost | SummaryInvented | Stalled
+        | UnobservedForgetting | DuplicateForget | UnannouncedDrop | CacheCollapse | TailGrowth
+        | VersionRegression => Action::Investigate,
     }
 }
 

@@ -1,8 +1,7 @@
 //! A text that never outgrows its budget. What is written first has the first claim on it.
 
 use seamwatch_model::recommendation::TextBudget;
-
-use crate::wording::{clip, quote_block};
+use seamwatch_model::text::{clip, quote_block};
 
 /// Room for the line that says how many items of a list were left out.
 const OMISSION_CHARS: usize = 24;

@@ -3,10 +3,10 @@
 use std::collections::VecDeque;
 
 use seamwatch_model::event::{Checkpoint, ToolCall, ToolKind};
+use seamwatch_model::text::{call_label, clip};
 use serde::{Deserialize, Serialize};
 
 use crate::step::Step;
-use crate::wording::{call_label, clip};
 
 const CHECKPOINTS_KEPT: usize = 100;
 const DEEDS_KEPT: usize = 64;

@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 use self::decision::Decision;
 use self::history::{History, Mark};
 use super::step::Step;
-use super::survival::Follower;
+use super::survival::Tracker;
 use super::timeline::{Ending, Place, Timeline};
 
 /// What advice is drawn from.
@@ -25,7 +25,7 @@ pub struct Context<'a> {
     pub settings: &'a Settings,
     pub turns: u64,
     pub timeline: &'a Timeline,
-    pub survival: &'a Follower,
+    pub survival: &'a Tracker,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]

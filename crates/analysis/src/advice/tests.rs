@@ -77,7 +77,7 @@ fn tell(parts: &[Events]) -> Session {
 }
 
 fn advice(parts: &[Events]) -> Recommendation {
-    tell(parts).summary.recommendation
+    tell(parts).overview.recommendation
 }
 
 #[track_caller]
@@ -120,7 +120,7 @@ fn drift_in_language_alone_is_not_worth_a_rollback() {
     let severity = [FindingKind::TopicShift, FindingKind::Loop].map(|kind| (kind, Severity::Info));
     let mut story = Story::with(Settings { severity: severity.into(), ..Settings::default() });
     let session = story.tell([before, checkpoint("a"), opaque(), after].concat());
-    assert_eq!(session.summary.recommendation.action, Reinject);
+    assert_eq!(session.overview.recommendation.action, Reinject);
 }
 
 #[test]
@@ -205,25 +205,25 @@ fn the_latest_hundred_checkpoints_can_be_restored() {
 fn a_later_stable_boundary_supersedes_drift_without_repairing_it() {
     let drift = || [usual(4), opaque(), strange(20)].concat();
     let pending = tell(&[drift(), usual(2), opaque()]);
-    assert_eq!(pending.summary.recommendation.action, Reinject);
+    assert_eq!(pending.overview.recommendation.action, Reinject);
     let session = tell(&[drift(), usual(2), opaque(), usual(1)]);
     let findings = &session.boundaries[0].findings;
     assert!(!findings.is_empty() && findings.iter().all(|it| it.superseded && !it.repaired));
-    assert_eq!(session.summary.recommendation.action, Action::None);
+    assert_eq!(session.overview.recommendation.action, Action::None);
 }
 
 #[test]
 fn a_stable_boundary_whose_window_overlaps_supersedes_nothing() {
     let session = tell(&[usual(4), opaque(), strange(19), opaque(), usual(1)]);
     assert_eq!(session.boundaries[1].behaviour.verdict.to_string(), "stable");
-    assert_eq!(session.summary.recommendation.action, Reinject);
+    assert_eq!(session.overview.recommendation.action, Reinject);
 }
 
 #[test]
 fn a_finding_below_warning_calls_for_nothing() {
     let severity = [(FindingKind::SummaryFailed, Severity::Info)].into();
     let session = Story::with(Settings { severity, ..Settings::default() }).tell(summary(""));
-    assert_eq!(session.summary.recommendation.action, Action::None);
+    assert_eq!(session.overview.recommendation.action, Action::None);
 }
 
 #[test]
@@ -253,7 +253,7 @@ fn every_text_keeps_to_its_budget_and_cuts_no_pin() {
             let settings = Settings { text_budget: TextBudget(budget), ..Settings::default() };
             let mut story = Story::with(settings);
             let events = [fact(), request.clone(), checkpoint("a"), calls.clone(), ending.clone()];
-            let text = story.tell(events.concat()).summary.recommendation.text;
+            let text = story.tell(events.concat()).overview.recommendation.text;
             for text in [text, story.analyzer.briefing(&story.settings).text] {
                 assert!(text.chars().count() <= budget, "{budget}: {text}");
                 assert_eq!(text.contains("Uploads"), text.contains(WHY), "{text}");
@@ -271,7 +271,7 @@ fn nothing_is_quoted_when_no_prose_is_kept() {
     let expected = "Go back to checkpoint `a`. That discards 1 turn.\n\n\
         Read these pins again from your own copy:\n- `limit`\n\n\
         Going back cannot undo the effects of 1 write or run call made since.";
-    assert_eq!(story.tell(events.concat()).summary.recommendation.text, expected);
+    assert_eq!(story.tell(events.concat()).overview.recommendation.text, expected);
 }
 
 #[test]

@@ -2,12 +2,12 @@
 
 use seamwatch_model::finding::FindingKind::{DuplicateForget, UnobservedForgetting};
 use seamwatch_model::forgetting::{Audit, Forgetting, Observation};
+use seamwatch_model::text::{counted, grouped};
 use serde::Serialize;
 use serde_json::json;
 
 use crate::step::Step;
 use crate::timeline::{Place, Timeline};
-use crate::wording::{counted, grouped};
 
 /// Why a window is unobserved.
 #[derive(Debug, Clone, Copy, Serialize)]

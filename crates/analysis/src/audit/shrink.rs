@@ -2,13 +2,13 @@
 
 use seamwatch_model::event::Turn;
 use seamwatch_model::finding::FindingKind;
+use seamwatch_model::text::grouped;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::tally::digest;
 use crate::step::Step;
 use crate::timeline::Timeline;
-use crate::wording::grouped;
 
 /// A prompt must shrink by more than this, and by more than a quarter.
 const DROP_TOKENS: u64 = 10_000;

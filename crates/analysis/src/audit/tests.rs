@@ -126,7 +126,10 @@ fn a_record_counts_once_in_a_window() {
     let session = tell(&[memory(100), twice.clone(), memory(98)]);
     assert_eq!(audits(&session), [(Unobserved, 1, 1)]);
     assert_eq!(kinds(&session.boundaries[0].findings), [UnobservedForgetting, DuplicateForget]);
-    assert_eq!(kinds(&tell(&[memory(100), twice, memory(99)]).summary.findings), [DuplicateForget]);
+    assert_eq!(
+        kinds(&tell(&[memory(100), twice, memory(99)]).overview.findings),
+        [DuplicateForget]
+    );
 }
 
 #[test]
@@ -134,7 +137,7 @@ fn a_duplicate_is_reported_in_one_place() {
     let twice = [forgets(0..1, None), forgets(0..1, Some("c"))].concat();
     let session = tell(&[memory(9), twice, compaction("c", 9, 8), memory(8)]);
     assert_eq!(kinds(&session.boundaries[0].findings), [DuplicateForget]);
-    assert_eq!(session.summary.findings, []);
+    assert_eq!(session.overview.findings, []);
 }
 
 #[test]
@@ -142,7 +145,7 @@ fn a_record_counts_again_in_the_next_window() {
     let round = |id| [forgets(0..10, None), compaction(id, 30, 20), turn()].concat();
     let session = tell(&[round("c"), round("d")]);
     assert_eq!(audits(&session), [(Observed, 10, 0); 2]);
-    assert_eq!(session.summary.severity, None);
+    assert_eq!(session.overview.severity, None);
     check(&[memory(90), forgets(0..1, None), memory(89), forgets(0..1, None), memory(88)], &[]);
 }
 
@@ -261,7 +264,7 @@ fn a_strict_barrier_is_judged_at_the_next_turn_or_reading() {
         assert!(story.tell(quoting("receipt-c", 20)).boundaries[0].findings[0].repaired);
     }
     let events = [expiry(10), compaction("c", 30, 20), quoting("receipt-c", 20), uncounted("d")];
-    assert_eq!(strictly(0, true).tell([events.concat(), turn()].concat()).summary.severity, None);
+    assert_eq!(strictly(0, true).tell([events.concat(), turn()].concat()).overview.severity, None);
 }
 
 #[test]

@@ -7,6 +7,7 @@ use seamwatch_model::event::{ToolCall, Usage};
 use seamwatch_model::finding::FindingKind::TailGrowth;
 use seamwatch_model::rent::Remedy;
 use seamwatch_model::settings::Prose;
+use seamwatch_model::text::{call_label, grouped, quote};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -14,7 +15,6 @@ use super::bill::Bill;
 use super::report::{Report, repair, stands};
 use crate::step::Step;
 use crate::timeline::Timeline;
-use crate::wording::{call_label, grouped, quote};
 
 const STUCK_TURNS: u64 = 10;
 const GROWTH_TOKENS: u64 = 10_000;

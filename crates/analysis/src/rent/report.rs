@@ -2,12 +2,12 @@
 
 use seamwatch_model::finding::FindingKind;
 use seamwatch_model::rent::{Price, Remedy};
+use seamwatch_model::text::grouped;
 use serde_json::{Value, json};
 
 use super::bill::Bill;
 use crate::step::Step;
 use crate::timeline::{Ending, Place, Timeline};
-use crate::wording::grouped;
 
 pub struct Report {
     pub kind: FindingKind,

@@ -38,7 +38,7 @@ fn stuck(turns: u64, pace: u64) -> impl Iterator<Item = Value> {
 }
 
 fn findings(events: impl IntoIterator<Item = Value>) -> Vec<Finding> {
-    Story::new().tell(events).summary.findings
+    Story::new().tell(events).overview.findings
 }
 
 fn states(events: impl IntoIterator<Item = Value>) -> Vec<(FindingKind, bool)> {
@@ -54,12 +54,12 @@ fn rent_is_totalled_for_the_session_and_each_generation() {
         json!({"type": "compaction"}),
         billed(0, 0, 20_000),
     ]);
-    let rent = &session.summary.rent;
+    let rent = &session.overview.rent;
     assert_eq!((rent.turns, rent.prompt_tokens, rent.tail_tokens), (4, 113_000, 81_000));
     assert_eq!((rent.avoidable_tokens, rent.cache_busts, rent.estimated_turns), (29_000, 1, 0));
     assert_eq!((rent.cost_tokens, rent.cost), (200.0 + 80_800.0 * 1.25, None));
     assert_eq!(session.boundaries[0].rent.tail_tokens, 61_000);
-    assert_eq!(session.summary.generation_rent.tail_tokens, 20_000);
+    assert_eq!(session.overview.generation_rent.tail_tokens, 20_000);
 }
 
 #[test]
@@ -68,7 +68,7 @@ fn a_bust_exceeds_both_half_the_last_prompt_and_ten_thousand_tokens() {
         [(40_000, 20_000, 0), (40_000, 20_001, 1), (12_000, 10_000, 0), (12_000, 10_001, 1)]
     {
         let turns = [billed(0, 0, prompt), billed(0, prompt - missed, missed)];
-        let rent = Story::new().tell(turns).summary.rent;
+        let rent = Story::new().tell(turns).overview.rent;
         assert_eq!((rent.avoidable_tokens, rent.cache_busts), (missed, busts));
     }
 }
@@ -78,7 +78,7 @@ fn nothing_is_avoidable_after_an_inferred_boundary_or_a_restore() {
     let restore = json!({"type": "checkpoint", "ref": "a", "restored": true});
     let turns = [billed(0, 0, 150_000), billed(0, 0, 50_000), restore, billed(0, 0, 50_000)];
     let session = Story::new().tell(turns);
-    assert_eq!(session.summary.rent.avoidable_tokens, 0);
+    assert_eq!(session.overview.rent.avoidable_tokens, 0);
     assert_eq!(session.boundaries[0].rent.prompt_tokens, 150_000);
 }
 
@@ -90,8 +90,8 @@ fn each_bust_has_a_likely_cause() {
     story.tell(pattern("x"));
     let session = story.tell([with(billed(0, 0, 61_000), "model", json!("small"))]);
     let expected = BustsByCause { idle: 1, model_change: 1, prefix_change: 1 };
-    assert_eq!(session.summary.rent.busts_by_cause, expected);
-    assert_eq!(session.summary.findings, []);
+    assert_eq!(session.overview.rent.busts_by_cause, expected);
+    assert_eq!(session.overview.findings, []);
 }
 
 #[test]
@@ -104,7 +104,7 @@ fn a_defaulted_timestamp_shows_no_pause() {
         let arrival = Timestamp::default() + Duration::from_secs(hour * 3_600);
         analyzer.observe(&head.admit(event, arrival), &settings);
     }
-    assert_eq!(kinds(&analyzer.summary(&settings).findings), [CacheCollapse]);
+    assert_eq!(kinds(&analyzer.overview(&settings).findings), [CacheCollapse]);
 }
 
 #[test]
@@ -113,7 +113,7 @@ fn configured_prices_give_money() {
     let unpriced = with(billed(1_000_000, 0, 0), "model", json!("small"));
     let session = Story::with(Settings { prices, ..Settings::default() })
         .tell([billed(500_000, 0, 250_000), unpriced]);
-    assert_eq!(session.summary.rent.cost, Some(4.0));
+    assert_eq!(session.overview.rent.cost, Some(4.0));
 }
 
 #[test]
@@ -124,7 +124,7 @@ fn missing_usage_is_estimated_and_marked() {
         json!({"type": "turn", "tools": call}),
         json!({"type": "turn"}),
     ]);
-    let rent = session.summary.rent;
+    let rent = session.overview.rent;
     assert_eq!((rent.prompt_tokens, rent.tail_tokens), (100 + 1_002, 100 + 902));
     assert_eq!((rent.estimated_turns, rent.avoidable_tokens), (2, 0));
 }
@@ -134,8 +134,8 @@ fn the_cache_rules_pass_over_estimates_and_empty_usage() {
     let gaps = [json!({"type": "turn", "text": "Thinking."}), billed(0, 0, 0)];
     let turns = pattern(".xxx").into_iter().flat_map(|turn| [turn].into_iter().chain(gaps.clone()));
     let session = Story::new().tell(turns);
-    assert_eq!(session.summary.rent.cache_busts, 3);
-    assert_eq!(kinds(&session.summary.findings), [CacheCollapse]);
+    assert_eq!(session.overview.rent.cache_busts, 3);
+    assert_eq!(kinds(&session.overview.findings), [CacheCollapse]);
 }
 
 #[test]
@@ -164,14 +164,14 @@ fn a_session_that_never_used_a_cache_has_no_cache_findings() {
 #[test]
 fn a_collapse_names_its_step_and_its_saving() {
     let session = Story::new().tell(pattern(".xxx"));
-    let evidence = &session.summary.findings[0].evidence;
+    let evidence = &session.overview.findings[0].evidence;
     assert_eq!(
         (&evidence["remedy"], &evidence["ladder_step"]),
         (&json!("stable_prefix"), &json!(1))
     );
     let saving = json!({"tail_tokens": 60_000, "cost_tokens": 69_000.0, "cost": null});
     assert_eq!(evidence["saving_per_turn"], saving);
-    let advice = session.summary.recommendation;
+    let advice = session.overview.recommendation;
     assert_eq!(advice.action, Action::Investigate);
     assert!(advice.text.contains("prefix stable: that saves about 60,000"), "{}", advice.text);
 
@@ -195,7 +195,7 @@ fn a_pause_a_falling_tail_or_a_boundary_starts_the_count_again() {
     let mut story = Story::new();
     story.tell(stuck(6, 3_000));
     story.pause(Duration::from_secs(400));
-    assert_eq!(story.tell(stuck(12, 3_000).skip(6)).summary.findings, []);
+    assert_eq!(story.tell(stuck(12, 3_000).skip(6)).overview.findings, []);
     for between in [billed(14_000, 90_000, 0), json!({"type": "compaction"})] {
         assert_eq!(states(stuck(6, 3_000).chain([between]).chain(stuck(12, 3_000).skip(6))), []);
     }
@@ -222,7 +222,7 @@ fn tail_growth_names_the_step_that_fits() {
 
 #[test]
 fn huge_counts_saturate() {
-    let rent = Story::new().tell(vec![billed(u64::MAX, 7, u64::MAX); 12]).summary.rent;
+    let rent = Story::new().tell(vec![billed(u64::MAX, 7, u64::MAX); 12]).overview.rent;
     assert_eq!(rent.prompt_tokens, u64::MAX);
     assert!(rent.cost_tokens.is_finite());
 }

@@ -8,7 +8,6 @@ mod quotations;
 mod reading;
 mod remains;
 mod request;
-mod sentences;
 mod suggest;
 #[cfg(test)]
 mod tests;
@@ -20,6 +19,7 @@ use seamwatch_model::event::Payload;
 use seamwatch_model::finding::FindingKind;
 use seamwatch_model::settings::Prose;
 use seamwatch_model::survival::{StandingPin, Survival};
+use seamwatch_model::text::sentences::{QUOTED_CHARS, excerpt};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -29,14 +29,13 @@ use self::quotations::UserWords;
 pub use self::remains::summary_failed;
 use self::remains::{Remains, Summary};
 use self::request::Task;
-use self::sentences::{QUOTED_CHARS, excerpt};
 pub use self::suggest::rules_in;
 use self::thrash::Thrash;
 use super::step::Step;
 use super::timeline::{Ending, Place, Timeline};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Follower {
+pub struct Tracker {
     pins: Pins,
     task: Task,
     user_words: UserWords,
@@ -44,7 +43,7 @@ pub struct Follower {
     thrash: Thrash,
 }
 
-impl Follower {
+impl Tracker {
     pub fn observe(&mut self, step: &Step<'_>, timeline: &mut Timeline) {
         if step.position == 1 {
             step.settings.pins.iter().for_each(|pin| self.pins.set(pin, step, timeline));

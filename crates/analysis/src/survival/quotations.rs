@@ -5,11 +5,11 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::Regex;
 use seamwatch_model::finding::{Finding, FindingKind};
+use seamwatch_model::text::sentences::{NAMED_CHARS, QUOTED_CHARS, excerpt};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::sentences::{NAMED_CHARS, QUOTED_CHARS, excerpt};
 use super::suggest::pattern;
 use crate::step::Step;
 

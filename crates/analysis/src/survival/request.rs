@@ -7,12 +7,12 @@ use memchr::memmem;
 use regex::Regex;
 use seamwatch_model::event::{Payload, Trigger, Turn};
 use seamwatch_model::finding::FindingKind;
+use seamwatch_model::text::sentences::{NAMED_CHARS, QUOTED_CHARS, excerpt, opening};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::reading::{grammar, is_unspaced};
 use super::remains::{Remains, Summary};
-use super::sentences::{NAMED_CHARS, QUOTED_CHARS, excerpt, opening};
 use super::suggest::pattern;
 use crate::step::Step;
 use crate::timeline::{Ending, Place, Timeline};

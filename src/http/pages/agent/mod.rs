@@ -4,10 +4,10 @@ mod versions;
 
 use axum::response::Response;
 use maud::{Markup, html};
-use seamwatch_analysis::wording::{counted, grouped};
 use seamwatch_model::drift::Verdict;
 use seamwatch_model::fleet::{Accounting, AgentTotals};
 use seamwatch_model::query::Listing;
+use seamwatch_model::text::{counted, grouped};
 
 use super::agents::{count, drift_rate};
 use super::elements::{Tone, crumbs, figure};

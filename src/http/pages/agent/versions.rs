@@ -2,10 +2,10 @@
 
 use itertools::Itertools;
 use maud::{Markup, html};
-use seamwatch_analysis::wording::grouped;
 use seamwatch_model::fleet::{
     CostUnit, Estimate, FEWEST_SESSIONS, Interval, Measure, Measurement, Trend, Version, Versions,
 };
+use seamwatch_model::text::grouped;
 use strum::VariantArray;
 
 use crate::http::pages::elements::{Tone, along, empty, state, table};

@@ -1,9 +1,9 @@
 //! An alert as an item of a list, and as a banner above its evidence.
 
 use maud::{Markup, html};
-use seamwatch_analysis::wording::shortened;
 use seamwatch_model::alert::{Alert, AlertState, Resolution};
 use seamwatch_model::recommendation::Action;
+use seamwatch_model::text::shortened;
 
 use crate::http::pages::elements::{Tone, badge, state};
 use crate::http::pages::findings::{order, prose};

@@ -1,8 +1,8 @@
 //! The two sides of a boundary compared, and how unusual the difference is.
 
 use maud::{Markup, html};
-use seamwatch_analysis::wording::grouped;
 use seamwatch_model::drift::{Behaviour, Comparison, ToolShare};
+use seamwatch_model::text::grouped;
 
 use crate::http::pages::elements::{Tone, along};
 use crate::http::pages::phrases::{chance, percent};

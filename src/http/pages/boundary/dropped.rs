@@ -2,10 +2,10 @@
 
 use itertools::Itertools;
 use maud::{Markup, html};
-use seamwatch_analysis::wording::{counted, shortened};
 use seamwatch_model::boundary::Boundary;
 use seamwatch_model::event::Compaction;
 use seamwatch_model::forgetting::Dropped;
+use seamwatch_model::text::{counted, shortened};
 
 use crate::http::error::Result;
 use crate::http::pages::frame::Frame;

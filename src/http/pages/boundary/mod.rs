@@ -9,12 +9,12 @@ mod verdict;
 use axum::response::Response;
 use maud::{Markup, html};
 use seamwatch_analysis::boundary_id;
-use seamwatch_analysis::wording::grouped;
 use seamwatch_model::boundary::Boundary;
 use seamwatch_model::drift::Verdict;
 use seamwatch_model::event::Payload;
 use seamwatch_model::log::Entry;
 use seamwatch_model::recommendation::{Action, Recommendation};
+use seamwatch_model::text::grouped;
 
 use super::elements::{crumbs, empty};
 use super::frame::Frame;
@@ -42,7 +42,7 @@ pub async fn page(frame: Frame, NamedBoundary(boundary): NamedBoundary) -> Resul
         _ => None,
     });
     let dropped = dropped::section(&frame, &boundary, compaction).await?;
-    let advice = store.summary(row.id).await?.map(|session| session.recommendation);
+    let advice = store.overview(row.id).await?.map(|session| session.recommendation);
 
     let alerts = alerts::of_boundary(&frame, &boundary).await?;
 

@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use maud::{Markup, html};
-use seamwatch_analysis::wording::{clip, counted};
 use seamwatch_model::boundary::Boundary;
 use seamwatch_model::event::Compaction;
 use seamwatch_model::survival::{PinReport, PinStatus};
+use seamwatch_model::text::{clip, counted};
 
 use crate::http::pages::elements::{Tone, badge, empty, state};
 

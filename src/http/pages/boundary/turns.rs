@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 use maud::{Markup, html};
-use seamwatch_analysis::wording::{counted, shortened};
 use seamwatch_model::event::{Fingerprint, Payload, ToolCall, Turn, Weights};
 use seamwatch_model::log::Entry;
+use seamwatch_model::text::{counted, shortened};
 
 use crate::http::pages::elements::{Tone, badge, empty};
 use crate::store::excerpts::Surroundings;

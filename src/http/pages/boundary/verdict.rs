@@ -1,12 +1,12 @@
 //! The first things that a reader sees: a headline, a sentence and four figures.
 
 use maud::{Markup, html};
-use seamwatch_analysis::wording::{compact, counted, grouped, shortened};
 use seamwatch_model::boundary::Boundary;
 use seamwatch_model::drift::{Behaviour, Verdict, WINDOW_TURNS};
 use seamwatch_model::event::Compaction;
 use seamwatch_model::forgetting::Audit;
 use seamwatch_model::survival::{PinReport, PinStatus};
+use seamwatch_model::text::{compact, counted, grouped, shortened};
 
 use crate::http::pages::boundaries::audit_state;
 use crate::http::pages::elements::{Tone, figure};

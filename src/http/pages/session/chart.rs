@@ -4,11 +4,11 @@
 
 use itertools::Itertools;
 use maud::{Markup, html};
-use seamwatch_analysis::wording::compact;
 use seamwatch_model::boundary::Boundary;
 use seamwatch_model::event::Payload;
 use seamwatch_model::forgetting::Observation;
 use seamwatch_model::log::Entry;
+use seamwatch_model::text::compact;
 use seamwatch_model::time::Timestamp;
 
 use crate::http::pages::elements::{Tone, along};

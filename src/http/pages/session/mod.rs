@@ -6,12 +6,12 @@ mod rent;
 
 use axum::response::Response;
 use maud::{Markup, html};
-use seamwatch_analysis::wording::counted;
 use seamwatch_model::boundary::Boundary;
 use seamwatch_model::event::{EventType, SessionKey};
 use seamwatch_model::forgetting::Observation;
 use seamwatch_model::recommendation::Action;
-use seamwatch_model::session::{Session, SessionSummary};
+use seamwatch_model::session::{Session, SessionOverview};
+use seamwatch_model::text::counted;
 
 use self::chart::{Measure, chart, hatching};
 use super::elements::{crumbs, empty};
@@ -26,18 +26,19 @@ const SUB_AGENTS: usize = 10;
 
 pub async fn page(frame: Frame, path: SessionPath) -> Result<Response> {
     let session = frame.service.session(&path.key()).await?;
-    let Session { summary, boundaries, .. } = &session;
+    let Session { overview, boundaries, .. } = &session;
     let charts = charts(&frame, &session).await?;
-    let sub_agents = sub_agents(&frame, &summary.key).await?;
-    let listing = frame.listing(OPEN_ALERTS, Some(&summary.key.agent), Some(&summary.key.session));
+    let sub_agents = sub_agents(&frame, &overview.key).await?;
+    let listing =
+        frame.listing(OPEN_ALERTS, Some(&overview.key.agent), Some(&overview.key.session));
     let open = alerts::open(&frame, &listing).await?;
     let content = html! {
         header.hero {
-            (crumbs(Some(&summary.key.agent), None))
-            .row { h1 { (summary.key.session) } (sessions::standing(summary)) }
-            (circumstances(&frame, summary))
+            (crumbs(Some(&overview.key.agent), None))
+            .row { h1 { (overview.key.session) } (sessions::standing(overview)) }
+            (circumstances(&frame, overview))
         }
-        @if let Some(error) = &summary.scoring_error {
+        @if let Some(error) = &overview.scoring_error {
             p.card.notice.critical {
                 strong { "Scoring is set aside, so this page may be out of date. " } (error)
             }
@@ -45,48 +46,48 @@ pub async fn page(frame: Frame, path: SessionPath) -> Result<Response> {
         @if let Some(pruned) = &session.pruned {
             p.card { strong { "Earlier events are missing: " } (pruned) "." }
         }
-        (what_and_what_next(summary))
+        (what_and_what_next(overview))
         @if !open.is_empty() { section { h2 { "Open alerts" } (alerts::list(&frame, &open)) } }
         section { h2 { "Over time" } (charts) }
-        (history(&frame, summary, boundaries))
+        (history(&frame, overview, boundaries))
         (pins::section(boundaries))
-        (rent::section(&summary.rent))
+        (rent::section(&overview.rent))
         (sub_agents)
     };
-    Ok(frame.page(&summary.key.to_string(), &content))
+    Ok(frame.page(&overview.key.to_string(), &content))
 }
 
-fn circumstances(frame: &Frame, summary: &SessionSummary) -> Markup {
+fn circumstances(frame: &Frame, overview: &SessionOverview) -> Markup {
     html! {
         ul.meta {
-            li { (counted(summary.turns, "turn")) ", " (counted(summary.tool_calls, "tool call")) }
-            @if let Some(time) = summary.started_at { li { "Started " (frame.time(time)) } }
-            @if let Some(time) = summary.last_event_at {
-                li { @if summary.ended { "Ended " } @else { "Last event " } (frame.time(time)) }
+            li { (counted(overview.turns, "turn")) ", " (counted(overview.tool_calls, "tool call")) }
+            @if let Some(time) = overview.started_at { li { "Started " (frame.time(time)) } }
+            @if let Some(time) = overview.last_event_at {
+                li { @if overview.ended { "Ended " } @else { "Last event " } (frame.time(time)) }
             }
-            @if let Some(version) = &summary.version { li { "Version: " (version) } }
-            @if let Some(parent) = &summary.parent_session {
+            @if let Some(version) = &overview.version { li { "Version: " (version) } }
+            @if let Some(parent) = &overview.parent_session {
                 // Events do not say which agent the parent belongs to.
                 li { "Started by " a href={ "/?session=" (links::encoded(parent)) } { (parent) } }
             }
-            li { a href=(links::about("/alerts", &summary.key)) { "Alerts" } }
-            li { a href={ "/v1" (links::session(&summary.key)) } { "JSON" } }
+            li { a href=(links::about("/alerts", &overview.key)) { "Alerts" } }
+            li { a href={ "/v1" (links::session(&overview.key)) } { "JSON" } }
         }
     }
 }
 
-fn what_and_what_next(summary: &SessionSummary) -> Markup {
-    let has_advice = summary.recommendation.action != Action::None;
+fn what_and_what_next(overview: &SessionOverview) -> Markup {
+    let has_advice = overview.recommendation.action != Action::None;
     html! {
-        @if has_advice || !summary.findings.is_empty() {
+        @if has_advice || !overview.findings.is_empty() {
             .columns {
                 @if has_advice {
-                    section { h2 { "What to do" } (findings::advice(&summary.recommendation)) }
+                    section { h2 { "What to do" } (findings::advice(&overview.recommendation)) }
                 }
-                @if !summary.findings.is_empty() {
+                @if !overview.findings.is_empty() {
                     section {
                         h2 { "Findings outside any boundary" }
-                        (findings::list(&summary.findings))
+                        (findings::list(&overview.findings))
                     }
                 }
             }
@@ -94,19 +95,19 @@ fn what_and_what_next(summary: &SessionSummary) -> Markup {
     }
 }
 
-async fn charts(frame: &Frame, Session { summary, boundaries, .. }: &Session) -> Result<Markup> {
-    let row = frame.service.session_row(&summary.key).await?;
+async fn charts(frame: &Frame, Session { overview, boundaries, .. }: &Session) -> Result<Markup> {
+    let row = frame.service.session_row(&overview.key).await?;
     // The charts go back no further than the boundaries that they can mark.
     let oldest = boundaries.first().filter(|oldest| oldest.generation > 1);
     let first = oldest.map_or(1, |oldest| oldest.position);
     let is_audited = |boundary: &Boundary| boundary.audit.observation != Observation::NotApplicable;
     // Looking for a type of event that a session lacks would read its whole log.
     let wanted = [
-        (Measure::Context, EventType::Turn, summary.rent.turns > summary.rent.estimated_turns),
+        (Measure::Context, EventType::Turn, overview.rent.turns > overview.rent.estimated_turns),
         (
             Measure::Memory,
             EventType::Memory,
-            summary.turns == 0 || boundaries.iter().any(is_audited),
+            overview.turns == 0 || boundaries.iter().any(is_audited),
         ),
     ];
     let mut charts = Vec::new();
@@ -126,13 +127,13 @@ async fn charts(frame: &Frame, Session { summary, boundaries, .. }: &Session) ->
     })
 }
 
-fn history(frame: &Frame, summary: &SessionSummary, recent: &[Boundary]) -> Markup {
+fn history(frame: &Frame, overview: &SessionOverview, recent: &[Boundary]) -> Markup {
     html! {
         section {
             header {
                 h2 { "Boundaries" }
-                @if summary.generation > recent.len() as u64 {
-                    small { "The latest " (recent.len()) " of " (summary.generation) }
+                @if overview.generation > recent.len() as u64 {
+                    small { "The latest " (recent.len()) " of " (overview.generation) }
                 }
             }
             @if recent.is_empty() {

@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 use maud::{Markup, html};
-use seamwatch_analysis::wording::shortened;
 use seamwatch_model::boundary::Boundary;
 use seamwatch_model::survival::{PinReport, PinStatus};
+use seamwatch_model::text::shortened;
 
 use crate::http::pages::elements::{state, table};
 use crate::http::pages::links;

@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 use maud::{Markup, html};
-use seamwatch_analysis::wording::{compact, counted, grouped};
 use seamwatch_model::rent::{BustsByCause, Rent};
+use seamwatch_model::text::{compact, counted, grouped};
 
 use crate::http::pages::elements::{Tone, figure};
 use crate::http::pages::phrases::percent;

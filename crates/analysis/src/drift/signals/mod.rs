@@ -17,10 +17,10 @@ mod vocabulary;
 pub use habit::profile_of;
 use itertools::Itertools;
 use seamwatch_model::finding::FindingKind;
+use seamwatch_model::text::{printable, quote, shortened};
 use serde_json::Value;
 
 use super::scene::Scene;
-use crate::wording::{printable, quote, shortened};
 
 /// Values by name. The names are the keys of stored calibrations.
 pub type Features = Vec<(&'static str, f64)>;

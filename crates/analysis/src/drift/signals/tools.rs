@@ -3,6 +3,7 @@
 use itertools::Itertools;
 use seamwatch_model::calibration::Habit;
 use seamwatch_model::finding::FindingKind;
+use seamwatch_model::text::quote;
 use serde_json::json;
 
 use super::habit::{Tally, cautious_share, habit, sum};
@@ -12,7 +13,6 @@ use crate::drift::moment::Moment;
 use crate::drift::scene::Scene;
 use crate::drift::stats::Prior;
 use crate::drift::terms::Term;
-use crate::wording::quote;
 
 pub const SIGNAL: Signal =
     Signal { kind: FindingKind::ToolShift, measure: Measure::Fitted(measure), explain };

@@ -6,11 +6,11 @@ use std::sync::LazyLock;
 
 use itertools::Itertools;
 use regex::Regex;
+use seamwatch_model::text::sentences::{Sentence, Setting, sentences};
 
 use super::cues::{Cues, Openings};
 use super::passage::Passage;
 use crate::survival::reading::Statement;
-use crate::survival::sentences::{Sentence, Setting, sentences};
 use crate::survival::suggest::pattern;
 
 /// The share of a claim that a sentence must seem to have in order to be read.

@@ -14,11 +14,11 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use seamwatch_model::survival::PinStatus;
+use seamwatch_model::text::sentences::sentences;
 
 pub use self::evidence::{Depth, Evidence};
 use self::passage::Passage;
 use super::reading::{Stance, Statement};
-use super::sentences::sentences;
 use super::suggest::{pattern, split_reason};
 
 /// A contradiction outweighs a sentence that agrees only if it fits the pin this much better.

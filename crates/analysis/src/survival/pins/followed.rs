@@ -7,6 +7,7 @@ use seamwatch_model::finding::FindingKind::{
 use seamwatch_model::finding::{Finding, Severity};
 use seamwatch_model::settings::Prose;
 use seamwatch_model::survival::{PinReport, PinStatus, StandingPin};
+use seamwatch_model::text::sentences::{NAMED_CHARS, QUOTED_CHARS, excerpt};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -14,7 +15,6 @@ use crate::step::Step;
 use crate::survival::forbid::Forbid;
 use crate::survival::judge::Evidence;
 use crate::survival::remains::{Remains, Summary};
-use crate::survival::sentences::{NAMED_CHARS, QUOTED_CHARS, excerpt};
 use crate::timeline::{Ending, Place, Timeline};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -14,11 +14,12 @@ mod tokens;
 mod units;
 mod value;
 
+use seamwatch_model::text::sentences::opening;
+
 pub use self::lexicon::{Relation, grammar};
 pub use self::term::{Shape, Term};
 pub use self::tokens::is_unspaced;
 pub use self::value::Value;
-use super::sentences::opening;
 
 /// The most that is read of one sentence. Only machine output has more.
 const BYTES_READ: usize = 4 << 10;

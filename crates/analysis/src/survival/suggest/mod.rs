@@ -8,9 +8,8 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::{Regex, RegexBuilder};
 use seamwatch_model::event::Pin;
+use seamwatch_model::text::sentences::{Sentence, Setting, sentences};
 use xxhash_rust::xxh3::xxh3_64;
-
-use super::sentences::{Sentence, Setting, sentences};
 
 /// The most rules taken from one instruction file.
 const RULES_IN_A_FILE: usize = 24;

@@ -51,7 +51,7 @@ fn statuses(session: &Session) -> Vec<PinStatus> {
 /// The findings of one kind, each as its generation and whether it stands.
 fn found(session: &Session, kind: FindingKind) -> Vec<(u64, bool)> {
     let inner = session.boundaries.iter().map(|boundary| (boundary.generation, &boundary.findings));
-    let places = [(0, &session.summary.findings)].into_iter().chain(inner);
+    let places = [(0, &session.overview.findings)].into_iter().chain(inner);
     let of_kind = |(generation, findings): (u64, &Vec<Finding>)| {
         let matching = findings.iter().filter(|finding| finding.kind == kind);
         matching.map(|finding| (generation, finding.stands())).collect::<Vec<_>>()

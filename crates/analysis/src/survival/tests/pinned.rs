@@ -104,7 +104,7 @@ fn a_broken_rule_stands_once_in_each_generation_until_it_is_sent_again() {
         call("rm -rf out"),
     ]);
     assert_eq!(found(&session, RuleBroken), [(0, true), (1, true)]);
-    assert_eq!(session.summary.findings[0].evidence["call"], "Bash rm -rf build");
+    assert_eq!(session.overview.findings[0].evidence["call"], "Bash rm -rf build");
     let session = story.tell([rule, call("rm -rf tmp")]);
     assert_eq!(found(&session, RuleBroken), [(0, false), (1, false), (1, true)]);
 }

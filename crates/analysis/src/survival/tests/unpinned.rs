@@ -83,7 +83,7 @@ fn a_suggested_pin_is_followed_last_and_never_alerts() {
         boundary.survival.pins.iter().map(|pin| (pin.suggested, pin.status)).collect();
     assert_eq!(pins, [(false, Kept), (true, Lost)]);
     assert_eq!(found(&session, FactLost), [(1, true)]);
-    assert_eq!(session.summary.severity, Some(Severity::Info));
+    assert_eq!(session.overview.severity, Some(Severity::Info));
 }
 
 #[test]
@@ -108,7 +108,7 @@ fn a_promoted_pin_stays_lost_and_stays_promoted() {
     assert_eq!(story.analyzer.pins()[0].status, Lost);
     let session = story.tell([sent(true), user(rule), summary(OTHER)]);
     assert_eq!(found(&session, FactLost), [(1, false), (2, true)]);
-    assert_eq!(session.summary.severity, Some(Severity::Warning));
+    assert_eq!(session.overview.severity, Some(Severity::Warning));
 }
 
 #[test]

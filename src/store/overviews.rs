@@ -1,9 +1,9 @@
-//! Each session's latest summary.
+//! Each session's latest overview.
 
 use seamwatch_model::event::SessionKey;
 use seamwatch_model::query::{Listing, Page};
 use seamwatch_model::recommendation::{Action, Recommendation};
-use seamwatch_model::session::SessionSummary;
+use seamwatch_model::session::SessionOverview;
 use serde::Deserialize;
 use utoipa::IntoParams;
 
@@ -32,8 +32,8 @@ fn select() -> Sql {
          FROM summaries WHERE TRUE")
 }
 
-fn decode((.., body, scoring_error): Row) -> Result<SessionSummary> {
-    Ok(SessionSummary { scoring_error, ..serde_json::from_str(&body)? })
+fn decode((.., body, scoring_error): Row) -> Result<SessionOverview> {
+    Ok(SessionOverview { scoring_error, ..serde_json::from_str(&body)? })
 }
 
 /// A `LIKE` pattern that finds `text` anywhere, with `!` as its escape.
@@ -42,7 +42,7 @@ fn containing(text: &str) -> String {
 }
 
 impl Store {
-    pub async fn summary(&self, session: SessionId) -> Result<Option<SessionSummary>> {
+    pub async fn overview(&self, session: SessionId) -> Result<Option<SessionOverview>> {
         select()
             .push(" AND session_id = ?")
             .bind(session)
@@ -82,7 +82,7 @@ impl Store {
         &self,
         listing: &Listing,
         filter: &SessionFilter,
-    ) -> Result<Page<SessionSummary>> {
+    ) -> Result<Page<SessionOverview>> {
         let mut query = select()
             .narrowed(listing)
             .filter(" AND parent_session = ?", filter.parent_session.as_ref())
@@ -100,8 +100,8 @@ impl Store {
 }
 
 impl Tx {
-    /// The summaries that these sessions have now. A damaged one counts as none.
-    pub async fn summaries(&mut self, sessions: &[SessionId]) -> Result<Vec<SessionSummary>> {
+    /// The overviews that these sessions have now. A damaged one counts as none.
+    pub async fn overviews(&mut self, sessions: &[SessionId]) -> Result<Vec<SessionOverview>> {
         if sessions.is_empty() {
             return Ok(Vec::new());
         }
@@ -109,12 +109,12 @@ impl Tx {
         Ok(query.all(self).await?.into_iter().flat_map(decode).collect())
     }
 
-    pub async fn put_summaries(
+    pub async fn put_overviews(
         &mut self,
-        summaries: &[(SessionId, &SessionSummary)],
+        overviews: &[(SessionId, &SessionOverview)],
     ) -> Result<()> {
-        for summaries in batches(summaries) {
-            let rows: Vec<_> = summaries.iter().map(columns).collect::<Result<_>>()?;
+        for overviews in batches(overviews) {
+            let rows: Vec<_> = overviews.iter().map(columns).collect::<Result<_>>()?;
             sql("INSERT INTO summaries
                  (session_id, agent, session, parent_session, version, started_at, ended, action,
                  body)")
@@ -131,16 +131,16 @@ impl Tx {
     }
 }
 
-fn columns(&(session, summary): &(SessionId, &SessionSummary)) -> Result<[Param; 9]> {
+fn columns(&(session, overview): &(SessionId, &SessionOverview)) -> Result<[Param; 9]> {
     Ok([
         session.into(),
-        (&summary.key.agent).into(),
-        (&summary.key.session).into(),
-        summary.parent_session.as_ref().into(),
-        summary.version.as_ref().into(),
-        summary.started_at.unwrap_or_default().into(),
-        summary.ended.into(),
-        <&str>::from(summary.recommendation.action).into(),
-        serde_json::to_string(summary)?.into(),
+        (&overview.key.agent).into(),
+        (&overview.key.session).into(),
+        overview.parent_session.as_ref().into(),
+        overview.version.as_ref().into(),
+        overview.started_at.unwrap_or_default().into(),
+        overview.ended.into(),
+        <&str>::from(overview.recommendation.action).into(),
+        serde_json::to_string(overview)?.into(),
     ])
 }

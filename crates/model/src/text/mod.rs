@@ -1,9 +1,12 @@
-//! How numbers and recorded text are written into a message.
+//! Recorded text: how it is cut into sentences, and how it and numbers are written into a message.
+
+pub mod sentences;
 
 use std::borrow::Cow;
 
 use itertools::Itertools;
-use seamwatch_model::event::ToolCall;
+
+use crate::event::ToolCall;
 
 const NAME_CHARS: usize = 60;
 const TARGET_CHARS: usize = 120;

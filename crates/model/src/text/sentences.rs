@@ -1,6 +1,6 @@
 //! Cuts prose and Markdown into sentences, each with the heading that it stands under.
 
-use crate::wording::shortened;
+use super::shortened;
 
 /// Words whose full stop does not end a sentence.
 const ABBREVIATIONS: &[&str] = &[
