@@ -10,6 +10,7 @@ mod byte_set;
 mod concerns;
 pub mod drift;
 mod loose_calls;
+mod pattern;
 pub mod rent;
 pub mod scrub;
 mod step;

@@ -2,8 +2,8 @@
 //! nobody announced.
 
 mod claim;
+mod claims;
 mod interval;
-mod ledger;
 mod report;
 mod shrink;
 mod tally;
@@ -15,8 +15,8 @@ use seamwatch_model::log::Entry;
 use seamwatch_model::settings::Settings;
 use serde::{Deserialize, Serialize};
 
+use self::claims::Claims;
 use self::interval::{Fall, Interval};
-use self::ledger::Ledger;
 use self::shrink::PromptWatch;
 use self::tally::Trace;
 use super::step::Step;
@@ -24,7 +24,7 @@ use super::timeline::{Place, Timeline};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Auditor {
-    ledger: Ledger,
+    claims: Claims,
     /// What has happened since the latest memory reading.
     interval: Option<Interval>,
     /// The boundary that the latest reading revealed, which late forgets can still explain.
@@ -54,7 +54,7 @@ impl Auditor {
             (Payload::Turn(turn), _) => self.prompt.shrinkage(turn).is_some(),
             (Payload::Memory(reading), Some(interval)) => {
                 let tolerance = settings.forgetting.tolerance;
-                interval.fall(reading, self.ledger.credit(), tolerance).is_unobserved(tolerance)
+                interval.fall(reading, self.claims.credit(), tolerance).is_unobserved(tolerance)
             }
             _ => false,
         }
@@ -62,7 +62,7 @@ impl Auditor {
 
     fn forget(&mut self, forget: &Forget, step: &Step<'_>, timeline: &mut Timeline) {
         let trace = Trace::new(forget, step);
-        let Some((claim, counted)) = self.ledger.enter(&trace, self.interval.as_mut()) else {
+        let Some((claim, counted)) = self.claims.enter(&trace, self.interval.as_mut()) else {
             return;
         };
         // A compaction without counts leaves its gap to the reading that follows it.
@@ -78,23 +78,23 @@ impl Auditor {
 
     fn compact(&mut self, compaction: &Compaction, step: &Step<'_>, timeline: &mut Timeline) {
         self.prompt.reset();
-        let adopted = self.ledger.announce(compaction, step, timeline);
+        let adopted = self.claims.announce(compaction, step, timeline);
         if let Some(interval) = &mut self.interval {
             interval.compact(adopted);
         }
     }
 
     fn read(&mut self, reading: &MemoryReading, step: &Step<'_>, timeline: &mut Timeline) {
-        if let Some(claim) = reading.receipt.as_deref().and_then(|it| self.ledger.redeem(it)) {
+        if let Some(claim) = reading.receipt.as_deref().and_then(|it| self.claims.redeem(it)) {
             claim.publish(step, timeline);
         }
         self.move_on(step, timeline);
         let earlier = self.inferred.take();
         let Some(interval) = self.interval.replace(Interval::after(reading)) else {
-            return self.ledger.take_first_reading(reading.records);
+            return self.claims.take_first_reading(reading.records);
         };
-        let fall = interval.fall(reading, self.ledger.credit(), step.settings.forgetting.tolerance);
-        let duplicates = interval.duplicates + self.ledger.take_reading(&fall);
+        let fall = interval.fall(reading, self.claims.credit(), step.settings.forgetting.tolerance);
+        let duplicates = interval.duplicates + self.claims.take_reading(&fall);
         // Forgets that this fall has no use for came too late for the one before.
         if let Some((generation, mut earlier)) = earlier
             && earlier.explain(fall.surplus()) > 0
@@ -112,7 +112,7 @@ impl Auditor {
 
     /// A turn or a reading parts the forgets before it from any compaction after it.
     fn move_on(&mut self, step: &Step<'_>, timeline: &mut Timeline) {
-        let duplicates = self.ledger.part(step, timeline);
+        let duplicates = self.claims.part(step, timeline);
         if let Some(interval) = &mut self.interval {
             interval.duplicates += duplicates;
         }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::suggest::pattern;
+use crate::pattern::pattern;
 use crate::step::Step;
 
 /// The size of the filter, in 64-bit words.

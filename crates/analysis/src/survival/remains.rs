@@ -6,7 +6,7 @@ use regex::Regex;
 use seamwatch_model::event::{Payload, Trigger};
 use seamwatch_model::settings::Prose;
 
-use super::suggest::pattern;
+use crate::pattern::pattern;
 use crate::step::Step;
 
 /// A longer text has some content, whatever it opens with.

@@ -13,7 +13,7 @@ use serde_json::json;
 
 use super::reading::{grammar, is_unspaced};
 use super::remains::{Remains, Summary};
-use super::suggest::pattern;
+use crate::pattern::pattern;
 use crate::step::Step;
 use crate::timeline::{Ending, Place, Timeline};
 

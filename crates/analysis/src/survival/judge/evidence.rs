@@ -10,8 +10,8 @@ use seamwatch_model::text::sentences::{Sentence, Setting, sentences};
 
 use super::cues::{Cues, Openings};
 use super::passage::Passage;
+use crate::pattern::pattern;
 use crate::survival::reading::Statement;
-use crate::survival::suggest::pattern;
 
 /// The share of a claim that a sentence must seem to have in order to be read.
 const LEAST_SHARE: f64 = 0.2;

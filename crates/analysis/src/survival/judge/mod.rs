@@ -19,7 +19,8 @@ use seamwatch_model::text::sentences::sentences;
 pub use self::evidence::{Depth, Evidence};
 use self::passage::Passage;
 use super::reading::{Stance, Statement};
-use super::suggest::{pattern, split_reason};
+use super::suggest::split_reason;
+use crate::pattern::pattern;
 
 /// A contradiction outweighs a sentence that agrees only if it fits the pin this much better.
 const CONTRADICTION_MARGIN: f64 = 0.15;

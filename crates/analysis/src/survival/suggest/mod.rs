@@ -6,10 +6,12 @@
 use std::sync::LazyLock;
 
 use itertools::Itertools;
-use regex::{Regex, RegexBuilder};
+use regex::Regex;
 use seamwatch_model::event::Pin;
 use seamwatch_model::text::sentences::{Sentence, Setting, sentences};
 use xxhash_rust::xxh3::xxh3_64;
+
+use crate::pattern::pattern;
 
 /// The most rules taken from one instruction file.
 const RULES_IN_A_FILE: usize = 24;
@@ -18,16 +20,6 @@ const RULES_IN_A_MESSAGE: usize = 6;
 /// A longer message is mostly pasted: a plan, a review or a log. Only its commands are rules.
 const TYPED_BYTES: usize = 1_500;
 const RULE_BYTES: std::ops::RangeInclusive<usize> = 12..=280;
-
-/// Compiles a literal pattern that ignores case and white space. Its word boundaries are ASCII,
-/// since Unicode ones would send any text with an accent to a much slower engine.
-pub fn pattern(source: &str) -> Regex {
-    RegexBuilder::new(&source.replace(r"\b", r"(?-u:\b)"))
-        .case_insensitive(true)
-        .ignore_whitespace(true)
-        .build()
-        .expect("the pattern is a literal")
-}
 
 /// A command that opens a clause. The rule starts at the group.
 static COMMAND: LazyLock<Regex> = LazyLock::new(|| {

@@ -22,9 +22,9 @@ const SETTLED_RECORDS_HELD: usize = 10_000;
 const TRIM_EVERY: u64 = 4_096;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Ledger {
+pub struct Claims {
     /// The latest compactions, oldest first.
-    claims: VecDeque<Claim>,
+    latest: VecDeque<Claim>,
     /// The forgets that name a compaction which has not come, by the digest of its id.
     orphans: VecDeque<(u64, Waiting)>,
     /// The unnamed forgets that a compaction would be next to if it came now.
@@ -58,7 +58,7 @@ impl Waiting {
     }
 }
 
-impl Ledger {
+impl Claims {
     /// Returns the compaction that owns `trace`, if any, and how many records it gained.
     pub fn enter(
         &mut self,
@@ -70,15 +70,15 @@ impl Ledger {
             self.trim();
         }
         let owner = match trace.compaction {
-            Some(id) => self.claims.iter().rposition(|claim| claim.id == Some(id)),
+            Some(id) => self.latest.iter().rposition(|claim| claim.id == Some(id)),
             None => self.neighbour(),
         };
         let Some(owner) = owner else {
             self.waiting_for(trace.compaction).add(trace, interval);
             return None;
         };
-        let is_latest = owner + 1 == self.claims.len();
-        let claim = &mut self.claims[owner];
+        let is_latest = owner + 1 == self.latest.len();
+        let claim = &mut self.latest[owner];
         if trace.compaction.is_none() && claim.unexplained() == 0 {
             self.before_loose.get_or_insert(claim.tally.sum);
             self.loose.tally.add(trace);
@@ -95,7 +95,7 @@ impl Ledger {
 
     /// Of the compactions with no turn or reading since, the latest with a gap, else the latest.
     fn neighbour(&self) -> Option<usize> {
-        let near = || self.claims.iter().enumerate().rev().take_while(|(_, claim)| !claim.is_due);
+        let near = || self.latest.iter().enumerate().rev().take_while(|(_, claim)| !claim.is_due);
         let needy = near().find(|(_, claim)| claim.unexplained() > 0);
         needy.or_else(|| near().next()).map(|(index, _)| index)
     }
@@ -126,7 +126,7 @@ impl Ledger {
         claim.tally.absorb(named.tally);
 
         let mut loose = mem::take(&mut self.loose);
-        if let (Some(sum), Some(previous)) = (self.before_loose.take(), self.claims.back_mut()) {
+        if let (Some(sum), Some(previous)) = (self.before_loose.take(), self.latest.back_mut()) {
             if claim.unexplained() > 0 {
                 previous.tally.sum = sum;
                 previous.publish(step, timeline);
@@ -142,10 +142,10 @@ impl Ledger {
         claim.spend(named.spent);
         claim.publish(step, timeline);
 
-        if self.claims.len() == RECENT_BOUNDARIES {
-            self.claims.pop_front();
+        if self.latest.len() == RECENT_BOUNDARIES {
+            self.latest.pop_front();
         }
-        self.claims.push_back(claim);
+        self.latest.push_back(claim);
         self.trim();
         named.pending.saturating_add(loose.pending)
     }
@@ -153,7 +153,7 @@ impl Ledger {
     /// Ends the stretch in which unnamed forgets are next to a compaction. Returns the duplicates
     /// among those that no compaction took.
     pub fn part(&mut self, step: &Step<'_>, timeline: &mut Timeline) -> u64 {
-        for claim in self.claims.iter_mut().rev().take_while(|claim| !claim.is_due) {
+        for claim in self.latest.iter_mut().rev().take_while(|claim| !claim.is_due) {
             claim.is_due = true;
             claim.publish(step, timeline);
         }
@@ -163,21 +163,21 @@ impl Ledger {
 
     /// The compaction whose receipt is `token`.
     pub fn redeem(&mut self, token: &str) -> Option<&mut Claim> {
-        self.claims.iter_mut().rev().find_map(|claim| claim.redeem(token).then_some(claim))
+        self.latest.iter_mut().rev().find_map(|claim| claim.redeem(token).then_some(claim))
     }
 
     /// How large a fall the compactions can still explain.
     pub fn credit(&self) -> u64 {
-        self.claims.iter().map(Claim::credit).fold(0, u64::saturating_add)
+        self.latest.iter().map(Claim::credit).fold(0, u64::saturating_add)
     }
 
     pub fn take_first_reading(&mut self, records: u64) {
-        self.claims.iter_mut().for_each(|claim| claim.take_first_reading(records));
+        self.latest.iter_mut().for_each(|claim| claim.take_first_reading(records));
     }
 
     /// Uses up what explained `fall`. Returns the duplicates among the orphans.
     pub fn take_reading(&mut self, fall: &Fall) -> u64 {
-        self.claims.iter_mut().fold(fall.credited, |rest, claim| claim.spend(rest));
+        self.latest.iter_mut().fold(fall.credited, |rest, claim| claim.spend(rest));
         let mut explained = fall.explained();
         let mut duplicates = 0;
         for (_, waiting) in &mut self.orphans {
@@ -192,7 +192,7 @@ impl Ledger {
     /// Bounds the record ids held, letting go of the oldest first.
     fn trim(&mut self) {
         let (mut room, mut settled_room) = (RECORDS_HELD, SETTLED_RECORDS_HELD);
-        for (age, claim) in self.claims.iter_mut().rev().enumerate() {
+        for (age, claim) in self.latest.iter_mut().rev().enumerate() {
             let is_settled = age > 0 && claim.unexplained() == 0;
             claim.tally.fit(if is_settled { &mut settled_room } else { &mut room });
         }
