@@ -18,6 +18,7 @@ use super::concerns::concerns;
 use super::drift::Detector;
 use super::loose_calls::LooseCalls;
 use super::rent::Meter;
+use super::seam::Inspector;
 use super::step::Step;
 use super::survival::Tracker;
 use super::timeline::{Place, Timeline};
@@ -37,6 +38,7 @@ pub struct Analyzer {
     loose_calls: LooseCalls,
     timeline: Timeline,
     audit: Auditor,
+    seam: Inspector,
     survival: Tracker,
     drift: Detector,
     rent: Meter,
@@ -62,6 +64,7 @@ impl Analyzer {
             loose_calls: LooseCalls::default(),
             timeline: Timeline::default(),
             audit: Auditor::default(),
+            seam: Inspector::default(),
             survival: Tracker::default(),
             drift: Detector::default(),
             rent: Meter::default(),
@@ -88,6 +91,7 @@ impl Analyzer {
             restores: self.advice.restored_position(entry),
         };
         self.audit.observe(&step, &mut self.timeline);
+        self.seam.observe(&step, &mut self.timeline);
         self.survival.observe(&step, &mut self.timeline);
         self.drift.observe(&step, &mut self.timeline);
         self.rent.observe(&step, &mut self.timeline);
@@ -189,7 +193,13 @@ impl Analyzer {
     }
 
     fn context<'a>(&'a self, settings: &'a Settings) -> Context<'a> {
-        Context { settings, turns: self.turns, timeline: &self.timeline, survival: &self.survival }
+        Context {
+            settings,
+            turns: self.turns,
+            timeline: &self.timeline,
+            seam: &self.seam,
+            survival: &self.survival,
+        }
     }
 }
 

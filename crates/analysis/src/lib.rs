@@ -13,6 +13,7 @@ mod loose_calls;
 mod pattern;
 pub mod rent;
 pub mod scrub;
+mod seam;
 mod step;
 #[cfg(test)]
 pub mod story;

@@ -61,3 +61,34 @@ impl Story {
 pub fn kinds(findings: &[Finding]) -> Vec<FindingKind> {
     findings.iter().map(|finding| finding.kind).collect()
 }
+
+pub fn summary(text: &str) -> Value {
+    json!({"type": "compaction", "summary_text": text, "trigger": "auto"})
+}
+
+pub fn opaque() -> Value {
+    json!({"type": "compaction"})
+}
+
+pub fn user(text: &str) -> Value {
+    json!({"type": "user", "text": text})
+}
+
+pub fn say(text: &str) -> Value {
+    json!({"type": "turn", "text": text})
+}
+
+pub fn call(target: &str) -> Value {
+    json!({"type": "turn", "tools": [{"name": "Bash", "target": target}]})
+}
+
+/// The findings of one kind, each as its generation and whether it stands.
+pub fn found(session: &Session, kind: FindingKind) -> Vec<(u64, bool)> {
+    let inner = session.boundaries.iter().map(|boundary| (boundary.generation, &boundary.findings));
+    let places = [(0, &session.overview.findings)].into_iter().chain(inner);
+    let of_kind = |(generation, findings): (u64, &Vec<Finding>)| {
+        let matching = findings.iter().filter(|finding| finding.kind == kind);
+        matching.map(|finding| (generation, finding.stands())).collect::<Vec<_>>()
+    };
+    places.flat_map(of_kind).collect()
+}

@@ -181,7 +181,7 @@ impl<'a> Writer<'a> {
     }
 
     fn request(&mut self, room: usize) {
-        if let Some(request) = self.context.survival.latest_request().filter(|_| self.may_quote) {
+        if let Some(request) = self.context.seam.latest_request().filter(|_| self.may_quote) {
             self.draft.quotation("The user's latest request, quoted:", request, room);
         }
     }

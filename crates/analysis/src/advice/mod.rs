@@ -16,6 +16,7 @@ use serde::{Deserialize, Serialize};
 
 use self::decision::Decision;
 use self::history::{History, Mark};
+use super::seam::Inspector;
 use super::step::Step;
 use super::survival::Tracker;
 use super::timeline::{Ending, Place, Timeline};
@@ -25,6 +26,7 @@ pub struct Context<'a> {
     pub settings: &'a Settings,
     pub turns: u64,
     pub timeline: &'a Timeline,
+    pub seam: &'a Inspector,
     pub survival: &'a Tracker,
 }
 

@@ -7,7 +7,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::rename_terms;
 use crate::drift::hashed_terms;
-use crate::survival::summary_failed;
+use crate::seam::summary_failed;
 
 const HASH_DIGITS: usize = 16;
 

@@ -11,10 +11,10 @@ use seamwatch_model::text::sentences::{NAMED_CHARS, QUOTED_CHARS, excerpt};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::seam::{Remains, Summary};
 use crate::step::Step;
 use crate::survival::forbid::Forbid;
 use crate::survival::judge::Evidence;
-use crate::survival::remains::{Remains, Summary};
 use crate::timeline::{Ending, Place, Timeline};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize};
 
 use self::followed::Followed;
 use super::judge::{Depth, Evidence};
-use super::remains::Remains;
 use super::suggest::key_for;
+use crate::seam::Remains;
 use crate::step::Step;
 use crate::timeline::{Ending, Place, Timeline};
 

@@ -1,8 +1,8 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use seamwatch_model::event::Pin;
-use seamwatch_model::finding::FindingKind::{self, *};
-use seamwatch_model::finding::{Finding, Severity};
+use seamwatch_model::finding::FindingKind::*;
+use seamwatch_model::finding::Severity;
 use seamwatch_model::session::Session;
 use seamwatch_model::settings::{Prose, Settings};
 use seamwatch_model::survival::PinStatus::{self, Changed, Kept, Lost, Unknown};
@@ -10,7 +10,7 @@ use seamwatch_model::survival::{PINS_FOLLOWED, SUGGESTIONS_FOLLOWED};
 use serde_json::{Value, json};
 
 use super::rules_in;
-use crate::story::{Story, kinds};
+use crate::story::{Story, call, found, kinds, opaque, say, summary, user};
 
 const FACT: &str = "Badges expire after 9 days.";
 const WITH_REASON: &str = "Badges expire after 9 days, since contractors rotate between sites.";
@@ -20,43 +20,12 @@ fn pin() -> Value {
     json!({"type": "pin", "key": "badge", "text": FACT, "rationale": "Contractors rotate between sites."})
 }
 
-fn summary(text: &str) -> Value {
-    json!({"type": "compaction", "summary_text": text, "trigger": "auto"})
-}
-
-fn opaque() -> Value {
-    json!({"type": "compaction"})
-}
-
-fn user(text: &str) -> Value {
-    json!({"type": "user", "text": text})
-}
-
-fn say(text: &str) -> Value {
-    json!({"type": "turn", "text": text})
-}
-
-fn call(target: &str) -> Value {
-    json!({"type": "turn", "tools": [{"name": "Bash", "target": target}]})
-}
-
 fn checkpoint(restored: bool) -> Value {
     json!({"type": "checkpoint", "ref": "a", "restored": restored})
 }
 
 fn statuses(session: &Session) -> Vec<PinStatus> {
     session.boundaries.iter().map(|boundary| boundary.survival.pins[0].status).collect()
-}
-
-/// The findings of one kind, each as its generation and whether it stands.
-fn found(session: &Session, kind: FindingKind) -> Vec<(u64, bool)> {
-    let inner = session.boundaries.iter().map(|boundary| (boundary.generation, &boundary.findings));
-    let places = [(0, &session.overview.findings)].into_iter().chain(inner);
-    let of_kind = |(generation, findings): (u64, &Vec<Finding>)| {
-        let matching = findings.iter().filter(|finding| finding.kind == kind);
-        matching.map(|finding| (generation, finding.stands())).collect::<Vec<_>>()
-    };
-    places.flat_map(of_kind).collect()
 }
 
 mod pinned;

@@ -11,10 +11,10 @@ use seamwatch_model::text::sentences::{NAMED_CHARS, QUOTED_CHARS, excerpt, openi
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::reading::{grammar, is_unspaced};
 use super::remains::{Remains, Summary};
 use crate::pattern::pattern;
 use crate::step::Step;
+use crate::survival::reading::{grammar, is_unspaced};
 use crate::timeline::{Ending, Place, Timeline};
 
 /// The most characters of a request that are kept.
