@@ -129,6 +129,14 @@ pub struct Turn {
     pub tools: Vec<ToolCall>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub usage: Option<Usage>,
+    /// The response failed, with this message from the provider.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+}
+
+impl Turn {
+    /// The `error` of a response that failed without a message.
+    pub const UNEXPLAINED_ERROR: &str = "failed";
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]

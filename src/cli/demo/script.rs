@@ -119,6 +119,7 @@ impl Script {
             model: Some(self.model.to_owned()),
             tools: Vec::from_iter(call),
             usage: Some(usage),
+            error: None,
         }))
     }
 

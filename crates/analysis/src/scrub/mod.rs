@@ -29,6 +29,7 @@ fn mask_credentials(payload: &mut Payload) {
         Payload::User(message) => mask_each([&mut message.text]),
         Payload::Turn(turn) => {
             mask_each([&mut turn.text]);
+            mask_each(&mut turn.error);
             mask_each(turn.tools.iter_mut().map(|call| &mut call.target));
         }
         Payload::ToolCall(call) => mask_each([&mut call.target]),

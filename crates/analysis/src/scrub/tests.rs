@@ -69,7 +69,8 @@ fn events_saying(text: &str) -> [Value; 8] {
     let terms = json!({text: 1});
     [
         json!({"type": "user", "text": text}),
-        json!({"type": "turn", "text": text, "tools": [{"name": "Bash", "target": text}]}),
+        json!({"type": "turn", "text": text, "error": text,
+            "tools": [{"name": "Bash", "target": text}]}),
         json!({"type": "fingerprint", "vocabulary": terms, "user_vocabulary": terms, "topic": terms}),
         json!({"type": "compaction", "summary_text": text, "retained_text": text, "trigger": text}),
         json!({"type": "tool_call", "name": "Bash", "target": text}),

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use seamwatch_model::event::Payload;
+use seamwatch_model::event::{Payload, Turn};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::rename_terms;
@@ -16,6 +16,7 @@ pub fn remove_words(payload: &mut Payload) {
         Payload::User(message) => hash_each([&mut message.text]),
         Payload::Turn(turn) => {
             hash_each([&mut turn.text]);
+            turn.error = turn.error.as_deref().map(hashed_error);
             hash_each(turn.tools.iter_mut().map(|call| &mut call.target));
         }
         Payload::ToolCall(call) => hash_each([&mut call.target]),
@@ -44,6 +45,14 @@ pub fn remove_words(payload: &mut Payload) {
 
 fn hash_each<'a>(texts: impl IntoIterator<Item = &'a mut String>) {
     texts.into_iter().for_each(|text| *text = hashed_terms(text));
+}
+
+/// Never blank, since a blank error would be read back as none.
+fn hashed_error(message: &str) -> String {
+    match hashed_terms(message) {
+        terms if terms.is_empty() => hashed_terms(Turn::UNEXPLAINED_ERROR),
+        terms => terms,
+    }
 }
 
 /// A fingerprint's term may be the agent's own hash, so it is hashed whole and never cut up.

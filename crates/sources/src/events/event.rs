@@ -68,6 +68,7 @@ fn turn(fields: &mut Fields<'_, '_, '_>) -> Turn {
         model: fields.unless_blank("model", name),
         tools: tools.filter_map(|(at, json)| listed_call(at, json, fields.report)).collect(),
         usage: fields.take("usage").and_then(|json| usage(json, fields.report)),
+        error: fields.unless_blank("error", scalar::failure).flatten(),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use seamwatch_model::event::{EventType, ToolKind};
+use seamwatch_model::event::{EventType, ToolKind, Turn};
 use seamwatch_model::limits::{self, COUNT};
 use strum::VariantArray;
 
@@ -138,6 +138,14 @@ pub fn flag(json: Json<'_>) -> Result<bool, Fault> {
         Json::String(text) if is_any(text, ["true", "yes", "1"]) => Ok(true),
         Json::String(text) if is_any(text, ["false", "no", "0"]) => Ok(false),
         _ => Err(Fault::expected("true or false", &json)),
+    }
+}
+
+/// A provider's message, or a flag in its place.
+pub fn failure(json: Json<'_>) -> Result<Option<String>, Fault> {
+    match json {
+        Json::String(_) => note(json).map(Some),
+        _ => Ok(flag(json)?.then(|| Turn::UNEXPLAINED_ERROR.to_owned())),
     }
 }
 

@@ -31,6 +31,11 @@ fn loose_spellings_read_as_clean_ones() {
             "usage": {"input_tokens": 1200, "output_tokens": 300,
                 "cache_read_tokens": 0, "cache_write_tokens": 0}}),
     );
+    assert_reads_as(
+        json!({"type": "turn", "error": true}),
+        json!({"type": "turn", "error": "failed"}),
+    );
+    assert_reads_as(json!({"type": "turn", "error": false}), json!({"type": "turn"}));
     assert_reads_as(json!({"type": "SessionEnd"}), json!({"type": "session_end"}));
     assert_reads_as(
         json!({"type": "fingerprint", "tools": {"Read": "3", "Edit": null}, "topic": ["-0.5", 1]}),

@@ -18,7 +18,7 @@ fn samples() -> Vec<Value> {
     let samples = [
         json!({"type": "user", "text": "Say \"héllo\" 🙂", "id": "e1", "version": "v2",
             "timestamp": "2026-03-27T09:15:02.118Z", "parent_session": "s0"}),
-        json!({"type": "turn", "text": "Done.", "model": "small", "tools": [call],
+        json!({"type": "turn", "text": "Done.", "model": "small", "tools": [call], "error": "Busy",
             "usage": {"input_tokens": 1, "cache_read_tokens": 2, "cache_write_tokens": 3,
                 "output_tokens": 4}}),
         json!({"type": "tool_call", "name": "Bash", "kind": "run", "target": "make", "error": true}),
