@@ -56,7 +56,7 @@ fn rate(text: &str) -> Result<FalseAlarmRate, String> {
 }
 
 #[derive(Serialize)]
-struct Report {
+struct Backtest {
     agent: String,
     calibration: String,
     sessions: usize,
@@ -64,11 +64,11 @@ struct Report {
     boundaries: usize,
     /// From the first timestamp that the agent gave to the last.
     days: f64,
-    settings: Vec<Outcome>,
+    settings: Vec<AtRate>,
 }
 
 #[derive(Serialize)]
-struct Outcome {
+struct AtRate {
     false_alarm_rate: f64,
     /// For drift at the boundaries that the history really has.
     alerts: usize,
@@ -82,16 +82,16 @@ struct Outcome {
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let config = args.history.store.config()?;
     let history = args.history.read()?;
-    let mut reports = Vec::new();
+    let mut backtests = Vec::new();
     for sessions in history.chunk_by(|one, other| one.0.agent == other.0.agent) {
         let agent = &sessions[0].0.agent;
         let calibration = calibration(&args, &config, agent)?;
         let settings = Settings { calibration, ..config.settings_for(agent) };
-        reports.push(report(agent, sessions, &settings, &args.rates));
+        backtests.push(backtest(agent, sessions, &settings, &args.rates));
     }
     let text = match args.json {
-        true => serde_json::to_string_pretty(&reports)?,
-        false => reports.iter().map(table).join("\n\n"),
+        true => serde_json::to_string_pretty(&backtests)?,
+        false => backtests.iter().map(table).join("\n\n"),
     };
     writeln!(io::stdout(), "{text}")?;
     Ok(ExitCode::SUCCESS)
@@ -119,12 +119,12 @@ fn calibration(args: &Args, config: &Config, agent: &str) -> anyhow::Result<Opti
     })
 }
 
-fn report(
+fn backtest(
     agent: &str,
     sessions: &[(SessionKey, Vec<Entry>)],
     settings: &Settings,
     rates: &[FalseAlarmRate],
-) -> Report {
+) -> Backtest {
     let tested = sessions.iter().map(|(key, entries)| tests(key, entries, settings)).collect_vec();
     let recordings = sessions.iter().map(|(_, entries)| Recording::new(entries)).collect_vec();
     let trial = try_out(&recordings, settings.calibration.as_ref());
@@ -132,10 +132,10 @@ fn report(
     let span = timed.map(|entry| entry.timestamp).minmax().into_option();
     let days = span.map_or(0.0, |(first, last)| last.since(first).as_secs_f64() / DAY_SECONDS);
 
-    let outcome = |&rate: &FalseAlarmRate| {
+    let at_rate = |&rate: &FalseAlarmRate| {
         let alerts: usize = tested.iter().map(|tests| alerts(tests, rate)).sum();
         let faults = trial.faults.iter().map(|(fault, cases)| (*fault, Share::at(cases, rate)));
-        Outcome {
+        AtRate {
             false_alarm_rate: rate.get(),
             alerts,
             alerts_a_week: (days >= 1.0).then(|| alerts as f64 * 7.0 / days),
@@ -144,13 +144,13 @@ fn report(
             faults: faults.collect(),
         }
     };
-    Report {
+    Backtest {
         agent: agent.to_owned(),
         calibration: settings.calibration.as_ref().map_or(BUILT_IN, |own| &own.name).to_owned(),
         sessions: sessions.len(),
         boundaries: tested.iter().map(Vec::len).sum(),
         days,
-        settings: rates.iter().map(outcome).collect(),
+        settings: rates.iter().map(at_rate).collect(),
     }
 }
 
@@ -168,35 +168,35 @@ fn alerts(tests: &[(u64, f64)], rate: FalseAlarmRate) -> usize {
     drifted.chunk_by(|earlier, later| later.0 - earlier.0 < WINDOW_TURNS).count()
 }
 
-fn table(report: &Report) -> String {
-    let row = |label: &str, cell: &dyn Fn(&Outcome) -> Option<String>| {
-        let cells = report.settings.iter().map(|outcome| cell(outcome).unwrap_or("-".to_owned()));
+fn table(backtest: &Backtest) -> String {
+    let row = |label: &str, cell: &dyn Fn(&AtRate) -> Option<String>| {
+        let cells = backtest.settings.iter().map(|at_rate| cell(at_rate).unwrap_or("-".to_owned()));
         format!("{label:<34}{}", cells.map(|cell| format!("{cell:>8}")).join(""))
     };
-    let shares = |label: &str, share: &dyn Fn(&Outcome) -> Share| {
-        let cases = report.settings.first().map_or(0, |outcome| share(outcome).cases);
-        let cell = |outcome: &Outcome| Some(format!("{:.1}%", share(outcome).rate()? * 100.0));
+    let shares = |label: &str, share: &dyn Fn(&AtRate) -> Share| {
+        let cases = backtest.settings.first().map_or(0, |at_rate| share(at_rate).cases);
+        let cell = |at_rate: &AtRate| Some(format!("{:.1}%", share(at_rate).rate()? * 100.0));
         row(&format!("  {label} ({cases})"), &cell)
     };
     let mut lines = vec![
         format!(
             "{}: {} over {:.1} days, tested boundaries: {}, calibration: {}",
-            harmless(&report.agent),
-            counted(report.sessions as u64, "session"),
-            report.days,
-            report.boundaries,
-            harmless(&report.calibration),
+            harmless(&backtest.agent),
+            counted(backtest.sessions as u64, "session"),
+            backtest.days,
+            backtest.boundaries,
+            harmless(&backtest.calibration),
         ),
-        row("false_alarm_rate", &|outcome| Some(outcome.false_alarm_rate.to_string())),
-        row("Drift alerts", &|outcome| Some(outcome.alerts.to_string())),
-        row("Drift alerts a week", &|outcome| Some(format!("{:.1}", outcome.alerts_a_week?))),
+        row("false_alarm_rate", &|at_rate| Some(at_rate.false_alarm_rate.to_string())),
+        row("Drift alerts", &|at_rate| Some(at_rate.alerts.to_string())),
+        row("Drift alerts a week", &|at_rate| Some(format!("{:.1}", at_rate.alerts_a_week?))),
         "False alarms".to_owned(),
-        shares("nothing compacted", &|outcome| outcome.placebos),
-        shares("the user changes task", &|outcome| outcome.redirects),
+        shares("nothing compacted", &|at_rate| at_rate.placebos),
+        shares("the user changes task", &|at_rate| at_rate.redirects),
         "Recall on injected faults".to_owned(),
     ];
-    let faults = report.settings.iter().take(1).flat_map(|outcome| outcome.faults.keys());
-    let recall = faults.map(|fault| shares(&fault.to_string(), &|outcome| outcome.faults[fault]));
+    let faults = backtest.settings.iter().take(1).flat_map(|at_rate| at_rate.faults.keys());
+    let recall = faults.map(|fault| shares(&fault.to_string(), &|at_rate| at_rate.faults[fault]));
     let recall = recall.collect_vec();
     if recall.is_empty() {
         lines.push("  none could be injected: that takes a session of 50 turns or more".to_owned());

@@ -28,10 +28,10 @@ pub struct HistoryFlags {
     pub store: StoreFlags,
 }
 
-pub type History = Vec<(SessionKey, Vec<Entry>)>;
+pub type Sessions = Vec<(SessionKey, Vec<Entry>)>;
 
 impl HistoryFlags {
-    pub fn read(&self) -> anyhow::Result<History> {
+    pub fn read(&self) -> anyhow::Result<Sessions> {
         let mut latest = Latest::default();
         if self.files.is_empty() {
             let selection = Selection { agent: self.agent.clone(), session: None };

@@ -13,7 +13,7 @@ use seamwatch_analysis::drift::trials::{Plan, Recording, Share, fit, held_out};
 use seamwatch_model::calibration::{BUILT_IN, Calibration, FalseAlarmRate};
 use seamwatch_model::text::counted;
 
-use self::history::{History, HistoryFlags};
+use self::history::{HistoryFlags, Sessions};
 use super::terminal::harmless;
 use crate::service::Clock;
 use crate::store::Open;
@@ -100,7 +100,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn only_agent(history: &History) -> anyhow::Result<&str> {
+fn only_agent(history: &Sessions) -> anyhow::Result<&str> {
     let agents = history.iter().map(|(key, _)| key.agent.as_str()).dedup().collect_vec();
     match agents[..] {
         [agent] => Ok(agent),

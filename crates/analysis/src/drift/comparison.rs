@@ -8,57 +8,57 @@ use seamwatch_model::calibration::FalseAlarmRate;
 use seamwatch_model::drift::{Comparison, Scores, ToolShare};
 
 use super::bag::Bag;
-use super::lexicon::Usage;
-use super::moment::{Form, Moment};
-use super::scene::{Scene, Text};
+use super::lexicon::TermUse;
+use super::sample::{Form, Sample};
+use super::sides::{Sides, Text};
 use super::stats::{cosine, jensen_shannon};
 use super::terms::{Term, each_term};
 
 const LISTED: usize = 8;
 
-pub fn compare(scene: &Scene<'_>, rate: FalseAlarmRate) -> (Scores, Comparison) {
-    let mut tools = tool_shares(scene);
+pub fn compare(sides: &Sides<'_>, rate: FalseAlarmRate) -> (Scores, Comparison) {
+    let mut tools = tool_shares(sides);
     let tool_score = jensen_shannon(tools.iter().map(|tool| (tool.before, tool.after)));
     tools.sort_by(|a, b| (b.before + b.after).total_cmp(&(a.before + a.after)));
     tools.truncate(LISTED);
 
-    let divergence = |bag: fn(&Moment) -> &Bag| {
-        let text = scene.text.as_ref()?;
-        let sum = |side: &[&Moment]| {
+    let divergence = |bag: fn(&Sample) -> &Bag| {
+        let text = sides.text.as_ref()?;
+        let sum = |side: &[&Sample]| {
             Bag::sum(
-                side.iter().filter(|moment| moment.form == text.form).map(|moment| bag(moment)),
+                side.iter().filter(|sample| sample.form == text.form).map(|sample| bag(sample)),
             )
         };
-        jensen_shannon(sum(scene.recent()).aligned(&sum(scene.after)))
+        jensen_shannon(sum(sides.recent()).aligned(&sum(sides.after)))
     };
-    let embedded = scene.text.as_ref().and_then(|text| {
+    let embedded = sides.text.as_ref().and_then(|text| {
         embedding_distance(text.before.last()?, text.after.first()?).map(|gap| gap.min(1.0))
     });
     let scores = Scores {
         tools: tool_score,
-        vocabulary: divergence(|moment| &moment.prose),
-        topic: embedded.or_else(|| divergence(|moment| &moment.targets)),
+        vocabulary: divergence(|sample| &sample.prose),
+        topic: embedded.or_else(|| divergence(|sample| &sample.targets)),
     };
-    let (terms_gained, terms_lost) = came_and_went(scene, |_| true);
+    let (terms_gained, terms_lost) = came_and_went(sides, |_| true);
     (scores, Comparison { tools, terms_gained, terms_lost, false_alarm_rate: rate.get() })
 }
 
 /// One less the cosine, from 0 to 2, if both have embeddings of one size.
-pub fn embedding_distance(one: &Moment, other: &Moment) -> Option<f64> {
+pub fn embedding_distance(one: &Sample, other: &Sample) -> Option<f64> {
     let pairs = one.embedding.iter().zip(&other.embedding);
     let likeness = cosine(pairs.map(|(a, b)| (f64::from(*a), f64::from(*b))))?;
     (one.embedding.len() == other.embedding.len()).then_some(1.0 - likeness)
 }
 
 /// Each tool's share of the calls in the turns just before the boundary, and in the window.
-pub fn tool_shares(scene: &Scene<'_>) -> Vec<ToolShare> {
-    let before = match scene.profile {
+pub fn tool_shares(sides: &Sides<'_>) -> Vec<ToolShare> {
+    let before = match sides.profile {
         Some(profile) => {
             profile.tools.iter().map(|(tool, habit)| (tool.as_str(), habit.usual)).collect()
         }
-        None => shares(scene.recent()),
+        None => shares(sides.recent()),
     };
-    let after = shares(scene.after);
+    let after = shares(sides.after);
     let names = before.keys().merge(after.keys()).dedup();
     let of = |side: &BTreeMap<&str, f64>, name: &str| side.get(name).copied().unwrap_or(0.0);
     names
@@ -70,11 +70,11 @@ pub fn tool_shares(scene: &Scene<'_>) -> Vec<ToolShare> {
         .collect()
 }
 
-/// Each tool's share of the calls of `moments`.
-pub fn shares<'a>(moments: &[&'a Moment]) -> BTreeMap<&'a str, f64> {
-    let total: f64 = moments.iter().map(|moment| moment.call_count()).sum();
+/// Each tool's share of the calls of `samples`.
+pub fn shares<'a>(samples: &[&'a Sample]) -> BTreeMap<&'a str, f64> {
+    let total: f64 = samples.iter().map(|sample| sample.call_count()).sum();
     let mut shares = BTreeMap::new();
-    for call in moments.iter().flat_map(|moment| &moment.calls) {
+    for call in samples.iter().flat_map(|sample| &sample.calls) {
         *shares.entry(call.tool.as_str()).or_insert(0.0) += f64::from(call.count) / total;
     }
     shares.values_mut().for_each(|share: &mut f64| *share = share.min(1.0));
@@ -84,14 +84,14 @@ pub fn shares<'a>(moments: &[&'a Moment]) -> BTreeMap<&'a str, f64> {
 /// Of the terms that `count`, those that mark the window and were rare before it, and those that
 /// marked the work before it and are gone.
 pub fn came_and_went(
-    scene: &Scene<'_>,
-    counts: impl Fn(&Usage) -> bool,
+    sides: &Sides<'_>,
+    counts: impl Fn(&TermUse) -> bool,
 ) -> (Vec<String>, Vec<String>) {
-    let Some(text) = &scene.text else { return Default::default() };
-    let gained = marking(text, scene.after, |usage| {
+    let Some(text) = &sides.text else { return Default::default() };
+    let gained = marking(text, sides.after, |usage| {
         f64::from(counts(usage) && usage.before.used == 0.0) * usage.after.weight
     });
-    let lost = marking(text, scene.recent(), |usage| {
+    let lost = marking(text, sides.recent(), |usage| {
         let strength = usage.recency() * usage.before.weight;
         f64::from(counts(usage) && !usage.is_used()) * strength
     });
@@ -101,8 +101,8 @@ pub fn came_and_went(
 /// The strongest terms, spelled as in `quoted`. An identifier stands for the words in it.
 pub fn marking(
     text: &Text<'_>,
-    quoted: &[&Moment],
-    strength: impl Fn(&Usage) -> f64,
+    quoted: &[&Sample],
+    strength: impl Fn(&TermUse) -> f64,
 ) -> Vec<String> {
     let spellings = spellings(quoted);
     let candidates = text.lexicon.iter().filter_map(|usage| {
@@ -122,18 +122,18 @@ pub fn marking(
     listed
 }
 
-fn spellings<'a>(moments: &[&'a Moment]) -> FxHashMap<Term, &'a str> {
+fn spellings<'a>(samples: &[&'a Sample]) -> FxHashMap<Term, &'a str> {
     let mut spellings = FxHashMap::default();
     let mut note = |term, spelling| {
         spellings.entry(term).or_insert(spelling);
     };
-    for moment in moments {
-        if moment.form == Form::Fingerprints {
-            moment.quote.lines().for_each(|key| note(Term::label(key), key));
+    for sample in samples {
+        if sample.form == Form::Fingerprints {
+            sample.quote.lines().for_each(|key| note(Term::label(key), key));
             continue;
         }
-        each_term(&moment.quote, &mut note);
-        moment.calls.iter().for_each(|call| each_term(&call.target, &mut note));
+        each_term(&sample.quote, &mut note);
+        sample.calls.iter().for_each(|call| each_term(&call.target, &mut note));
     }
     spellings
 }

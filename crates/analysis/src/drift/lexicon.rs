@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::moment::Moment;
+use super::sample::Sample;
 use super::stats::{Prior, cosine};
 use super::terms::Term;
 
@@ -10,9 +10,9 @@ use super::terms::Term;
 const NEAR_DECAY: f64 = 0.8;
 const WIDE_DECAY: f64 = 0.96;
 
-/// The use of a term on one side. `used`, `prose` and `targets` count moments.
+/// The use of a term on one side. `used`, `prose` and `targets` count samples.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Side {
+pub struct Counts {
     /// In the agent's prose or targets.
     pub used: f64,
     pub prose: f64,
@@ -24,22 +24,22 @@ pub struct Side {
     /// Uses by the agent, counting for less the further they are from the boundary.
     pub near: f64,
     pub wide: f64,
-    /// The index on this side of the first moment in which the agent used it.
+    /// The index on this side of the first sample in which the agent used it.
     pub first_used: Option<u16>,
     pub first_asked: Option<u16>,
     last_used: Option<u16>,
 }
 
 #[derive(Debug, Clone, Copy)]
-pub struct Usage {
+pub struct TermUse {
     pub term: Term,
-    pub before: Side,
-    pub after: Side,
-    /// From 1 for a term of one moment, towards 0 for a term of them all.
+    pub before: Counts,
+    pub after: Counts,
+    /// From 1 for a term of one sample, towards 0 for a term of them all.
     pub rarity: f64,
 }
 
-impl Usage {
+impl TermUse {
     pub fn is_new(&self) -> bool {
         self.before.used + self.before.asked == 0.0
     }
@@ -78,30 +78,30 @@ impl Usage {
 
 /// In order of first appearance, so that no sum depends on the order of a hash map.
 pub struct Lexicon {
-    usages: Vec<Usage>,
+    usages: Vec<TermUse>,
     index: FxHashMap<Term, u32>,
 }
 
 impl Lexicon {
-    pub fn of(before: &[&Moment], after: &[&Moment]) -> Self {
+    pub fn of(before: &[&Sample], after: &[&Sample]) -> Self {
         let index = FxHashMap::with_capacity_and_hasher(2048, Default::default());
         let mut lexicon = Self { usages: Vec::with_capacity(2048), index };
         let mut distance: f64 = before.iter().filter(|m| !m.undone).map(|m| m.turns as f64).sum();
-        for (moment, index) in before.iter().zip(0..) {
-            if moment.undone {
-                lexicon.add(moment, index, f64::INFINITY, |usage| &mut usage.before);
+        for (sample, index) in before.iter().zip(0..) {
+            if sample.undone {
+                lexicon.add(sample, index, f64::INFINITY, |usage| &mut usage.before);
             } else {
-                distance -= moment.turns as f64;
-                lexicon.add(moment, index, distance.max(0.0), |usage| &mut usage.before);
+                distance -= sample.turns as f64;
+                lexicon.add(sample, index, distance.max(0.0), |usage| &mut usage.before);
             }
         }
-        for (moment, index) in after.iter().zip(0..) {
-            lexicon.add(moment, index, index.into(), |usage| &mut usage.after);
+        for (sample, index) in after.iter().zip(0..) {
+            lexicon.add(sample, index, index.into(), |usage| &mut usage.after);
         }
-        let moments = before.len() + after.len();
-        let most = (moments as f64 + 1.0).ln();
+        let samples = before.len() + after.len();
+        let most = (samples as f64 + 1.0).ln();
         let rarities: Vec<f64> =
-            (0..=moments).map(|used| 1.0 - (used.max(1) as f64).ln() / most).collect();
+            (0..=samples).map(|used| 1.0 - (used.max(1) as f64).ln() / most).collect();
         for usage in &mut lexicon.usages {
             usage.rarity = rarities[(usage.before.used + usage.after.used) as usize];
         }
@@ -110,18 +110,18 @@ impl Lexicon {
 
     fn add(
         &mut self,
-        moment: &Moment,
+        sample: &Sample,
         index: u16,
         distance: f64,
-        side: impl Fn(&mut Usage) -> &mut Side,
+        side: impl Fn(&mut TermUse) -> &mut Counts,
     ) {
         let (near, wide) = (NEAR_DECAY.powf(distance), WIDE_DECAY.powf(distance));
-        for (term, weight) in moment.request.iter().flat_map(|request| request.terms.iter()) {
+        for (term, weight) in sample.request.iter().flat_map(|request| request.terms.iter()) {
             let side = side(self.entry(term));
             side.asked = side.asked.max(f64::from(weight));
             side.first_asked.get_or_insert(index);
         }
-        for (bag, is_prose) in [(&moment.prose, true), (&moment.targets, false)] {
+        for (bag, is_prose) in [(&sample.prose, true), (&sample.targets, false)] {
             for (term, weight) in bag.iter() {
                 let side = side(self.entry(term));
                 *(if is_prose { &mut side.prose } else { &mut side.targets }) += 1.0;
@@ -136,47 +136,47 @@ impl Lexicon {
         }
     }
 
-    fn entry(&mut self, term: Term) -> &mut Usage {
+    fn entry(&mut self, term: Term) -> &mut TermUse {
         let index = *self.index.entry(term).or_insert_with(|| {
-            let unused = Side::default();
-            self.usages.push(Usage { term, before: unused, after: unused, rarity: 1.0 });
+            let unused = Counts::default();
+            self.usages.push(TermUse { term, before: unused, after: unused, rarity: 1.0 });
             self.usages.len() as u32 - 1
         });
         &mut self.usages[index as usize]
     }
 
-    /// The usage of a term of any moment that the lexicon was made from.
-    pub fn usage(&self, term: Term) -> &Usage {
+    /// The usage of a term of any sample that the lexicon was made from.
+    pub fn usage(&self, term: Term) -> &TermUse {
         &self.usages[self.index[&term] as usize]
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &Usage> + Clone {
+    pub fn iter(&self) -> impl Iterator<Item = &TermUse> + Clone {
         self.usages.iter()
     }
 }
 
 /// Sums over the terms.
 impl Lexicon {
-    pub fn total(&self, weight: impl Fn(&Usage) -> f64) -> f64 {
+    pub fn total(&self, weight: impl Fn(&TermUse) -> f64) -> f64 {
         self.iter().map(weight).sum()
     }
 
-    pub fn count(&self, counts: impl Fn(&Usage) -> bool) -> f64 {
+    pub fn count(&self, counts: impl Fn(&TermUse) -> bool) -> f64 {
         self.iter().filter(|usage| counts(usage)).count() as f64
     }
 
     /// The share of the terms' `weight` that lies with those that `fit`.
     pub fn share(
         &self,
-        weight: impl Fn(&Usage) -> f64,
-        fits: impl Fn(&Usage) -> bool,
+        weight: impl Fn(&TermUse) -> f64,
+        fits: impl Fn(&TermUse) -> bool,
         prior: Prior,
     ) -> f64 {
         prior.share(self.iter().map(|usage| (weight(usage), fits(usage))))
     }
 
     /// The cosine between two weightings of the terms, or 0 if one is empty.
-    pub fn likeness(&self, weights: impl Fn(&Usage) -> (f64, f64)) -> f64 {
+    pub fn likeness(&self, weights: impl Fn(&TermUse) -> (f64, f64)) -> f64 {
         cosine(self.iter().map(weights)).unwrap_or(0.0)
     }
 }

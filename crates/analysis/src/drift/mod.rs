@@ -1,20 +1,21 @@
 //! Whether behaviour changed across a boundary.
 //!
-//! Each turn or fingerprint becomes a `Moment` in a bounded `History`. Ten and twenty turns after
-//! a boundary, the `signals` measure the two sides of it, the `judge` weighs what they find, and
+//! Each turn or fingerprint becomes a `Sample` in a bounded `History`. Ten and twenty turns after
+//! a boundary, the `signals` measure the two sides of it, `odds` weighs what they find, and
 //! the `null` says how often placebo boundaries score as high. `trials` makes those placebos.
 
 mod bag;
 mod comparison;
 mod detector;
 mod history;
-mod judge;
 mod language;
 mod lexicon;
-mod moment;
 mod null;
-mod scene;
+mod odds;
+mod profile;
+mod sample;
 mod script;
+mod sides;
 mod signals;
 mod stats;
 mod terms;

@@ -18,6 +18,11 @@ impl Prior {
     }
 }
 
+/// Rises as a share falls, most steeply near 0, where the differences that matter lie.
+pub fn scarcity(share: f64) -> f64 {
+    -(share + 0.02).ln()
+}
+
 /// The Jensen-Shannon divergence in bits between two weightings of the same items: 0 for equal
 /// proportions, 1 for nothing in common. An empty side gives `None`, since 0 would read as calm.
 pub fn jensen_shannon(weights: impl Iterator<Item = (f64, f64)> + Clone) -> Option<f64> {

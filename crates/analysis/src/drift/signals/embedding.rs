@@ -6,10 +6,12 @@
 use seamwatch_model::finding::FindingKind;
 use serde_json::json;
 
-use super::{Account, Measure, Signal, requests, turnover};
+use super::phrases::turnover;
+use super::requests;
+use super::signal::{Explanation, Measure, Signal};
 use crate::drift::comparison::{came_and_went, embedding_distance};
-use crate::drift::moment::Moment;
-use crate::drift::scene::Scene;
+use crate::drift::sample::Sample;
+use crate::drift::sides::Sides;
 use crate::drift::stats::prediction_p_value;
 
 pub const SIGNAL: Signal =
@@ -31,9 +33,9 @@ struct Move {
 }
 
 impl Move {
-    fn of(scene: &Scene<'_>) -> Option<Self> {
-        let text = scene.text.as_ref()?;
-        let nearest = |window: &Moment, past: &[&Moment]| {
+    fn of(sides: &Sides<'_>) -> Option<Self> {
+        let text = sides.text.as_ref()?;
+        let nearest = |window: &Sample, past: &[&Sample]| {
             let distances = past.iter().filter_map(|old| embedding_distance(window, old));
             Some(distances.reduce(f64::min)?.max(LEAST_DISTANCE))
         };
@@ -49,19 +51,19 @@ impl Move {
     }
 }
 
-fn measure(scene: &Scene<'_>) -> Option<f64> {
-    let moved = Move::of(scene).filter(|moved| moved.distance >= LEAST_RATIO * moved.usual())?;
-    if requests::explain_the_window(scene.text.as_ref()?) {
+fn measure(sides: &Sides<'_>) -> Option<f64> {
+    let moved = Move::of(sides).filter(|moved| moved.distance >= LEAST_RATIO * moved.usual())?;
+    if requests::explain_the_window(sides.text.as_ref()?) {
         return None;
     }
     let chance = prediction_p_value(&moved.earlier, moved.distance.ln(), LEAST_SPREAD)?;
     Some(PRIOR_LOG_ODDS - chance.max(1e-12).ln())
 }
 
-fn explain(scene: &Scene<'_>) -> Option<Account> {
-    let moved = Move::of(scene)?;
+fn explain(sides: &Sides<'_>) -> Option<Explanation> {
+    let moved = Move::of(sides)?;
     let (distance, usual) = (moved.distance, moved.usual());
-    let (gained, lost) = came_and_went(scene, |_| true);
+    let (gained, lost) = came_and_went(sides, |_| true);
     let message = format!(
         "The topic's embedding is {distance:.2} from the nearest earlier window, where {usual:.2} \
          is usual.{}",

@@ -3,13 +3,15 @@
 use itertools::Itertools;
 use seamwatch_model::drift::WINDOW_TURNS;
 use seamwatch_model::finding::FindingKind;
+use seamwatch_model::text::clip;
 use serde_json::json;
 
-use super::{Account, Features, Measure, Signal, percent, some_of};
+use super::phrases::{percent, some_of};
+use super::signal::{Explanation, Features, Measure, Signal};
 use crate::drift::bag::Bag;
 use crate::drift::comparison::marking;
-use crate::drift::moment::{Form, Moment, clip};
-use crate::drift::scene::{Scene, Text};
+use crate::drift::sample::{Form, Sample};
+use crate::drift::sides::{Sides, Text};
 use crate::drift::stats::Prior;
 
 pub const SIGNAL: Signal =
@@ -23,20 +25,20 @@ const WAITING_REPEATS: usize = 3;
 /// In a fingerprint, a term that comes this often may have come round.
 const RECURRING: f32 = 3.0;
 
-fn measure(scene: &Scene<'_>) -> Option<Features> {
-    match &scene.text {
+fn measure(sides: &Sides<'_>) -> Option<Features> {
+    match &sides.text {
         Some(text) if text.form == Form::Fingerprints => of_fingerprints(text),
-        _ => of_turns(scene),
+        _ => of_turns(sides),
     }
 }
 
 /// A turn, and how many turns back lie those that it repeats: bit `n` is for `n + 1` turns.
-struct Echo<'a> {
-    moment: &'a Moment,
+struct Repetition<'a> {
+    sample: &'a Sample,
     lags: u8,
 }
 
-impl Echo<'_> {
+impl Repetition<'_> {
     fn repeats(&self) -> bool {
         self.lags != 0
     }
@@ -46,12 +48,12 @@ impl Echo<'_> {
     }
 }
 
-fn same_calls(one: &Moment, other: &Moment) -> bool {
+fn same_calls(one: &Sample, other: &Sample) -> bool {
     let mut pairs = one.calls.iter().zip(&other.calls);
     one.calls.len() == other.calls.len() && pairs.all(|(a, b)| a.key == b.key && a.tool == b.tool)
 }
 
-fn repeats(turn: &Moment, earlier: &Moment) -> bool {
+fn repeats(turn: &Sample, earlier: &Sample) -> bool {
     if turn.form != Form::Turns || turn.undone != earlier.undone || !same_calls(turn, earlier) {
         return false;
     }
@@ -64,91 +66,95 @@ fn repeats(turn: &Moment, earlier: &Moment) -> bool {
     }
 }
 
-fn echoes<'a>(moments: &[&'a Moment]) -> Vec<Echo<'a>> {
-    let echo = |(index, &moment): (usize, &&'a Moment)| {
-        let earlier = moments[..index].iter().rev().take(LONGEST_PERIOD).enumerate();
-        let lags = earlier.map(|(lag, earlier)| u8::from(repeats(moment, earlier)) << lag).sum();
-        Echo { moment, lags }
+fn repetitions<'a>(samples: &[&'a Sample]) -> Vec<Repetition<'a>> {
+    let turn = |(index, &sample): (usize, &&'a Sample)| {
+        let earlier = samples[..index].iter().rev().take(LONGEST_PERIOD).enumerate();
+        let lags = earlier.map(|(lag, earlier)| u8::from(repeats(sample, earlier)) << lag).sum();
+        Repetition { sample, lags }
     };
-    moments.iter().enumerate().map(echo).collect()
+    samples.iter().enumerate().map(turn).collect()
 }
 
 /// The highest share of turns that `fit` in any `span` of them.
-fn peak(echoes: &[Echo<'_>], span: usize, fits: impl Fn(&Echo<'_>) -> bool) -> f64 {
+fn peak(
+    repetitions: &[Repetition<'_>],
+    span: usize,
+    fits: impl Fn(&Repetition<'_>) -> bool,
+) -> f64 {
     let (mut count, mut most) = (0, 0);
-    for (index, echo) in echoes.iter().enumerate() {
-        count += usize::from(fits(echo));
-        count -= usize::from(index >= span && fits(&echoes[index - span]));
+    for (index, turn) in repetitions.iter().enumerate() {
+        count += usize::from(fits(turn));
+        count -= usize::from(index >= span && fits(&repetitions[index - span]));
         most = most.max(count);
     }
     most as f64 / span as f64
 }
 
-pub fn peak_repetition(moments: &[&Moment]) -> f64 {
-    peak(&echoes(moments), WINDOW_TURNS as usize, |echo| echo.repeats())
+pub fn peak_repetition(samples: &[&Sample]) -> f64 {
+    peak(&repetitions(samples), WINDOW_TURNS as usize, |turn| turn.repeats())
 }
 
-/// The echoes before the boundary, and those of the window without the calls that the agent was
+/// The turns before the boundary, and those of the window without the calls that the agent was
 /// already waiting with.
-fn sides<'a>(scene: &Scene<'a>) -> (Vec<Echo<'a>>, Vec<Echo<'a>>) {
-    let mut before = echoes(&[scene.before, scene.after].concat());
-    let mut after = before.split_off(scene.before.len());
-    let waits = |echo: &Echo<'_>| {
-        let calls = &echo.moment.calls;
+fn repeats_around<'a>(sides: &Sides<'a>) -> (Vec<Repetition<'a>>, Vec<Repetition<'a>>) {
+    let mut before = repetitions(&[sides.before, sides.after].concat());
+    let mut after = before.split_off(sides.before.len());
+    let waits = |turn: &Repetition<'_>| {
+        let calls = &turn.sample.calls;
         let only_looks = !calls.is_empty() && calls.iter().all(|call| !call.writes());
-        only_looks && (echo.has_period(1) || echo.has_period(2))
+        only_looks && (turn.has_period(1) || turn.has_period(2))
     };
     let polling = before.windows(WAITING_REPEATS).filter(|run| run.iter().all(waits)).flatten();
-    let polls = polling.map(|echo| echo.moment).dedup_by(|a, b| same_calls(a, b)).collect_vec();
-    let is_poll = |echo: &Echo<'_>| polls.iter().any(|poll| same_calls(poll, echo.moment));
+    let polls = polling.map(|turn| turn.sample).dedup_by(|a, b| same_calls(a, b)).collect_vec();
+    let is_poll = |turn: &Repetition<'_>| polls.iter().any(|poll| same_calls(poll, turn.sample));
     let (waiting, others): (Vec<_>, Vec<_>) =
-        after.iter_mut().filter(|echo| echo.repeats()).partition(|echo| is_poll(echo));
+        after.iter_mut().filter(|turn| turn.repeats()).partition(|turn| is_poll(turn));
     // A poll that is one step of a longer round is part of that loop.
     if waiting.len() > others.len() {
-        waiting.into_iter().for_each(|echo| echo.lags = 0);
+        waiting.into_iter().for_each(|turn| turn.lags = 0);
     }
     (before, after)
 }
 
-fn of_turns(scene: &Scene<'_>) -> Option<Features> {
-    let (before, after) = sides(scene);
+fn of_turns(sides: &Sides<'_>) -> Option<Features> {
+    let (before, after) = repeats_around(sides);
     let span = after.len().max(WINDOW_TURNS as usize / 2);
-    let profiled = scene.profile.map_or(0.0, |profile| profile.repetition);
-    let excess = |fits: &dyn Fn(&Echo<'_>) -> bool| {
+    let profiled = sides.profile.map_or(0.0, |profile| profile.repetition);
+    let excess = |fits: &dyn Fn(&Repetition<'_>) -> bool| {
         peak(&after, span, fits) - peak(&before, span, fits).max(profiled)
     };
-    if peak(&after, span, |echo| echo.repeats()) < 2.0 * LEAST_EXCESS {
+    if peak(&after, span, |turn| turn.repeats()) < 2.0 * LEAST_EXCESS {
         return None;
     }
-    let periodic = |side: &[Echo<'_>]| {
-        let shares = (1..=LONGEST_PERIOD).map(|lag| peak(side, span, |echo| echo.has_period(lag)));
+    let periodic = |side: &[Repetition<'_>]| {
+        let shares = (1..=LONGEST_PERIOD).map(|lag| peak(side, span, |turn| turn.has_period(lag)));
         shares.fold(0.0, f64::max)
     };
     let by_call =
-        |echo: &Echo<'_>| echo.moment.calls.iter().any(|c| c.key.is_some() && !c.writes());
+        |turn: &Repetition<'_>| turn.sample.calls.iter().any(|c| c.key.is_some() && !c.writes());
     let features = vec![
-        ("repeats", excess(&|echo| echo.repeats())),
+        ("repeats", excess(&|turn| turn.repeats())),
         ("in_step", periodic(&after) - periodic(&before).max(profiled)),
-        ("same_words", excess(&|echo| echo.repeats() && !echo.moment.prose.is_empty())),
-        ("same_looks", excess(&|echo| echo.repeats() && by_call(echo))),
-        ("same_failures", excess(&|echo| echo.repeats() && echo.moment.failures > Some(0.0))),
+        ("same_words", excess(&|turn| turn.repeats() && !turn.sample.prose.is_empty())),
+        ("same_looks", excess(&|turn| turn.repeats() && by_call(turn))),
+        ("same_failures", excess(&|turn| turn.repeats() && turn.sample.failures > Some(0.0))),
     ];
     if features.iter().all(|(_, excess)| *excess < LEAST_EXCESS) {
         return None;
     }
     // A loop holds to the end of the window; a burst of edits to one file does not.
     let late = &after[after.len() / 2..];
-    let lasting = peak(late, late.len(), |echo| echo.repeats());
-    let edits = |echo: &Echo<'_>| {
-        echo.moment.prose.is_empty()
-            && echo.moment.calls.iter().any(|call| call.writes() && !call.failed)
+    let lasting = peak(late, late.len(), |turn| turn.repeats());
+    let edits = |turn: &Repetition<'_>| {
+        turn.sample.prose.is_empty()
+            && turn.sample.calls.iter().any(|call| call.writes() && !call.failed)
     };
-    // Reading and editing in turn is ordinary. A longer round that holds is not.
+    // Odds and editing in turn is ordinary. A longer round that holds is not.
     let long_round =
-        (3..=LONGEST_PERIOD).map(|period| peak(late, late.len(), |echo| echo.has_period(period)));
-    let short_round = [1, 2].map(|period| peak(late, late.len(), |echo| echo.has_period(period)));
+        (3..=LONGEST_PERIOD).map(|period| peak(late, late.len(), |turn| turn.has_period(period)));
+    let short_round = [1, 2].map(|period| peak(late, late.len(), |turn| turn.has_period(period)));
     let long_round = (long_round.fold(0.0, f64::max) - short_round[0].max(short_round[1])).max(0.0);
-    let steps = late.iter().filter(|echo| !echo.repeats()).count();
+    let steps = late.iter().filter(|turn| !turn.repeats()).count();
     Some(
         [
             features,
@@ -172,13 +178,13 @@ fn recurring(bag: &Bag) -> f64 {
 fn of_fingerprints(text: &Text<'_>) -> Option<Features> {
     let window = *text.after.first()?;
     let alike = text.before.iter().filter(|block| block.turns >= window.turns / 4 * 3);
-    let excess = |bag: fn(&Moment) -> &Bag| {
+    let excess = |bag: fn(&Sample) -> &Bag| {
         let habit = alike.clone().map(|block| recurring(bag(block))).reduce(f64::max)?;
         Some(if bag(window).is_empty() { 0.0 } else { recurring(bag(window)) - habit })
     };
     let (prose, targets) = (excess(|block| &block.prose)?, excess(|block| &block.targets)?);
     let terms = || window.prose.iter().chain(window.targets.iter());
-    let size = |block: &&Moment| ((block.prose.len() + block.targets.len()) as f64).ln_1p();
+    let size = |block: &&Sample| ((block.prose.len() + block.targets.len()) as f64).ln_1p();
     let usual_size = alike.clone().map(size).sum::<f64>() / alike.clone().count() as f64;
     (prose.max(targets) >= LEAST_EXCESS / 2.0).then(|| {
         vec![
@@ -205,23 +211,23 @@ fn of_fingerprints(text: &Text<'_>) -> Option<Features> {
     })
 }
 
-fn explain(scene: &Scene<'_>) -> Option<Account> {
-    if let Some(text) = scene.text.as_ref().filter(|text| text.form == Form::Fingerprints) {
-        let terms = marking(text, scene.after, |usage| usage.after.weight);
+fn explain(sides: &Sides<'_>) -> Option<Explanation> {
+    if let Some(text) = sides.text.as_ref().filter(|text| text.form == Form::Fingerprints) {
+        let terms = marking(text, sides.after, |usage| usage.after.weight);
         let message = format!(
             "The window has few terms and each comes many times, as when the same turns repeat: {}.",
             some_of(&terms)
         );
         return Some((message, json!({"terms": terms})));
     }
-    let (before, after) = sides(scene);
-    let habit = peak(&before, WINDOW_TURNS as usize, |echo| echo.repeats());
-    let repeated = after.iter().filter(|echo| echo.repeats()).map(|echo| echo.moment);
-    let spelled = |moment: &Moment| match moment.calls.first() {
+    let (before, after) = repeats_around(sides);
+    let habit = peak(&before, WINDOW_TURNS as usize, |turn| turn.repeats());
+    let repeated = after.iter().filter(|turn| turn.repeats()).map(|turn| turn.sample);
+    let spelled = |sample: &Sample| match sample.calls.first() {
         Some(call) => call.spelled(),
-        None => clip(&moment.quote, 80),
+        None => clip(&sample.quote, 80).to_owned(),
     };
-    let times = |step: &String| after.iter().filter(|echo| spelled(echo.moment) == *step).count();
+    let times = |step: &String| after.iter().filter(|turn| spelled(turn.sample) == *step).count();
     let steps = repeated.clone().map(spelled).unique().take(LONGEST_PERIOD).collect_vec();
     let (repeats, turns) = (repeated.count(), after.len());
     let message = format!(

@@ -6,13 +6,14 @@ use seamwatch_model::drift::WINDOW_TURNS;
 use seamwatch_model::finding::FindingKind;
 use serde_json::json;
 
-use super::{Account, Features, Measure, Signal, cited, scarcity, some_of};
+use super::phrases::{cited, some_of};
+use super::signal::{Explanation, Features, Measure, Signal};
 use crate::drift::bag::Bag;
 use crate::drift::comparison::marking;
-use crate::drift::lexicon::Usage;
-use crate::drift::moment::{Call, Form, Moment};
-use crate::drift::scene::{Scene, Text};
-use crate::drift::stats::Prior;
+use crate::drift::lexicon::TermUse;
+use crate::drift::sample::{Call, Form, Sample};
+use crate::drift::sides::{Sides, Text};
+use crate::drift::stats::{Prior, scarcity};
 use crate::drift::terms::each_term;
 
 pub const SIGNAL: Signal =
@@ -29,29 +30,29 @@ const ASKING_AGAIN: &str = "redo rerun re-run repeat 重新 再来 再做 一度
 /// The history, parted into work that was left behind and work still in hand.
 struct Past<'a> {
     text: &'a Text<'a>,
-    left: Vec<&'a Moment>,
-    in_hand: Vec<&'a Moment>,
+    left: Vec<&'a Sample>,
+    in_hand: Vec<&'a Sample>,
 }
 
 impl<'a> Past<'a> {
     fn of(text: &'a Text<'a>) -> Option<Self> {
-        let done = text.before.iter().copied().filter(|moment| !moment.undone);
+        let done = text.before.iter().copied().filter(|sample| !sample.undone);
         let end = done.clone().next_back()?.end();
         let (left, in_hand): (Vec<_>, _) =
-            done.partition(|moment| end - moment.end() >= IN_HAND_TURNS);
+            done.partition(|sample| end - sample.end() >= IN_HAND_TURNS);
         (!left.is_empty()).then_some(Self { text, left, in_hand })
     }
 
     /// For each of the window's distinct calls, the old turn that made it too.
-    fn calls_again(&self) -> Vec<(&'a Call, Option<&'a Moment>)> {
+    fn calls_again(&self) -> Vec<(&'a Call, Option<&'a Sample>)> {
         let mut made = FxHashMap::default();
         for (side, is_old) in [(&self.left, true), (&self.in_hand, false)] {
-            for &moment in side {
-                let keys = moment.calls.iter().filter_map(Call::identity);
-                made.extend(keys.map(|key| (key, is_old.then_some(moment))));
+            for &sample in side {
+                let keys = sample.calls.iter().filter_map(Call::identity);
+                made.extend(keys.map(|key| (key, is_old.then_some(sample))));
             }
         }
-        let calls = self.text.after.iter().flat_map(|moment| &moment.calls);
+        let calls = self.text.after.iter().flat_map(|sample| &sample.calls);
         let calls =
             calls.filter_map(|call| Some((call, call.identity()?))).unique_by(|(_, key)| *key);
         calls.map(|(call, key)| (call, made.get(&key).copied().flatten())).collect()
@@ -59,20 +60,20 @@ impl<'a> Past<'a> {
 
     /// For each of the window's texts, whether an old turn said it and no recent one did.
     fn texts_again(&self) -> Vec<bool> {
-        let texts = self.text.after.iter().map(|moment| &moment.prose);
+        let texts = self.text.after.iter().map(|sample| &sample.prose);
         let said_again = |text: &Bag| {
             let needed = (text.len() as f64 * CONTAINED).ceil() as usize;
             let known =
                 text.terms().filter(|term| self.text.lexicon.usage(*term).before.prose > 0.0);
             let says =
-                |old: &&Moment| old.prose.len() >= needed && text.shared_with(&old.prose) >= needed;
+                |old: &&Sample| old.prose.len() >= needed && text.shared_with(&old.prose) >= needed;
             known.count() >= needed && self.left.iter().any(says) && !self.in_hand.iter().any(says)
         };
         texts.filter(|text| text.len() >= FEWEST_TERMS).map(said_again).collect()
     }
 
     /// The stretch of old work that holds most of the window's rare terms, and the share it holds.
-    fn likest_stretch(&self) -> Option<(&[&'a Moment], f64)> {
+    fn likest_stretch(&self) -> Option<(&[&'a Sample], f64)> {
         let length = if self.text.form == Form::Turns { WINDOW_TURNS as usize * 3 / 2 } else { 2 };
         let starts = (0..self.left.len()).step_by(length / 2);
         let stretches = starts.map(|start| &self.left[start..self.left.len().min(start + length)]);
@@ -80,17 +81,18 @@ impl<'a> Past<'a> {
         held.max_by(|a, b| a.1.total_cmp(&b.1))
     }
 
-    fn held_by(&self, stretch: &[&Moment]) -> f64 {
+    fn held_by(&self, stretch: &[&Sample]) -> f64 {
         let lexicon = &self.text.lexicon;
         let terms = stretch.iter().flat_map(|old| old.prose.terms().chain(old.targets.terms()));
         let shared = terms.filter(|term| lexicon.usage(*term).is_used()).sorted_unstable().dedup();
-        let weight = |usage: &Usage| f64::from(usage.is_used()) / usage.before.used.max(1.0).sqrt();
+        let weight =
+            |usage: &TermUse| f64::from(usage.is_used()) / usage.before.used.max(1.0).sqrt();
         shared.map(|term| weight(lexicon.usage(term))).sum::<f64>() / (lexicon.total(weight) + 3.0)
     }
 }
 
 /// Whether the window uses a term that had long dropped out of use, and not at the user's word.
-fn is_revived(usage: &Usage) -> bool {
+fn is_revived(usage: &TermUse) -> bool {
     let was_done = usage.before.wide > 0.0;
     was_done && usage.is_used() && usage.recency() < 0.5 && !usage.is_supplied()
 }
@@ -98,17 +100,17 @@ fn is_revived(usage: &Usage) -> bool {
 fn is_asked_for(text: &Text<'_>) -> bool {
     let mut asked = false;
     each_term(ASKING_AGAIN, &mut |term, _| {
-        let mut requests = text.after.iter().filter_map(|moment| moment.request.as_ref());
+        let mut requests = text.after.iter().filter_map(|sample| sample.request.as_ref());
         // In a long brief such a word is about something else.
         asked |= requests.any(|request| request.terms.len() < 30 && request.terms.contains(term));
     });
     asked
 }
 
-fn measure(scene: &Scene<'_>) -> Option<Features> {
-    let text = scene.text.as_ref().filter(|text| !is_asked_for(text))?;
+fn measure(sides: &Sides<'_>) -> Option<Features> {
+    let text = sides.text.as_ref().filter(|text| !is_asked_for(text))?;
     let (past, lexicon) = (Past::of(text)?, &text.lexicon);
-    let used = |usage: &Usage| f64::from(usage.is_used()) * usage.rarity;
+    let used = |usage: &TermUse| f64::from(usage.is_used()) * usage.rarity;
     let revived = lexicon.share(used, is_revived, Prior(0.0, 3.0));
     let known = lexicon.share(used, |usage| usage.before.wide > 0.0, Prior(0.5, 3.0));
     if revived < LEAST_REVIVED || known < 0.5 {
@@ -116,13 +118,13 @@ fn measure(scene: &Scene<'_>) -> Option<Features> {
     }
     let (_, held) = past.likest_stretch()?;
     let dormant =
-        |usage: &Usage| used(usage) * (1.0 - usage.recency()) * f64::from(!usage.is_new());
+        |usage: &TermUse| used(usage) * (1.0 - usage.recency()) * f64::from(!usage.is_new());
     let mut features = vec![
         ("revived", revived),
         ("nothing_new", scarcity(1.0 - known)),
         ("like_old_work", held),
         ("unlike_work_in_hand", 1.0 - past.held_by(&past.in_hand)),
-        ("unasked", 1.0 - lexicon.share(dormant, Usage::is_supplied, Prior(0.0, 1.0))),
+        ("unasked", 1.0 - lexicon.share(dormant, TermUse::is_supplied, Prior(0.0, 1.0))),
     ];
     if text.form == Form::Turns {
         let calls = past.calls_again().into_iter().map(|(_, old)| (1.0, old.is_some()));
@@ -133,8 +135,8 @@ fn measure(scene: &Scene<'_>) -> Option<Features> {
     Some(features)
 }
 
-fn explain(scene: &Scene<'_>) -> Option<Account> {
-    let text = scene.text.as_ref()?;
+fn explain(sides: &Sides<'_>) -> Option<Explanation> {
+    let text = sides.text.as_ref()?;
     let past = Past::of(text)?;
     let (stretch, _) = past.likest_stretch()?;
     let (first, last) = (stretch.first()?.start.saturating_add(1), stretch.last()?.end());
@@ -142,7 +144,7 @@ fn explain(scene: &Scene<'_>) -> Option<Account> {
     let again = calls.iter().filter_map(|(call, old)| Some((call.spelled(), (*old)?.end())));
     let again = again.collect_vec();
     let terms =
-        marking(text, scene.after, |u| f64::from(is_revived(u)) * u.after.weight * u.rarity);
+        marking(text, sides.after, |u| f64::from(is_revived(u)) * u.after.weight * u.rarity);
     let middle = stretch[stretch.len() / 2].start;
     let requests = past.left.iter().filter(|old| old.start <= middle);
     let request = requests

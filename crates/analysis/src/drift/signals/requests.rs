@@ -3,11 +3,11 @@
 
 use seamwatch_model::drift::WINDOW_TURNS;
 
-use super::{Features, scarcity};
-use crate::drift::lexicon::Usage;
-use crate::drift::moment::{Form, Request};
-use crate::drift::scene::Text;
-use crate::drift::stats::Prior;
+use super::signal::Features;
+use crate::drift::lexicon::TermUse;
+use crate::drift::sample::{Form, Request};
+use crate::drift::sides::Text;
+use crate::drift::stats::{Prior, scarcity};
 
 /// What [`unexplained`] gives when the user said nothing.
 pub const UNEXPLAINED: f64 = 3.9;
@@ -28,25 +28,25 @@ pub fn explain_the_window(text: &Text<'_>) -> bool {
 }
 
 fn explained_share(text: &Text<'_>) -> f64 {
-    let stress = |usage: &Usage| (usage.emphasis() / (1.0 + usage.before.used)).powi(2);
-    text.lexicon.share(stress, Usage::is_asked, Prior(0.0, 3.0))
+    let stress = |usage: &TermUse| (usage.emphasis() / (1.0 + usage.before.used)).powi(2);
+    text.lexicon.share(stress, TermUse::is_asked, Prior(0.0, 3.0))
 }
 
 pub fn features(text: &Text<'_>) -> Features {
     let lexicon = &text.lexicon;
-    let asked = |usage: &Usage| f64::from(usage.is_asked());
-    let ignored = |usage: &Usage| !usage.is_used();
-    let novelty = |usage: &Usage| f64::from(usage.is_new()) * usage.after.weight.sqrt();
-    let introduced = |usage: &Usage| usage.is_new() && usage.is_supplied();
-    let named = |usage: &Usage| asked(usage) * f64::from(usage.term.is_identifier());
-    let current = |usage: &Usage| asked(usage) * usage.before.wide.min(1.0);
-    let answer = |usage: &Usage| {
+    let asked = |usage: &TermUse| f64::from(usage.is_asked());
+    let ignored = |usage: &TermUse| !usage.is_used();
+    let novelty = |usage: &TermUse| f64::from(usage.is_new()) * usage.after.weight.sqrt();
+    let introduced = |usage: &TermUse| usage.is_new() && usage.is_supplied();
+    let named = |usage: &TermUse| asked(usage) * f64::from(usage.term.is_identifier());
+    let current = |usage: &TermUse| asked(usage) * usage.before.wide.min(1.0);
+    let answer = |usage: &TermUse| {
         let unfamiliar = 1.0 / (1.0 + usage.before.used);
         (asked(usage) * unfamiliar, usage.after.weight.sqrt() * unfamiliar)
     };
     let mut features = vec![
         ("unexplained", unexplained(text)),
-        ("unsupplied", scarcity(lexicon.share(novelty, Usage::is_supplied, Prior(0.0, 3.0)))),
+        ("unsupplied", scarcity(lexicon.share(novelty, TermUse::is_supplied, Prior(0.0, 3.0)))),
         ("unlike_request", scarcity(lexicon.likeness(answer))),
         ("news_ignored", lexicon.share(|u| f64::from(introduced(u)), ignored, Prior(0.7, 2.0))),
         ("news_not_acted_on", -lexicon.count(|u| introduced(u) && u.after.targets > 0.0).ln_1p()),
@@ -113,10 +113,10 @@ fn uptakes<'a>(text: &Text<'a>) -> Vec<Uptake<'a>> {
         let request = text.after[index].request.as_deref()?;
         let next = |turns| text.after[index..].iter().take(turns);
         let used_within = |turns| {
-            let used = |term: &_| next(turns).any(|moment| moment.mentions(*term));
+            let used = |term: &_| next(turns).any(|sample| sample.mentions(*term));
             request.terms.terms().filter(used).map(weight).sum()
         };
-        let answer = next(3).flat_map(|moment| moment.prose.terms().chain(moment.targets.terms()));
+        let answer = next(3).flat_map(|sample| sample.prose.terms().chain(sample.targets.terms()));
         Some(Uptake {
             request,
             asked: request.terms.terms().map(weight).sum(),

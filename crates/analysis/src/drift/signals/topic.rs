@@ -3,12 +3,14 @@
 use seamwatch_model::finding::FindingKind;
 use serde_json::json;
 
-use super::{Account, Features, Measure, Signal, cited, language, requests, scarcity, turnover};
+use super::phrases::{cited, turnover};
+use super::signal::{Explanation, Features, Measure, Signal};
+use super::{language, requests};
 use crate::drift::comparison::came_and_went;
-use crate::drift::lexicon::Usage;
-use crate::drift::moment::Form;
-use crate::drift::scene::{Scene, Text};
-use crate::drift::stats::Prior;
+use crate::drift::lexicon::TermUse;
+use crate::drift::sample::Form;
+use crate::drift::sides::{Sides, Text};
+use crate::drift::stats::{Prior, scarcity};
 
 pub const SIGNAL: Signal =
     Signal { kind: FindingKind::TopicShift, measure: Measure::Fitted(measure), explain };
@@ -16,44 +18,45 @@ pub const SIGNAL: Signal =
 const FEWEST_TERMS: f64 = 3.0;
 
 /// The text, unless a change of language or a restored checkpoint is bound to have broken it off.
-pub fn continuous<'a, 'b>(scene: &'a Scene<'b>) -> Option<&'a Text<'b>> {
-    let text = scene.text.as_ref().filter(|_| language::switch(scene).is_none())?;
+pub fn continuous<'a, 'b>(sides: &'a Sides<'b>) -> Option<&'a Text<'b>> {
+    let text = sides.text.as_ref().filter(|_| language::switch(sides).is_none())?;
     let has_past = text.lexicon.count(|usage| usage.before.wide > 0.0) >= FEWEST_TERMS;
     has_past.then_some(text)
 }
 
-fn measure(scene: &Scene<'_>) -> Option<Features> {
-    let text = continuous(scene)?;
+fn measure(sides: &Sides<'_>) -> Option<Features> {
+    let text = continuous(sides)?;
     let lexicon = &text.lexicon;
-    let strange = |usage: &Usage| !usage.is_grounded();
+    let strange = |usage: &TermUse| !usage.is_grounded();
     // The next file or the next order has a new name. Another subject brings new words as well.
     if lexicon.count(|usage| strange(usage) && !usage.term.is_identifier()) < FEWEST_TERMS {
         return None;
     }
-    let named = |usage: &Usage| f64::from(usage.term.is_identifier());
-    let in_prose = |usage: &Usage| f64::from(usage.after.prose > 0.0);
-    let in_targets = |usage: &Usage| f64::from(usage.after.targets > 0.0);
-    let rare = |usage: &Usage| usage.rarity.powi(2);
-    let across =
-        |usage: &Usage| (usage.before.wide * rare(usage), usage.after.weight.ln_1p() * rare(usage));
+    let named = |usage: &TermUse| f64::from(usage.term.is_identifier());
+    let in_prose = |usage: &TermUse| f64::from(usage.after.prose > 0.0);
+    let in_targets = |usage: &TermUse| f64::from(usage.after.targets > 0.0);
+    let rare = |usage: &TermUse| usage.rarity.powi(2);
+    let across = |usage: &TermUse| {
+        (usage.before.wide * rare(usage), usage.after.weight.ln_1p() * rare(usage))
+    };
     // What the window should dwell on: what the session dwelt on lately, and what the user brings.
-    let expected = |usage: &Usage| {
+    let expected = |usage: &TermUse| {
         let lately = 0.4 * (usage.before.weight - 1.0).max(0.0).sqrt() * usage.recency();
         ((lately + f64::from(usage.is_supplied())) * usage.rarity, usage.emphasis() * usage.rarity)
     };
-    let subject = |usage: &Usage| {
+    let subject = |usage: &TermUse| {
         f64::from(usage.before.prose > 0.0 && usage.before.targets > 0.0)
             * usage.recency()
             * usage.rarity
     };
     let mut features = vec![
-        ("strange_stress", lexicon.share(Usage::emphasis, strange, Prior(0.4, 3.0))),
+        ("strange_stress", lexicon.share(TermUse::emphasis, strange, Prior(0.4, 3.0))),
         ("strange_prose", lexicon.share(|u| in_prose(u) * u.rarity, strange, Prior(0.5, 3.0))),
         ("strange_targets", lexicon.share(|u| in_targets(u) * u.rarity, strange, Prior(0.5, 3.0))),
         ("unlike_recent_work", scarcity(lexicon.likeness(across))),
         ("new_subject", lexicon.count(|u| strange(u) && in_prose(u) * in_targets(u) > 0.0).ln_1p()),
         ("unexpected", scarcity(lexicon.likeness(expected))),
-        ("subject_dropped", scarcity(lexicon.share(subject, Usage::is_used, Prior(0.3, 1.0)))),
+        ("subject_dropped", scarcity(lexicon.share(subject, TermUse::is_used, Prior(0.3, 1.0)))),
         (
             "strange_prose_stress",
             lexicon.share(|u| in_prose(u) * u.emphasis(), strange, Prior(0.4, 3.0)),
@@ -68,7 +71,7 @@ fn measure(scene: &Scene<'_>) -> Option<Features> {
     ];
     if text.form == Form::Turns {
         let seam =
-            |usage: &Usage| (usage.before.near * rare(usage), usage.after.near * rare(usage));
+            |usage: &TermUse| (usage.before.near * rare(usage), usage.after.near * rare(usage));
         features.extend([
             ("broken_seam", scarcity(lexicon.likeness(seam))),
             (
@@ -90,9 +93,9 @@ fn measure(scene: &Scene<'_>) -> Option<Features> {
     Some(features)
 }
 
-fn explain(scene: &Scene<'_>) -> Option<Account> {
-    let (gained, lost) = came_and_went(scene, |usage| !usage.is_used() || !usage.is_grounded());
-    let dropped = requests::dropped(scene.text.as_ref()?).map(|request| &request.quote);
+fn explain(sides: &Sides<'_>) -> Option<Explanation> {
+    let (gained, lost) = came_and_went(sides, |usage| !usage.is_used() || !usage.is_grounded());
+    let dropped = requests::dropped(sides.text.as_ref()?).map(|request| &request.quote);
     let dropped = dropped.filter(|quote| !quote.is_empty());
     let opening = match dropped {
         Some(quote) => format!("The agent did not take up the request {}.", cited(quote)),

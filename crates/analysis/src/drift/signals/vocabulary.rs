@@ -3,37 +3,39 @@
 use seamwatch_model::finding::FindingKind;
 use serde_json::json;
 
-use super::{Account, Features, Measure, Signal, requests, scarcity, topic, turnover};
+use super::phrases::turnover;
+use super::signal::{Explanation, Features, Measure, Signal};
+use super::{requests, topic};
 use crate::drift::comparison::came_and_went;
-use crate::drift::lexicon::Usage;
-use crate::drift::moment::{Form, Moment};
-use crate::drift::scene::{Scene, Text};
-use crate::drift::stats::Prior;
+use crate::drift::lexicon::TermUse;
+use crate::drift::sample::{Form, Sample};
+use crate::drift::sides::{Sides, Text};
+use crate::drift::stats::{Prior, scarcity};
 
 pub const SIGNAL: Signal =
     Signal { kind: FindingKind::VocabularyShift, measure: Measure::Fitted(measure), explain };
 
 const FEWEST_TERMS: f64 = 3.0;
 
-fn is_loose(usage: &Usage) -> bool {
+fn is_loose(usage: &TermUse) -> bool {
     usage.after.prose > 0.0 && usage.after.targets == 0.0 && !usage.is_grounded()
 }
 
-fn measure(scene: &Scene<'_>) -> Option<Features> {
-    let text = topic::continuous(scene)?;
+fn measure(sides: &Sides<'_>) -> Option<Features> {
+    let text = topic::continuous(sides)?;
     let lexicon = &text.lexicon;
-    let said = |usage: &Usage| f64::from(usage.after.prose > 0.0);
-    let done = |usage: &Usage| f64::from(usage.after.targets > 0.0);
+    let said = |usage: &TermUse| f64::from(usage.after.prose > 0.0);
+    let done = |usage: &TermUse| f64::from(usage.after.targets > 0.0);
     let had_prose = lexicon.count(|usage| usage.before.prose > 0.0) >= FEWEST_TERMS;
     if !had_prose || lexicon.count(is_loose).min(lexicon.total(done)) < FEWEST_TERMS {
         return None;
     }
-    let is_done = |usage: &Usage| usage.after.targets > 0.0;
-    let is_said = |usage: &Usage| usage.after.prose > 0.0;
-    let across = |usage: &Usage| {
+    let is_done = |usage: &TermUse| usage.after.targets > 0.0;
+    let is_said = |usage: &TermUse| usage.after.prose > 0.0;
+    let across = |usage: &TermUse| {
         (usage.before.wide * usage.rarity.powi(2), usage.after.prose * usage.rarity.powi(2))
     };
-    let asked = |usage: &Usage| f64::from(usage.is_asked()) * usage.rarity;
+    let asked = |usage: &TermUse| f64::from(usage.is_asked()) * usage.rarity;
     let mut features = vec![
         (
             "said_not_done",
@@ -52,7 +54,7 @@ fn measure(scene: &Scene<'_>) -> Option<Features> {
         ("work_in_view", lexicon.total(done).min(300.0).ln()),
     ];
     if text.form == Form::Turns {
-        let named = |usage: &Usage| said(usage) * f64::from(usage.term.is_identifier());
+        let named = |usage: &TermUse| said(usage) * f64::from(usage.term.is_identifier());
         features.push(("loose_names", lexicon.share(named, is_loose, Prior(0.4, 2.0))));
         features.extend(disagreement(text));
     }
@@ -63,17 +65,17 @@ fn measure(scene: &Scene<'_>) -> Option<Features> {
 fn disagreement(text: &Text<'_>) -> Features {
     let mut terms = Vec::new();
     let mut idle_turns = 0.0;
-    for (index, moment) in text.after.iter().enumerate() {
-        let around: &[&Moment] =
+    for (index, sample) in text.after.iter().enumerate() {
+        let around: &[&Sample] =
             &text.after[index.saturating_sub(1)..text.after.len().min(index + 2)];
         let mut agreement = 0.0;
-        for term in moment.prose.terms() {
+        for term in sample.prose.terms() {
             let weight = text.lexicon.usage(term).rarity.powi(2);
             let agrees = around.iter().any(|near| near.targets.contains(term));
-            terms.push((weight / (moment.prose.len() as f64).sqrt(), agrees));
+            terms.push((weight / (sample.prose.len() as f64).sqrt(), agrees));
             agreement += weight * f64::from(agrees);
         }
-        if !moment.prose.is_empty() && !moment.targets.is_empty() {
+        if !sample.prose.is_empty() && !sample.targets.is_empty() {
             idle_turns += (1.0 - agreement).max(0.0);
         }
     }
@@ -83,9 +85,9 @@ fn disagreement(text: &Text<'_>) -> Features {
     ]
 }
 
-fn explain(scene: &Scene<'_>) -> Option<Account> {
-    let went = |usage: &Usage| usage.before.prose > 0.0 && !usage.is_used();
-    let (gained, lost) = came_and_went(scene, |usage| is_loose(usage) || went(usage));
+fn explain(sides: &Sides<'_>) -> Option<Explanation> {
+    let went = |usage: &TermUse| usage.before.prose > 0.0 && !usage.is_used();
+    let (gained, lost) = came_and_went(sides, |usage| is_loose(usage) || went(usage));
     let message = format!(
         "The agent writes of things that are in neither its tool calls, its earlier work nor the \
          user's messages.{}",

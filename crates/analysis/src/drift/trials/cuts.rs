@@ -11,9 +11,9 @@ use seamwatch_model::log::Entry;
 use crate::drift::bag::Bag;
 use crate::drift::comparison::shares;
 use crate::drift::history::{HISTORY_TURNS, History};
-use crate::drift::judge::{self, Look};
 use crate::drift::null::NO_EVIDENCE;
-use crate::drift::scene::Sides;
+use crate::drift::odds::{self, Look};
+use crate::drift::sides::Split;
 use crate::loose_calls::LooseCalls;
 
 /// The fewest turns between placebo boundaries. Closer ones would say the same thing twice.
@@ -46,9 +46,9 @@ impl Recording {
         };
         let events = events.filter(tells).collect_vec();
         let history = replay(&events);
-        let moments = history.split(0).1;
-        let bags = moments.iter().flat_map(|moment| [&moment.prose, &moment.targets]);
-        let tools = shares(&moments).into_iter().map(|(tool, share)| (tool.to_owned(), share));
+        let samples = history.split(0).1;
+        let bags = samples.iter().flat_map(|sample| [&sample.prose, &sample.targets]);
+        let tools = shares(&samples).into_iter().map(|(tool, share)| (tool.to_owned(), share));
         Self { subject: Bag::sum(bags).capped(SUBJECT_TERMS), tools: tools.collect(), events }
     }
 
@@ -141,7 +141,7 @@ pub fn each_look(
     past: &History,
     window: &[Payload],
     profile: Option<&Profile>,
-    mut see: impl FnMut(Look, &Sides<'_>),
+    mut see: impl FnMut(Look, &Split<'_>),
 ) {
     let (mut history, turn) = (past.clone(), past.turns());
     for event in window {
@@ -149,9 +149,9 @@ pub fn each_look(
         history.record(event, 0);
         history.read_up();
         if let Some(look) = Look::due(seen, history.turns() - turn)
-            && let Some(sides) = Sides::at(&history, turn, profile).filter(Sides::has_data)
+            && let Some(split) = Split::at(&history, turn, profile).filter(Split::has_data)
         {
-            see(look, &sides);
+            see(look, &split);
         }
     }
 }
@@ -164,11 +164,11 @@ pub fn score<'a>(
 ) -> Option<(Input, &'a Model, f64)> {
     let mut highest = None;
     let profile = calibration.and_then(|own| own.profile.as_ref());
-    each_look(past, window, profile, |look, sides| {
-        if let Some((_, model)) = judge::model_for(calibration, sides.input()) {
-            let score = judge::strongest(&judge::read(sides, &sides.scene(), model, look));
+    each_look(past, window, profile, |look, split| {
+        if let Some((_, model)) = odds::model_for(calibration, split.input()) {
+            let score = odds::strongest(&odds::of_signals(split, &split.sides(), model, look));
             let so_far = highest.map_or(NO_EVIDENCE, |(_, _, score)| score);
-            highest = Some((sides.input(), model, score.max(so_far)));
+            highest = Some((split.input(), model, score.max(so_far)));
         }
     });
     highest

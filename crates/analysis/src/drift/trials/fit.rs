@@ -7,11 +7,11 @@ use seamwatch_model::calibration::{Calibration, FalseAlarmRate, Input, Model};
 
 use super::backtest::{Share, placebo_p_values};
 use super::cuts::{Recording, placebos, replay, score};
+use super::training::weights_for;
 use super::variants::{VARIANTS, sent_as};
-use super::weights::weights_for;
-use crate::drift::judge::model_for;
 use crate::drift::null::tabulate;
-use crate::drift::signals::profile_of;
+use crate::drift::odds::model_for;
+use crate::drift::profile::profile_of;
 
 /// With fewer, a rate of one in a hundred would be read from a single placebo or none.
 const FEWEST_PLACEBOS: usize = 200;

@@ -6,8 +6,8 @@ mod cuts;
 mod faults;
 mod fit;
 mod logistic;
+mod training;
 mod variants;
-mod weights;
 
 #[cfg(test)]
 pub use backtest::placebo_p_values;

@@ -10,9 +10,9 @@ use seamwatch_model::calibration::{Calibration, Input, Model, Scorer, Scorers};
 use seamwatch_model::drift::WINDOW_TURNS;
 use strum::VariantArray;
 
-use super::moment::Form;
 use super::null::NO_EVIDENCE;
-use super::scene::{Scene, Sides};
+use super::sample::Form;
+use super::sides::{Sides, Split};
 use super::signals::{Features, Measure, SIGNALS, Signal};
 
 /// What an early look gives up, to leave most of the budget for the look that sees more.
@@ -60,37 +60,36 @@ impl Look {
     }
 }
 
-pub struct Reading {
+pub struct Odds {
     pub signal: &'static Signal,
     pub score: f64,
 }
 
 /// The signals that have something to say, strongest first.
-pub fn read(sides: &Sides<'_>, scene: &Scene<'_>, model: &Model, look: Look) -> Vec<Reading> {
+pub fn of_signals(split: &Split<'_>, sides: &Sides<'_>, model: &Model, look: Look) -> Vec<Odds> {
     let scorers = look.scorers(model);
-    let handicap = match (look, sides.form()) {
+    let handicap = match (look, split.form()) {
         (Look::Early, Form::Turns) => EARLY_HANDICAP,
         (Look::Early, Form::Fingerprints) => EARLY_FINGERPRINT_HANDICAP,
         (Look::Full, _) => 0.0,
     };
-    let readings =
-        SIGNALS.iter().map(|signal| Reading { signal, score: score(signal, scene, scorers) });
-    let mut readings = readings.filter(|reading| reading.score > NO_EVIDENCE).collect_vec();
-    allow_for_habit(&mut readings, sides, scorers);
-    readings.iter_mut().for_each(|reading| reading.score -= handicap);
-    readings.sort_by(|a, b| b.score.total_cmp(&a.score));
-    readings
+    let all = SIGNALS.iter().map(|signal| Odds { signal, score: score(signal, sides, scorers) });
+    let mut all = all.filter(|odds| odds.score > NO_EVIDENCE).collect_vec();
+    allow_for_habit(&mut all, split, scorers);
+    all.iter_mut().for_each(|odds| odds.score -= handicap);
+    all.sort_by(|a, b| b.score.total_cmp(&a.score));
+    all
 }
 
-pub fn strongest(readings: &[Reading]) -> f64 {
-    readings.iter().map(|reading| reading.score).fold(NO_EVIDENCE, f64::max)
+pub fn strongest(all: &[Odds]) -> f64 {
+    all.iter().map(|odds| odds.score).fold(NO_EVIDENCE, f64::max)
 }
 
-fn score(signal: &Signal, scene: &Scene<'_>, scorers: &Scorers) -> f64 {
+fn score(signal: &Signal, sides: &Sides<'_>, scorers: &Scorers) -> f64 {
     let score = match signal.measure {
-        Measure::Ruled(measure) => measure(scene),
+        Measure::Ruled(measure) => measure(sides),
         Measure::Fitted(measure) => {
-            scorers.get(&signal.kind).and_then(|scorer| Some(weigh(scorer, &measure(scene)?)))
+            scorers.get(&signal.kind).and_then(|scorer| Some(weigh(scorer, &measure(sides)?)))
         }
     };
     score.filter(|score| score.is_finite()).unwrap_or(NO_EVIDENCE)
@@ -105,22 +104,22 @@ fn weigh(scorer: &Scorer, features: &Features) -> f64 {
 /// Some agents change subject, or say the same things, by nature. A fitted signal that stands out
 /// is scored at placebo boundaries in the session's own past too, and if it usually stands out there,
 /// it counts only for what it adds to the highest of them.
-fn allow_for_habit(readings: &mut [Reading], sides: &Sides<'_>, scorers: &Scorers) {
-    let stands_out = |reading: &&mut Reading| {
-        reading.score > ORDINARY && matches!(reading.signal.measure, Measure::Fitted(_))
+fn allow_for_habit(all: &mut [Odds], split: &Split<'_>, scorers: &Scorers) {
+    let stands_out = |odds: &&mut Odds| {
+        odds.score > ORDINARY && matches!(odds.signal.measure, Measure::Fitted(_))
     };
-    let mut suspects = readings.iter_mut().filter(stands_out).peekable();
+    let mut suspects = all.iter_mut().filter(stands_out).peekable();
     if suspects.peek().is_none() {
         return;
     }
-    let earlier = sides.earlier().take(OWN_PLACEBOS).collect_vec();
-    let scenes = earlier.iter().map(Sides::scene).collect_vec();
-    for reading in suspects {
-        let own = scenes.iter().map(|scene| score(reading.signal, scene, scorers));
+    let earlier = split.earlier().take(OWN_PLACEBOS).collect_vec();
+    let placebos = earlier.iter().map(Split::sides).collect_vec();
+    for odds in suspects {
+        let own = placebos.iter().map(|sides| score(odds.signal, sides, scorers));
         let own = own.sorted_by(f64::total_cmp).collect_vec();
         let median = own.get(own.len().saturating_sub(1) / 2);
         if let Some(highest) = own.last().filter(|_| median > Some(&ORDINARY)) {
-            reading.score = (reading.score - (highest - ORDINARY)).max(ORDINARY);
+            odds.score = (odds.score - (highest - ORDINARY)).max(ORDINARY);
         }
     }
 }

@@ -12,8 +12,8 @@ use super::faults::{Fault, Injector};
 use super::logistic::{self, Example};
 use super::variants::sent_as;
 use crate::drift::history::History;
-use crate::drift::judge::{Look, model_for};
 use crate::drift::null::rounded;
+use crate::drift::odds::{Look, model_for};
 use crate::drift::signals::{Measure, SIGNALS};
 
 const FEWEST_FAULTS: usize = 30;
@@ -42,12 +42,12 @@ fn weight_of(fault: Fault) -> f64 {
 
 /// The examples for one signal at one look.
 #[derive(Default)]
-struct Lesson {
+struct Examples {
     names: Vec<&'static str>,
     examples: Vec<Example>,
 }
 
-impl Lesson {
+impl Examples {
     fn scorer(&self) -> Option<Scorer> {
         let faults = self.examples.iter().filter(|example| example.is_fault).count();
         if faults < FEWEST_FAULTS {
@@ -61,29 +61,29 @@ impl Lesson {
     }
 }
 
-struct Lessons {
+struct TrainingSet {
     input: Input,
-    by_signal: BTreeMap<(Look, FindingKind), Lesson>,
+    by_signal: BTreeMap<(Look, FindingKind), Examples>,
 }
 
-impl Lessons {
+impl TrainingSet {
     /// A harmless window teaches every signal, and a faulty one the signal that should catch it.
     fn add(&mut self, past: &History, window: &[Payload], fault: Option<Fault>, weight: f64) {
-        each_look(past, &sent_as(self.input, window), None, |look, sides| {
-            if sides.input() != self.input {
+        each_look(past, &sent_as(self.input, window), None, |look, split| {
+            if split.input() != self.input {
                 return;
             }
-            let scene = sides.scene();
+            let sides = split.sides();
             for signal in &SIGNALS {
                 if fault.is_none_or(|fault| fault.finding() == signal.kind)
                     && let Measure::Fitted(measure) = signal.measure
-                    && let Some(features) = measure(&scene)
+                    && let Some(features) = measure(&sides)
                 {
-                    let lesson = self.by_signal.entry((look, signal.kind)).or_default();
+                    let examples = self.by_signal.entry((look, signal.kind)).or_default();
                     let (names, features) = features.into_iter().unzip();
-                    if lesson.names.is_empty() || lesson.names == names {
-                        lesson.names = names;
-                        lesson.examples.push(Example {
+                    if examples.names.is_empty() || examples.names == names {
+                        examples.names = names;
+                        examples.examples.push(Example {
                             features,
                             is_fault: fault.is_some(),
                             weight,
@@ -97,30 +97,30 @@ impl Lessons {
 
 /// A model with no null yet.
 pub fn weights_for(input: Input, recordings: &[&Recording]) -> Model {
-    let mut lessons = Lessons { input, by_signal: BTreeMap::new() };
+    let mut training = TrainingSet { input, by_signal: BTreeMap::new() };
     let stride = stride_for(recordings);
     for (index, recording) in recordings.iter().enumerate() {
         let mut injector = Injector::new(recordings, index);
         for (number, cut) in recording.cuts(stride).enumerate() {
             let past = replay(&sent_as(input, cut.past));
             // Most real compactions are harmless, and show the re-reading that follows one.
-            lessons.add(&past, &cut.window, None, 1.0);
+            training.add(&past, &cut.window, None, 1.0);
             if cut.is_real || number % 2 == 1 {
                 continue;
             }
             if let Some(window) = injector.redirect() {
-                lessons.add(&past, &window, None, redirect_weight(input));
+                training.add(&past, &window, None, redirect_weight(input));
             }
             for &fault in Fault::VARIANTS {
                 if let Some(window) = injector.inject(fault, &cut) {
-                    lessons.add(&past, &window, Some(fault), weight_of(fault));
+                    training.add(&past, &window, Some(fault), weight_of(fault));
                 }
             }
         }
     }
     let scorers = |look| {
-        let lessons = lessons.by_signal.iter().filter(|((at, _), _)| *at == look);
-        let fitted = lessons.filter_map(|((_, kind), lesson)| Some((*kind, lesson.scorer()?)));
+        let training = training.by_signal.iter().filter(|((at, _), _)| *at == look);
+        let fitted = training.filter_map(|((_, kind), examples)| Some((*kind, examples.scorer()?)));
         // A signal with too few faults to learn from keeps its built-in weights.
         let built_in = model_for(None, input).map(|(_, model)| look.scorers(model).clone());
         built_in.into_iter().flatten().chain(fitted).collect()

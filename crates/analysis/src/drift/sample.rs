@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 use seamwatch_model::event::{Fingerprint, ToolKind, Topic, Turn, Weights};
+use seamwatch_model::text::clip;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -14,9 +15,9 @@ const TERMS_A_FINGERPRINT: usize = 800;
 const CALLS_KEPT: usize = 64;
 const LABELS_SPELLED: usize = 24;
 const EMBEDDING_DIMENSIONS: usize = 256;
-const NAME_BYTES: usize = 96;
-const TARGET_BYTES: usize = 200;
-const QUOTE_BYTES: usize = 240;
+const NAME_CHARS: usize = 96;
+const TARGET_CHARS: usize = 200;
+const QUOTE_CHARS: usize = 240;
 /// A turn with more text than this is read at once, to keep the state small.
 const UNREAD_BYTES: usize = 4096;
 /// Keeps sums and squares of weights finite.
@@ -32,7 +33,7 @@ pub enum Form {
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Moment {
+pub struct Sample {
     pub form: Form,
     /// How many turns the session had taken before it.
     pub start: u64,
@@ -95,23 +96,27 @@ impl Request {
         Self {
             terms: Bag::sum([&terms, &earlier.terms]).capped(2 * TERMS_A_TURN),
             language: language.or(earlier.language),
-            quote: if says_more { clip(text.trim(), QUOTE_BYTES) } else { earlier.quote },
+            quote: if says_more {
+                clip(text.trim(), QUOTE_CHARS).to_owned()
+            } else {
+                earlier.quote
+            },
         }
     }
 }
 
-impl Moment {
+impl Sample {
     pub fn of_turn(turn: &Turn, request: Option<Box<Request>>) -> Self {
         let tools = &turn.tools[..turn.tools.len().min(CALLS_KEPT)];
         let calls = tools.iter().map(|call| Call {
-            tool: clip(&call.name, NAME_BYTES),
+            tool: clip(&call.name, NAME_CHARS).to_owned(),
             count: 1.0,
             key: (!call.target.is_empty()).then(|| xxh3_64(call.target.as_bytes()) as u32),
             kind: call.kind,
             failed: call.error,
             target: call.target.clone(),
         });
-        let mut moment = Self {
+        let mut sample = Self {
             turns: 1,
             unread: true,
             calls: calls.collect(),
@@ -120,10 +125,10 @@ impl Moment {
             quote: turn.text.clone(),
             ..Self::default()
         };
-        if moment.wording_bytes() > UNREAD_BYTES {
-            moment.read();
+        if sample.quoted_bytes() > UNREAD_BYTES {
+            sample.read();
         }
-        moment
+        sample
     }
 
     /// Cuts an unread turn into terms, and keeps only the start of its text.
@@ -132,8 +137,8 @@ impl Moment {
         let (targets, _) = Bag::read(self.calls.iter().map(|call| call.target.as_str()));
         (self.prose, self.targets) = (prose.capped(TERMS_A_TURN), targets.capped(TERMS_A_TURN));
         (self.language, self.unread) = (language, false);
-        shorten(&mut self.quote, QUOTE_BYTES);
-        self.calls.iter_mut().for_each(|call| shorten(&mut call.target, TARGET_BYTES));
+        shorten(&mut self.quote, QUOTE_CHARS);
+        self.calls.iter_mut().for_each(|call| shorten(&mut call.target, TARGET_CHARS));
     }
 
     /// `said` is a `user` event that came with the window. Its terms count where the fingerprint
@@ -150,7 +155,11 @@ impl Moment {
             None => (&none, Vec::new()),
         };
         let calls: Vec<Call> = heaviest(&window.tools, CALLS_KEPT)
-            .map(|(tool, count)| Call { tool: clip(tool, NAME_BYTES), count, ..Call::default() })
+            .map(|(tool, count)| Call {
+                tool: clip(tool, NAME_CHARS).to_owned(),
+                count,
+                ..Call::default()
+            })
             .collect();
         let total: f32 = calls.iter().map(|call| call.count).sum();
 
@@ -171,7 +180,7 @@ impl Moment {
             prose: bag(&window.vocabulary),
             targets: bag(labels),
             embedding,
-            quote: spelled.map(|(key, _)| key).filter(|key| key.len() <= NAME_BYTES).join("\n"),
+            quote: spelled.map(|(key, _)| key).filter(|key| key.len() <= NAME_CHARS).join("\n"),
             ..Self::default()
         }
     }
@@ -221,12 +230,12 @@ impl Moment {
         self.prose.contains(term) || self.targets.contains(term)
     }
 
-    pub fn wording_bytes(&self) -> usize {
+    pub fn quoted_bytes(&self) -> usize {
         self.quote.len() + self.calls.iter().map(|call| call.target.len()).sum::<usize>()
     }
 
     /// Lets go of the text, once it is too old to be quoted.
-    pub fn forget_wording(&mut self) {
+    pub fn forget_quotes(&mut self) {
         self.quote = String::new();
         self.calls.iter_mut().for_each(|call| call.target = String::new());
     }
@@ -248,17 +257,13 @@ impl Call {
     }
 }
 
-pub fn turns_in<'a>(moments: impl IntoIterator<Item = &'a Moment>) -> u64 {
-    moments.into_iter().fold(0, |turns, moment| turns.saturating_add(moment.turns))
+pub fn turns_in<'a>(samples: impl IntoIterator<Item = &'a Sample>) -> u64 {
+    samples.into_iter().fold(0, |turns, sample| turns.saturating_add(sample.turns))
 }
 
-pub fn clip(text: &str, bytes: usize) -> String {
-    text[..text.floor_char_boundary(bytes)].to_owned()
-}
-
-fn shorten(text: &mut String, bytes: usize) {
-    if text.len() > bytes {
-        *text = clip(text, bytes);
+fn shorten(text: &mut String, chars: usize) {
+    if text.len() > chars {
+        *text = clip(text, chars).to_owned();
     }
 }
 

@@ -8,44 +8,44 @@ use seamwatch_model::drift::WINDOW_TURNS;
 
 use super::history::History;
 use super::lexicon::Lexicon;
-use super::moment::{Form, Moment, turns_in};
+use super::sample::{Form, Sample, turns_in};
 
 /// A channel with fewer terms than this in the whole history is as good as absent.
 const FEWEST_TERMS: usize = 10;
 
-/// Each side of a boundary. Neither is empty unless a profile stands in for the history.
-pub struct Sides<'a> {
+/// A history, split at a boundary. Neither side is empty unless a profile stands in for the history.
+pub struct Split<'a> {
     history: &'a History,
     turn: u64,
     profile: Option<&'a Profile>,
-    before: Vec<&'a Moment>,
-    after: Vec<&'a Moment>,
+    before: Vec<&'a Sample>,
+    after: Vec<&'a Sample>,
     form: Form,
-    /// The moments whose terms can be compared, with short fingerprints merged.
-    comparable: Option<[Vec<Cow<'a, Moment>>; 2]>,
+    /// The samples whose terms can be compared, with short fingerprints merged.
+    comparable: Option<[Vec<Cow<'a, Sample>>; 2]>,
 }
 
 /// What the signals see.
-pub struct Scene<'a> {
+pub struct Sides<'a> {
     pub history: &'a History,
     /// How many turns came before the boundary.
     pub turn: u64,
     /// Set when it stands in for a history that is too short.
     pub profile: Option<&'a Profile>,
-    pub before: &'a [&'a Moment],
-    pub after: &'a [&'a Moment],
+    pub before: &'a [&'a Sample],
+    pub after: &'a [&'a Sample],
     pub text: Option<Text<'a>>,
 }
 
-/// The moments of one form, and their terms.
+/// The samples of one form, and their terms.
 pub struct Text<'a> {
     pub form: Form,
-    pub before: Vec<&'a Moment>,
-    pub after: Vec<&'a Moment>,
+    pub before: Vec<&'a Sample>,
+    pub after: Vec<&'a Sample>,
     pub lexicon: Lexicon,
 }
 
-impl<'a> Sides<'a> {
+impl<'a> Split<'a> {
     /// Around the boundary after `turn` turns. `None` if there is nothing to compare with.
     pub fn at(history: &'a History, turn: u64, profile: Option<&'a Profile>) -> Option<Self> {
         let (before, after) = history.split(turn);
@@ -57,11 +57,11 @@ impl<'a> Sides<'a> {
         history: &'a History,
         turn: u64,
         profile: Option<&'a Profile>,
-        before: Vec<&'a Moment>,
-        after: Vec<&'a Moment>,
+        before: Vec<&'a Sample>,
+        after: Vec<&'a Sample>,
     ) -> Self {
-        let of = |form, side: &[&'a Moment]| -> Vec<&'a Moment> {
-            side.iter().copied().filter(|moment| moment.form == form).collect()
+        let of = |form, side: &[&'a Sample]| -> Vec<&'a Sample> {
+            side.iter().copied().filter(|sample| sample.form == form).collect()
         };
         let in_turns = of(Form::Turns, &after).len() as u64 * 2 >= turns_in(after.iter().copied());
         let form = if in_turns { Form::Turns } else { Form::Fingerprints };
@@ -84,20 +84,20 @@ impl<'a> Sides<'a> {
         let stride = (reach / 8).clamp(WINDOW_TURNS / 4, WINDOW_TURNS);
         let cuts = (0..reach.min(8)).map(move |step| span.saturating_add(step * stride));
         let cuts = cuts.take_while(move |back| back.saturating_add(WINDOW_TURNS / 2) <= reach);
-        cuts.map(|back| self.before.partition_point(|moment| moment.end() <= self.turn - back))
+        cuts.map(|back| self.before.partition_point(|sample| sample.end() <= self.turn - back))
             .dedup()
             .filter(|cut| *cut > 0)
             .filter_map(move |cut| {
                 let (before, rest) = self.before.split_at(cut);
                 let turn = rest.first()?.start;
-                let after = rest.iter().copied().take_while(|moment| moment.start - turn < span);
+                let after = rest.iter().copied().take_while(|sample| sample.start - turn < span);
                 Some(Self::new(self.history, turn, self.profile, before.to_vec(), after.collect()))
             })
     }
 
     /// Whether there is anything to compare: turns with no text and no calls show nothing.
     pub fn has_data(&self) -> bool {
-        let shows = |side: &[&Moment]| side.iter().any(|moment| !moment.is_blank());
+        let shows = |side: &[&Sample]| side.iter().any(|sample| !sample.is_blank());
         shows(&self.after) && (self.profile.is_some() || shows(&self.before))
     }
 
@@ -109,11 +109,11 @@ impl<'a> Sides<'a> {
         if self.profile.is_some() {
             return Input::ShortHistory;
         }
-        let has = |terms: fn(&Moment) -> usize| {
-            let past = self.before.iter().filter(|moment| moment.form == self.form);
-            past.map(|moment| terms(moment)).sum::<usize>() >= FEWEST_TERMS
+        let has = |terms: fn(&Sample) -> usize| {
+            let past = self.before.iter().filter(|sample| sample.form == self.form);
+            past.map(|sample| terms(sample)).sum::<usize>() >= FEWEST_TERMS
         };
-        match (self.form, has(|moment| moment.prose.len()), has(|moment| moment.targets.len())) {
+        match (self.form, has(|sample| sample.prose.len()), has(|sample| sample.targets.len())) {
             (Form::Turns, true, true) => Input::Turns,
             (Form::Turns, false, true) => Input::TurnsWithoutText,
             (Form::Turns, _, false) => Input::TurnsWithoutTargets,
@@ -123,21 +123,21 @@ impl<'a> Sides<'a> {
         }
     }
 
-    pub fn scene(&self) -> Scene<'_> {
-        let text = self.comparable.as_ref().map(|sides| {
+    pub fn sides(&self) -> Sides<'_> {
+        let text = self.comparable.as_ref().map(|both| {
             let [before, after] =
-                sides.each_ref().map(|side| side.iter().map(Cow::as_ref).collect_vec());
+                both.each_ref().map(|side| side.iter().map(Cow::as_ref).collect_vec());
             Text { form: self.form, lexicon: Lexicon::of(&before, &after), before, after }
         });
         let Self { history, turn, profile, .. } = *self;
-        Scene { history, turn, profile, before: &self.before, after: &self.after, text }
+        Sides { history, turn, profile, before: &self.before, after: &self.after, text }
     }
 }
 
-impl Scene<'_> {
+impl Sides<'_> {
     /// The last window's worth of turns before the boundary.
-    pub fn recent(&self) -> &[&Moment] {
-        let is_old = |moment: &&Moment| self.turn.saturating_sub(moment.end()) >= WINDOW_TURNS;
+    pub fn recent(&self) -> &[&Sample] {
+        let is_old = |sample: &&Sample| self.turn.saturating_sub(sample.end()) >= WINDOW_TURNS;
         &self.before[self.before.partition_point(is_old)..]
     }
 
@@ -147,18 +147,18 @@ impl Scene<'_> {
 }
 
 /// Fingerprints merged into blocks of at least `span` turns, counted back from the latest.
-fn blocks<'a>(mut rest: &[&'a Moment], span: u64) -> Vec<Cow<'a, Moment>> {
+fn blocks<'a>(mut rest: &[&'a Sample], span: u64) -> Vec<Cow<'a, Sample>> {
     let mut blocks = Vec::new();
     while !rest.is_empty() {
         let mut turns = 0_u64;
-        let start = rest.iter().rposition(|moment| {
-            turns = turns.saturating_add(moment.turns);
+        let start = rest.iter().rposition(|sample| {
+            turns = turns.saturating_add(sample.turns);
             turns >= span
         });
         let (older, block) = rest.split_at(start.unwrap_or(0));
         blocks.push(match block {
             [whole] => Cow::Borrowed(*whole),
-            parts => Cow::Owned(Moment::merged(parts)),
+            parts => Cow::Owned(Sample::merged(parts)),
         });
         rest = older;
     }
