@@ -13,6 +13,7 @@ use seamwatch_analysis::drift::trials::{Fault, Recording, Share, try_out};
 use seamwatch_model::calibration::{BUILT_IN, Calibration, FalseAlarmRate};
 use seamwatch_model::drift::WINDOW_TURNS;
 use seamwatch_model::event::SessionKey;
+use seamwatch_model::judgement::Judgements;
 use seamwatch_model::log::Entry;
 use seamwatch_model::settings::Settings;
 use seamwatch_model::text::counted;
@@ -157,7 +158,7 @@ fn backtest(
 /// The turn and the p-value of each boundary that was tested.
 fn tests(key: &SessionKey, entries: &[Entry], settings: &Settings) -> Vec<(u64, f64)> {
     let mut analyzer = Analyzer::new(key.clone());
-    entries.iter().for_each(|entry| analyzer.observe(entry, settings));
+    entries.iter().for_each(|entry| analyzer.observe(entry, settings, &Judgements::default()));
     let boundaries = analyzer.changed_boundaries();
     boundaries.filter_map(|boundary| Some((boundary.turn, boundary.behaviour.p_value?))).collect()
 }

@@ -50,7 +50,7 @@ fn the_report_shows_every_subject() {
     for expected in [
         "billing/march\n50 turns, 50 tool calls, 1 boundary, 2026-03-02 09:00 to 2026-03-02 09:27 UTC",
         "  Boundary 1: drifted  after turn 30, 2026-03-02 09:17, auto\n    Behaviour   p ",
-        "    Pins        1 lost (rounding)\n",
+        "    Pins        1 lost (rounding; judged by the rules)\n",
         "    Forgetting  unobserved: 40 records traced, 10 unexplained\n",
         "    critical    ",
         "[loop]\n",

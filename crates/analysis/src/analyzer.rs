@@ -3,6 +3,7 @@
 use seamwatch_model::boundary::Boundary;
 use seamwatch_model::concern::Concern;
 use seamwatch_model::event::{Payload, SessionKey};
+use seamwatch_model::judgement::{Judgements, Question};
 use seamwatch_model::log::Entry;
 use seamwatch_model::recommendation::Briefing;
 use seamwatch_model::session::{Session, SessionOverview};
@@ -73,7 +74,7 @@ impl Analyzer {
     }
 
     /// Takes the next event in the session's order. The settings are the same for every call.
-    pub fn observe(&mut self, entry: &Entry, settings: &Settings) {
+    pub fn observe(&mut self, entry: &Entry, settings: &Settings, judgements: &Judgements) {
         let turns_before = self.turns;
         self.count(entry);
         let gathered = self.loose_calls.gather(entry);
@@ -85,6 +86,7 @@ impl Analyzer {
         let step = Step {
             entry,
             settings,
+            judgements,
             position: self.events,
             turns_before,
             opens: is_boundary.then(|| self.open_boundary(entry, turns_before)),
@@ -96,6 +98,12 @@ impl Analyzer {
         self.drift.observe(&step, &mut self.timeline);
         self.rent.observe(&step, &mut self.timeline);
         self.advice.observe(&step, &mut self.timeline);
+    }
+
+    /// What a model is to be asked, each with the number of its compaction's entry. The pins stay
+    /// `pending` until that entry is observed again, with the answers.
+    pub fn take_questions(&mut self) -> Vec<(u64, Question)> {
+        self.timeline.take_questions()
     }
 
     fn count(&mut self, entry: &Entry) {

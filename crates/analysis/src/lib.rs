@@ -1,7 +1,7 @@
 //! From a session's ordered events to its boundaries, findings and advice.
 //!
-//! Everything here is a pure function of the events and the settings: no database, no network, no
-//! async and no clock. The server and `seamwatch analyze` run the same [`Analyzer`].
+//! Everything here is a pure function of the events, the settings and the stored judgements: no
+//! database, no network, no async and no clock. The server and `seamwatch analyze` run the same [`Analyzer`].
 
 pub mod advice;
 mod analyzer;

@@ -1,6 +1,7 @@
 //! One event, as each subject of the analysis sees it.
 
 use seamwatch_model::finding::{Finding, FindingKind};
+use seamwatch_model::judgement::Judgements;
 use seamwatch_model::log::Entry;
 use seamwatch_model::settings::Settings;
 use serde_json::Value;
@@ -8,6 +9,7 @@ use serde_json::Value;
 pub struct Step<'a> {
     pub entry: &'a Entry,
     pub settings: &'a Settings,
+    pub judgements: &'a Judgements,
     /// The event's place in the session's order, from 1.
     pub position: u64,
     /// How many turns came before the event.

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use seamwatch_model::event::{Event, SessionKey};
 use seamwatch_model::finding::{Finding, FindingKind};
+use seamwatch_model::judgement::{Judgements, Question};
 use seamwatch_model::log::Head;
 use seamwatch_model::session::Session;
 use seamwatch_model::settings::Settings;
@@ -15,6 +16,9 @@ use super::Analyzer;
 pub struct Story {
     pub analyzer: Analyzer,
     pub settings: Settings,
+    pub judgements: Judgements,
+    /// Every question left for a model so far, with its entry's number.
+    pub questions: Vec<(u64, Question)>,
     head: Head,
     clock: Timestamp,
 }
@@ -26,7 +30,14 @@ impl Story {
 
     pub fn with(settings: Settings) -> Self {
         let analyzer = Analyzer::new(SessionKey::new("agent", "story"));
-        Self { analyzer, settings, head: Head::EMPTY, clock: Timestamp::default() }
+        Self {
+            analyzer,
+            settings,
+            judgements: Judgements::default(),
+            questions: Vec::new(),
+            head: Head::EMPTY,
+            clock: Timestamp::default(),
+        }
     }
 
     pub fn pause(&mut self, duration: Duration) {
@@ -49,8 +60,9 @@ impl Story {
             entry.commit = commit;
             entry.receipt =
                 entry.id.as_ref().filter(|_| is_compaction).map(|id| format!("receipt-{id}"));
-            self.analyzer.observe(&entry, &self.settings);
+            self.analyzer.observe(&entry, &self.settings, &self.judgements);
         }
+        self.questions.extend(self.analyzer.take_questions());
         let session = self.analyzer.session(&self.settings);
         self.analyzer = Analyzer::restore(&self.analyzer.save().unwrap()).unwrap();
         assert_eq!(self.analyzer.session(&self.settings), session);

@@ -5,6 +5,7 @@ use std::mem;
 
 use seamwatch_model::boundary::Boundary;
 use seamwatch_model::finding::{Finding, FindingKind};
+use seamwatch_model::judgement::Question;
 use seamwatch_model::session::RECENT_BOUNDARIES;
 use serde::{Deserialize, Serialize};
 
@@ -42,6 +43,9 @@ pub struct Timeline {
     /// Boundaries that are no longer recent, from the first with a change that is not saved.
     #[serde(skip)]
     closed: Vec<Boundary>,
+    /// Each with the number of the entry that it is about.
+    #[serde(skip)]
+    questions: Vec<(u64, Question)>,
 }
 
 impl Timeline {
@@ -134,6 +138,11 @@ impl Timeline {
         }
     }
 
+    /// Leaves a question about the entry numbered `entry` for a model.
+    pub fn ask(&mut self, entry: u64, question: Question) {
+        self.questions.push((entry, question));
+    }
+
     fn index_of(&self, generation: u64) -> Option<usize> {
         usize::try_from(generation.checked_sub(self.recent.front()?.generation)?).ok()
     }
@@ -143,6 +152,10 @@ impl Timeline {
 impl Timeline {
     pub(super) fn set_notifying(&mut self, notifying: bool) {
         self.notifying = notifying;
+    }
+
+    pub(super) fn take_questions(&mut self) -> Vec<(u64, Question)> {
+        mem::take(&mut self.questions)
     }
 
     pub(super) fn open(&mut self, boundary: Boundary) {

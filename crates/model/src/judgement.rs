@@ -1,10 +1,57 @@
 //! Whether a text still says what a pin says, and who decided that.
 
+use std::collections::HashMap;
+
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 use strum::{IntoStaticStr, VariantArray};
 use utoipa::ToSchema;
 
+use crate::event::Compaction;
 use crate::survival::PinStatus;
+
+/// What models have said so far. The analysis takes it as an input and asks no model itself.
+#[derive(Debug, Clone, Default)]
+pub struct Judgements {
+    /// Whether a claim with no answer waits for a model's, or is `unknown`.
+    pub may_ask: bool,
+    /// By the key of the question.
+    pub answers: HashMap<String, Judgement>,
+}
+
+/// Asks whether a compaction's [remaining text](Compaction::remaining_text) still says a claim.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Question {
+    /// A hash of the claim and the text, in 32 hexadecimal digits.
+    pub key: String,
+    /// A pin's text, or its rationale.
+    pub claim: String,
+}
+
+impl Question {
+    pub fn new(claim: &str, text: &TextHash) -> Self {
+        let hash = Sha256::new().chain_update(text.0).chain_update(claim).finalize();
+        Self { key: hex::encode(&hash[..16]), claim: claim.to_owned() }
+    }
+}
+
+/// Stands for a text in the keys of its questions, so that it is hashed once for them all.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct TextHash([u8; 32]);
+
+impl TextHash {
+    pub fn of(text: &str) -> Self {
+        Self(Sha256::digest(text).into())
+    }
+}
+
+impl Compaction {
+    /// What claims are judged against: the summary, then the retained text.
+    pub fn remaining_text(&self) -> String {
+        let parts = [self.summary_text.as_deref(), self.retained_text.as_deref()];
+        Vec::from_iter(parts.into_iter().flatten()).join("\n\n")
+    }
+}
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Judgement {
@@ -33,6 +80,17 @@ pub enum Tier {
     Endpoint,
 }
 
+impl Tier {
+    /// To follow "judged by".
+    pub fn in_words(self) -> &'static str {
+        match self {
+            Self::Rules => "the rules",
+            Self::LocalModel => "the local model",
+            Self::Endpoint => "your endpoint",
+        }
+    }
+}
+
 /// Why nobody can say whether a pin is kept.
 #[derive(
     Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema, IntoStaticStr, VariantArray,
@@ -53,4 +111,37 @@ pub enum Doubt {
     Language,
     /// The endpoint's answer made no sense, or quoted no sentence of the text.
     BadAnswer,
+}
+
+impl Doubt {
+    /// To follow "unknown, since".
+    pub fn in_words(self) -> &'static str {
+        match self {
+            Self::Unreadable => "there is no summary to read",
+            Self::Unsure => "no answer was sure enough",
+            Self::JudgeOff => "the rules cannot tell and no model is in use",
+            Self::QueueFull => "too many pins were waiting for the model",
+            Self::ModelUnavailable => "the model was not available",
+            Self::Language => "the model does not know the language",
+            Self::BadAnswer => "the model's answer could not be used",
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Stored answers are found by this key, so it must not change between releases.
+    #[test]
+    fn a_question_has_a_fixed_key() {
+        let compaction = Compaction {
+            summary_text: Some("Summary.".into()),
+            retained_text: Some("Retained.".into()),
+            ..Compaction::default()
+        };
+        let question = Question::new("Claim.", &TextHash::of(&compaction.remaining_text()));
+        // sha256(sha256(b"Summary.\n\nRetained.").digest() + b"Claim.").hexdigest()[:32]
+        assert_eq!(question.key, "4a7bd47ae0b456aec5f083346b7c9eea");
+    }
 }

@@ -4,6 +4,8 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 use utoipa::ToSchema;
 
+use crate::judgement::{Doubt, Tier};
+
 /// The most pins that a session follows. Past it, the one sent longest ago makes way.
 pub const PINS_FOLLOWED: usize = 256;
 /// The same for suggested pins, which are counted apart so that they never displace a pin.
@@ -36,6 +38,23 @@ pub struct PinReport {
     /// The sentence that decided `status`, as the summary or the retained text has it. Like `text`,
     /// it is cut at 500 characters.
     pub sentence: Option<String>,
+    /// Who decided `status`. Null if nobody was asked.
+    #[serde(default)]
+    pub tier: Option<Tier>,
+    /// Why `status` is `unknown`, if it is.
+    #[serde(default)]
+    pub doubt: Option<Doubt>,
+}
+
+impl PinReport {
+    /// Who decided the status, or why nobody could, in words that follow the status.
+    pub fn grounds(&self) -> Option<String> {
+        match (self.status, self.doubt) {
+            (PinStatus::Pending, _) => Some("waiting for the model".to_owned()),
+            (_, Some(doubt)) => Some(doubt.in_words().to_owned()),
+            (_, None) => self.tier.map(|tier| format!("judged by {}", tier.in_words())),
+        }
+    }
 }
 
 #[derive(
@@ -59,8 +78,16 @@ pub enum PinStatus {
     Kept,
     Changed,
     Lost,
-    /// The summary is opaque, or the boundary was not announced.
+    /// Nobody can say. The pin's `doubt` says why.
     Unknown,
+    /// A model has been asked, and has not answered yet.
+    Pending,
+}
+
+impl PinStatus {
+    pub fn is_damage(self) -> bool {
+        matches!(self, Self::Lost | Self::Changed)
+    }
 }
 
 /// A pin in force, and how it stands now. One set since the latest boundary is `kept`.
@@ -73,13 +100,22 @@ pub struct StandingPin {
     pub suggested: bool,
     pub status: PinStatus,
     pub rationale_status: Option<PinStatus>,
+    /// The sentence that decided `status`.
+    #[serde(default)]
+    pub sentence: Option<String>,
+    /// Who decided `status`. Null if nobody was asked.
+    #[serde(default)]
+    pub tier: Option<Tier>,
+    /// Why `status` is `unknown`, if it is.
+    #[serde(default)]
+    pub doubt: Option<Doubt>,
 }
 
 /// Which pins a briefing restates.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum BriefedPins {
-    /// Those that are lost, changed or unknown.
+    /// Those that are not known to be kept.
     #[default]
     Doubtful,
     /// Every pin in force, for a summary that has not been reported yet.

@@ -12,6 +12,7 @@ use itertools::Itertools;
 use seamwatch_analysis::Analyzer;
 use seamwatch_model::boundary::Boundary;
 use seamwatch_model::finding::{Finding, Severity};
+use seamwatch_model::judgement::Judgements;
 use seamwatch_model::session::Session;
 use seamwatch_model::text::counted;
 
@@ -78,7 +79,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let mut sessions = spool.replay(|spooled, entries| {
         let mut analyzer = Analyzer::new(spooled.key);
         for entry in entries {
-            analyzer.observe(&entry?, spooled.settings);
+            analyzer.observe(&entry?, spooled.settings, &Judgements::default());
         }
         let (session, earlier) =
             (analyzer.session(spooled.settings), analyzer.into_final_boundaries());

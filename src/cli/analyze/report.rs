@@ -13,6 +13,7 @@ use seamwatch_model::rent::Rent;
 use seamwatch_model::session::{Session, SessionOverview};
 use seamwatch_model::survival::{PinReport, PinStatus, Survival};
 use seamwatch_model::text::{compact, counted, grouped};
+use strum::VariantArray;
 
 use super::layout::{Page, in_colour_of, minute};
 use super::ranking::boundaries;
@@ -105,14 +106,14 @@ fn summary(survival: &Survival) -> Option<String> {
 
 /// How many pins have each status. Those that were set by hand and did not survive are named.
 fn pins<'a>(pins: impl Iterator<Item = &'a PinReport> + Clone) -> Option<String> {
-    let statuses = [PinStatus::Kept, PinStatus::Changed, PinStatus::Lost, PinStatus::Unknown];
-    let groups = statuses.into_iter().filter_map(|status| {
+    let groups = PinStatus::VARIANTS.iter().filter_map(|&status| {
         let group = pins.clone().filter(|pin| pin.status == status).collect_vec();
-        let is_damage = matches!(status, PinStatus::Changed | PinStatus::Lost);
-        let named =
-            group.iter().filter(|pin| is_damage && !pin.suggested).map(|pin| pin.key.clone());
-        let names = listed(named, ", ").map(|names| format!(" ({names})")).unwrap_or_default();
-        (!group.is_empty()).then(|| format!("{} {status}{names}", group.len()))
+        let set = || group.iter().filter(|pin| !pin.suggested);
+        let named = set().filter(|_| status.is_damage()).map(|pin| pin.key.clone());
+        let grounds = set().filter_map(|pin| pin.grounds()).unique();
+        let notes = listed(listed(named, ", ").into_iter().chain(grounds), "; ");
+        let notes = notes.map(|notes| format!(" ({notes})")).unwrap_or_default();
+        (!group.is_empty()).then(|| format!("{} {status}{notes}", group.len()))
     });
     listed(groups, ", ")
 }

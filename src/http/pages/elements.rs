@@ -54,7 +54,7 @@ impl From<PinStatus> for Tone {
             PinStatus::Kept => Self::Good,
             PinStatus::Changed => Self::Warning,
             PinStatus::Lost => Self::Critical,
-            PinStatus::Unknown => Self::Neutral,
+            PinStatus::Unknown | PinStatus::Pending => Self::Neutral,
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use lru::LruCache;
 use seamwatch_analysis::Analyzer;
+use seamwatch_model::judgement::Judgements;
 use seamwatch_model::log::{Entry, Head};
 use seamwatch_model::session::SessionOverview;
 use tokio::task::block_in_place;
@@ -67,7 +68,7 @@ impl State {
     pub fn observe(&mut self, entries: Vec<Entry>) {
         block_in_place(|| {
             for entry in entries {
-                self.analyzer.observe(&entry, &self.profile.settings);
+                self.analyzer.observe(&entry, &self.profile.settings, &Judgements::default());
                 self.head = Head { events: self.head.events + 1, newest: entry.timestamp };
             }
         });

@@ -7,6 +7,7 @@ use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 use seamwatch_analysis::Analyzer;
 use seamwatch_model::event::{Event, SessionKey};
+use seamwatch_model::judgement::Judgements;
 use seamwatch_model::log::Head;
 use seamwatch_model::session::Session;
 use seamwatch_model::settings::Settings;
@@ -40,7 +41,11 @@ fn one_pass(events: &[Event]) -> Session {
     let (mut analyzer, mut head, settings) =
         (Analyzer::new(key()), Head::EMPTY, Settings::default());
     for event in events {
-        analyzer.observe(&head.admit(event.clone(), Timestamp::default()), &settings);
+        analyzer.observe(
+            &head.admit(event.clone(), Timestamp::default()),
+            &settings,
+            &Judgements::default(),
+        );
     }
     analyzer.session(&settings)
 }

@@ -3,6 +3,7 @@ use std::time::Duration;
 use seamwatch_model::event::{Event, SessionKey};
 use seamwatch_model::finding::FindingKind::{CacheCollapse, TailGrowth};
 use seamwatch_model::finding::{Finding, FindingKind};
+use seamwatch_model::judgement::Judgements;
 use seamwatch_model::log::Head;
 use seamwatch_model::recommendation::Action;
 use seamwatch_model::rent::BustsByCause;
@@ -102,7 +103,7 @@ fn a_defaulted_timestamp_shows_no_pause() {
         let turn = with(with(turn, "agent", json!("a")), "session", json!("s"));
         let event: Event = serde_json::from_value(turn).unwrap();
         let arrival = Timestamp::default() + Duration::from_secs(hour * 3_600);
-        analyzer.observe(&head.admit(event, arrival), &settings);
+        analyzer.observe(&head.admit(event, arrival), &settings, &Judgements::default());
     }
     assert_eq!(kinds(&analyzer.overview(&settings).findings), [CacheCollapse]);
 }

@@ -17,6 +17,7 @@ use seamwatch_model::survival::{StandingPin, Survival};
 use serde::{Deserialize, Serialize};
 
 use self::details::Details;
+pub use self::judge::IndexedText;
 use self::pins::Pins;
 pub use self::suggest::rules_in;
 use super::seam::{Remains, typed};

@@ -42,6 +42,7 @@ fn report(pin: &PinReport) -> Markup {
                 @if let Some(rationale) = pin.rationale.filter(|status| *status != pin.status) {
                     (badge(rationale.into(), format!("rationale {rationale}")))
                 }
+                @if let Some(grounds) = pin.grounds() { small { (grounds) } }
                 @if pin.suggested { small { "suggested" } }
             }
             p { (pin.text) }
@@ -120,7 +121,16 @@ mod tests {
 
     fn pin(key: &str, status: PinStatus, sentence: &str) -> PinReport {
         let (key, sentence) = (key.to_owned(), Some(sentence.to_owned()));
-        PinReport { key, text: String::new(), suggested: false, status, rationale: None, sentence }
+        PinReport {
+            key,
+            text: String::new(),
+            suggested: false,
+            status,
+            rationale: None,
+            sentence,
+            tier: None,
+            doubt: None,
+        }
     }
 
     #[test]

@@ -5,6 +5,7 @@ use seamwatch_model::boundary::Boundary;
 use seamwatch_model::drift::{Behaviour, Verdict, WINDOW_TURNS};
 use seamwatch_model::event::Compaction;
 use seamwatch_model::forgetting::Audit;
+use seamwatch_model::judgement::Doubt;
 use seamwatch_model::survival::{PinReport, PinStatus};
 use seamwatch_model::text::{compact, counted, grouped, shortened};
 
@@ -96,10 +97,12 @@ fn pins(pins: &[PinReport]) -> Markup {
     if set.is_empty() {
         return figure("Pins", Tone::Neutral, "None set", "Pin what must survive");
     }
-    if count(PinStatus::Unknown) == set.len() {
+    if set.iter().all(|pin| pin.doubt == Some(Doubt::Unreadable)) {
         return figure("Pins", Tone::Neutral, "Unknown", "No summary to check");
     }
+    let pending = count(PinStatus::Pending);
     let (tone, note) = match (lost + changed, reasons_gone, count(PinStatus::Unknown)) {
+        (0, 0, _) if pending > 0 => (Tone::Neutral, format!("{pending} pending")),
         (0, 0, 0) => (Tone::Good, "None lost or changed".to_owned()),
         (0, 0, unknown) => (Tone::Neutral, format!("{unknown} unknown")),
         (0, gone, _) => (Tone::Warning, format!("{} lost", counted(gone as u64, "rationale"))),

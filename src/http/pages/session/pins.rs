@@ -58,7 +58,8 @@ fn row(pin: &PinReport, boundaries: &[Boundary]) -> Markup {
 
 fn cell(report: &PinReport) -> Markup {
     html! {
-        (state(report.status))
+        span title=[report.sentence.as_deref()] { (state(report.status)) }
+        @if let Some(grounds) = report.grounds() { small { (grounds) } }
         @if let (PinStatus::Kept, Some(fate @ (PinStatus::Lost | PinStatus::Changed))) =
             (report.status, report.rationale)
         {

@@ -33,15 +33,9 @@ pub fn refers_back(sentence: &str) -> bool {
 }
 
 /// How many of the likeliest sentences are read for one claim.
-#[derive(Clone, Copy)]
-pub enum Depth {
-    Thorough = 24,
-    /// For suggested pins, which raise no alert and which a long session has by the dozen.
-    Brief = 6,
-}
+const DEPTH: usize = 24;
 
 pub struct Evidence<'a> {
-    pub depth: Depth,
     sentences: Vec<Entry<'a>>,
     /// Each context, read once for all the sentences that share it.
     contexts: BTreeMap<&'a str, OnceCell<Statement>>,
@@ -68,7 +62,7 @@ impl<'a> Evidence<'a> {
         });
         let sentences = entries.collect_vec();
         let contexts = sentences.iter().map(|entry| (entry.context, OnceCell::new())).collect();
-        Self { depth: Depth::Thorough, sentences, contexts }
+        Self { sentences, contexts }
     }
 
     /// The sentences most likely to be about `claim`, read, in the order of the text.
@@ -77,7 +71,7 @@ impl<'a> Evidence<'a> {
         let shares = self.sentences.iter().map(|entry| cues.share_in(&entry.openings)).enumerate();
         let likeliest = shares
             .filter(|(_, share)| *share >= LEAST_SHARE)
-            .k_largest_by(self.depth as usize, |a, b| a.1.total_cmp(&b.1).then(a.0.cmp(&b.0)));
+            .k_largest_by(DEPTH, |a, b| a.1.total_cmp(&b.1).then(a.0.cmp(&b.0)));
         let passages = likeliest.map(|(index, _)| index).sorted().map(|index| {
             let entry = &self.sentences[index];
             let said = entry.read.get_or_init(|| entry.read());

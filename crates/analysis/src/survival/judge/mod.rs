@@ -13,10 +13,11 @@ mod wording;
 use std::sync::LazyLock;
 
 use regex::Regex;
+use seamwatch_model::judgement::{self, Tier};
 use seamwatch_model::survival::PinStatus;
 use seamwatch_model::text::sentences::sentences;
 
-pub use self::evidence::{Depth, Evidence};
+pub use self::evidence::Evidence;
 use self::passage::Passage;
 use super::reading::{Stance, Statement};
 use super::suggest::split_reason;
@@ -58,11 +59,32 @@ enum Vote {
     Contradicts(f64),
 }
 
+/// A text that claims are looked for in, read once for them all.
+pub struct IndexedText<'a>(Evidence<'a>);
+
+impl<'a> IndexedText<'a> {
+    pub fn new(texts: impl IntoIterator<Item = &'a str>) -> Self {
+        Self(Evidence::new(texts))
+    }
+
+    /// What the text does with `claim`, if the rules are sure.
+    pub fn judge(&self, claim: &str) -> Option<judgement::Judgement> {
+        let Judgement { status, sentence } = self.0.judge_fact(claim);
+        let sentence = Some(sentence?.to_owned());
+        Some(judgement::Judgement { status, tier: Tier::Rules, sentence, doubt: None })
+    }
+
+    pub fn surely_keeps(&self, claim: &str) -> bool {
+        self.judge(claim).is_some_and(|judgement| judgement.status == PinStatus::Kept)
+    }
+}
+
 impl<'a> Evidence<'a> {
     pub fn judge_fact(&self, text: &str) -> Judgement<'a> {
         self.judge(split_reason(text).0, Rigour::Fact)
     }
 
+    #[cfg(test)]
     pub fn judge_reason(&self, text: &str) -> Judgement<'a> {
         self.judge(text, Rigour::Reason)
     }
@@ -136,7 +158,7 @@ fn poll<'a>(
 fn worst<'a>(judgements: impl Iterator<Item = Judgement<'a>>) -> Judgement<'a> {
     let rank = |judgement: &Judgement<'_>| match judgement.status {
         PinStatus::Changed => 0,
-        PinStatus::Lost | PinStatus::Unknown => 1,
+        PinStatus::Lost | PinStatus::Unknown | PinStatus::Pending => 1,
         PinStatus::Kept => 2,
     };
     judgements.min_by_key(rank).unwrap_or(Judgement::LOST)

@@ -11,10 +11,10 @@ use seamwatch_model::text::sentences::{NAMED_CHARS, QUOTED_CHARS, excerpt};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::seam::{Remains, Summary};
+use super::answer::{Answer, Tiers};
+use super::track::Track;
 use crate::step::Step;
 use crate::survival::forbid::Forbid;
-use crate::survival::judge::Evidence;
 use crate::timeline::{Ending, Place, Timeline};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -29,55 +29,6 @@ pub struct Followed {
     pub sent_at: u64,
     fact: Track,
     reason: Track,
-}
-
-/// How a pin's text, or its rationale, has fared.
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
-struct Track {
-    status: PinStatus,
-    /// The position of the boundary at which it stopped being `kept`.
-    in_doubt_since: u64,
-    /// The damage that a finding has been raised for, and that finding's position.
-    reported: Option<(PinStatus, u64)>,
-}
-
-impl Track {
-    const KEPT: Self = Self { status: PinStatus::Kept, in_doubt_since: 0, reported: None };
-
-    fn is_damaged(self) -> bool {
-        matches!(self.status, PinStatus::Lost | PinStatus::Changed)
-    }
-
-    /// Takes a boundary's verdict, and says whether that undoes reported damage. An opaque summary
-    /// cannot bring back what was already gone.
-    fn advance(&mut self, status: PinStatus, position: u64) -> bool {
-        if self.status == PinStatus::Kept {
-            self.in_doubt_since = position;
-        }
-        if status != PinStatus::Unknown || !self.is_damaged() {
-            self.status = status;
-        }
-        status == PinStatus::Kept && self.reported.take().is_some()
-    }
-
-    /// Marks the present damage as reported, and says whether it is news. A pin that was lost and
-    /// now reads otherwise is worse off than was reported.
-    fn report(&mut self, position: u64) -> bool {
-        let is_worse = |(known, _)| (known, self.status) == (PinStatus::Lost, PinStatus::Changed);
-        let is_news = self.is_damaged() && self.reported.is_none_or(is_worse);
-        if is_news {
-            self.reported = Some((self.status, position));
-        }
-        is_news
-    }
-
-    fn go_back_to(&mut self, position: u64) {
-        if self.in_doubt_since > position {
-            *self = Self::KEPT;
-        } else if self.reported.is_some_and(|(_, at)| at > position) {
-            self.reported = None;
-        }
-    }
 }
 
 impl Followed {
@@ -103,9 +54,11 @@ impl Followed {
     /// Promotion puts nothing back in context, so a lost pin stays lost. The next summary that
     /// lacks it raises a finding that alerts.
     pub fn promote(&mut self, pin: &Pin, position: u64) {
-        let unreported = |track: Track| Track { reported: None, ..track };
-        let (fact, reason) = (unreported(self.fact), unreported(self.reason));
-        *self = Self { fact, reason, ..Self::new(pin, position) };
+        *self = Self {
+            fact: self.fact.unreported(),
+            reason: self.reason.unreported(),
+            ..Self::new(pin, position)
+        };
     }
 
     pub fn go_back_to(&mut self, position: u64) {
@@ -114,58 +67,69 @@ impl Followed {
     }
 
     pub fn standing(&self) -> StandingPin {
+        let fact = self.fact.standing();
         StandingPin {
             key: self.key.clone(),
             text: self.text.clone(),
             rationale: self.rationale.clone(),
             forbid: self.forbid.as_ref().map(|forbid| forbid.source().to_owned()),
             suggested: self.suggested,
-            status: self.fact.status,
-            rationale_status: self.rationale.as_ref().map(|_| self.reason.status),
+            status: fact.status,
+            rationale_status: self.rationale_status(),
+            sentence: fact.sentence,
+            tier: fact.tier,
+            doubt: fact.doubt,
+        }
+    }
+
+    fn rationale_status(&self) -> Option<PinStatus> {
+        self.rationale.as_ref().map(|_| self.reason.standing().status)
+    }
+
+    /// For a boundary that leaves the conversation as it was, and so has no sentence to show.
+    pub fn report_unchanged(&self) -> PinReport {
+        self.report(Answer { sentence: None, ..self.fact.standing() }, self.rationale_status())
+    }
+
+    fn report(&self, fact: Answer, rationale: Option<PinStatus>) -> PinReport {
+        PinReport {
+            key: self.key.clone(),
+            text: excerpt(&self.text, QUOTED_CHARS),
+            suggested: self.suggested,
+            status: fact.status,
+            rationale,
+            sentence: fact.sentence,
+            tier: fact.tier,
+            doubt: fact.doubt,
         }
     }
 
     pub fn cross(
         &mut self,
-        remains: &Remains<'_>,
-        evidence: &Evidence<'_>,
+        tiers: &Tiers<'_>,
         place: Place,
         step: &Step<'_>,
         timeline: &mut Timeline,
     ) -> PinReport {
-        let mut report = PinReport {
-            key: self.key.clone(),
-            text: excerpt(&self.text, QUOTED_CHARS),
-            suggested: self.suggested,
-            status: self.fact.status,
-            rationale: self.rationale.as_ref().map(|_| self.reason.status),
-            sentence: None,
+        // A suggested pin raises no alert, so it is not worth a model's time.
+        let mut ask = |claim: &str| {
+            if self.suggested { tiers.ask_rules(claim) } else { tiers.ask_all(claim, timeline) }
         };
-        if remains.summary == Summary::Needless {
-            return report;
-        }
-        // Retained text can show that a pin is kept, but not that an unread summary lacks it.
-        let known = |status| match status {
-            PinStatus::Kept if step.settings.prose == Prose::Keep => status,
-            _ if remains.is_whole() => status,
-            _ => PinStatus::Unknown,
-        };
-        let judgement = evidence.judge_fact(&self.text);
-        report.status = known(judgement.status);
-        let sentence = judgement.sentence.filter(|_| report.status != PinStatus::Unknown);
-        report.sentence = sentence.map(|sentence| excerpt(sentence, QUOTED_CHARS));
-        report.rationale =
-            self.rationale.as_ref().map(|why| known(evidence.judge_reason(why).status));
+        let fact = ask(&self.text);
+        let reason = self.rationale.as_deref().map(ask);
 
-        if self.fact.advance(report.status, step.position) {
+        if self.fact.advance(&fact, step.position) {
             self.repair(&[FactLost, FactChanged], timeline);
         }
-        if report.rationale.is_some_and(|status| self.reason.advance(status, step.position)) {
+        if reason.as_ref().is_some_and(|reason| self.reason.advance(reason, step.position)) {
             self.repair(&[RationaleLost], timeline);
         }
-        if remains.is_whole()
-            && let Some(finding) = self.new_damage(&report, step)
-        {
+        let report = self.report(fact, reason.map(|reason| reason.status));
+        let damage = match report.status {
+            PinStatus::Kept => self.new_damage_to_rationale(&report, step),
+            _ => self.new_damage(&report, step),
+        };
+        if let Some(finding) = damage {
             timeline.raise(place, finding);
         }
         report
@@ -181,32 +145,32 @@ impl Followed {
         finding.pin.as_ref() == Some(&self.key)
     }
 
-    /// A rationale that goes with its fact needs no finding of its own.
     fn new_damage(&mut self, report: &PinReport, step: &Step<'_>) -> Option<Finding> {
-        let named = excerpt(&self.text, NAMED_CHARS);
-        let evidence = json!({ "text": report.text, "sentence": report.sentence });
-        if self.fact.report(step.position) {
-            return Some(match &report.sentence {
-                Some(sentence) => {
-                    let sentence = excerpt(sentence, NAMED_CHARS);
-                    let message = format!("“{named}” now reads “{sentence}”");
-                    self.finding(FactChanged, message, evidence, step)
-                }
-                None => self.finding(
-                    FactLost,
-                    format!("“{named}” is no longer in context."),
-                    evidence,
-                    step,
-                ),
-            });
+        if !self.fact.report(report.status, step.position) {
+            return None;
         }
-        let rationale = self.rationale.as_deref().filter(|_| !self.fact.is_damaged())?;
-        (self.reason.reported.is_none() && self.reason.report(step.position)).then(|| {
-            let message = format!("“{named}” is still in context, but not the reason for it.");
-            let evidence =
-                json!({ "text": report.text, "rationale": excerpt(rationale, QUOTED_CHARS) });
-            self.finding(RationaleLost, message, evidence, step)
-        })
+        let named = excerpt(&self.text, NAMED_CHARS);
+        let (kind, message) = match (report.status, &report.sentence) {
+            (PinStatus::Changed, Some(sentence)) => {
+                (FactChanged, format!("“{named}” now reads “{}”", excerpt(sentence, NAMED_CHARS)))
+            }
+            (PinStatus::Changed, None) => (FactChanged, format!("“{named}” now reads otherwise.")),
+            _ => (FactLost, format!("“{named}” is no longer in context.")),
+        };
+        let evidence = json!({ "text": report.text, "sentence": report.sentence });
+        Some(self.finding(kind, message, evidence, step))
+    }
+
+    fn new_damage_to_rationale(&mut self, report: &PinReport, step: &Step<'_>) -> Option<Finding> {
+        let rationale = self.rationale.as_deref()?;
+        if self.reason.is_reported() || !self.reason.report(report.rationale?, step.position) {
+            return None;
+        }
+        let named = excerpt(&self.text, NAMED_CHARS);
+        let message = format!("“{named}” is still in context, but not the reason for it.");
+        let evidence =
+            json!({ "text": report.text, "rationale": excerpt(rationale, QUOTED_CHARS) });
+        Some(self.finding(RationaleLost, message, evidence, step))
     }
 
     /// Raises `rule_broken` for a forbidden call, unless one already stands in this generation.

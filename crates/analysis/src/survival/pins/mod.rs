@@ -1,6 +1,8 @@
 //! The pins in force in a session.
 
+mod answer;
 mod followed;
+mod track;
 
 use seamwatch_model::event::{Fingerprint, Pin, ToolCall};
 use seamwatch_model::settings::Prose;
@@ -9,10 +11,11 @@ use seamwatch_model::survival::{
 };
 use serde::{Deserialize, Serialize};
 
+use self::answer::Tiers;
 use self::followed::Followed;
-use super::judge::{Depth, Evidence};
+use super::judge::Evidence;
 use super::suggest::key_for;
-use crate::seam::Remains;
+use crate::seam::{Remains, Summary};
 use crate::step::Step;
 use crate::timeline::{Ending, Place, Timeline};
 
@@ -98,11 +101,11 @@ impl Pins {
         if self.followed.is_empty() {
             return Vec::new();
         }
-        let mut evidence = Evidence::new(remains.texts());
+        let tiers = Tiers::new(remains, step);
         let worded = self.followed.iter_mut().filter(|pin| !pin.text.is_empty());
-        let reports = worded.map(|pin| {
-            evidence.depth = if pin.suggested { Depth::Brief } else { Depth::Thorough };
-            pin.cross(remains, &evidence, place, step, timeline)
+        let reports = worded.map(|pin| match remains.summary {
+            Summary::Needless => pin.report_unchanged(),
+            _ => pin.cross(&tiers, place, step, timeline),
         });
         let mut reports: Vec<_> = reports.collect();
         reports.sort_by_key(|report| report.suggested);

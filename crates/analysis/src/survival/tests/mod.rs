@@ -28,6 +28,7 @@ fn statuses(session: &Session) -> Vec<PinStatus> {
     session.boundaries.iter().map(|boundary| boundary.survival.pins[0].status).collect()
 }
 
+mod judged;
 mod pinned;
 mod unpinned;
 
