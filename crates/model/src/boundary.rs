@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::drift::Behaviour;
-use super::event::SessionKey;
+use super::event::{Forget, SessionKey};
 use super::finding::Finding;
 use super::forgetting::Audit;
 use super::rent::Rent;
@@ -41,4 +41,17 @@ pub struct Boundary {
     /// The rent of the generation that ended here.
     pub rent: Rent,
     pub findings: Vec<Finding>,
+}
+
+impl Boundary {
+    /// Whether the forget at `position` is one of its own. An inferred boundary has all those
+    /// between its two readings.
+    pub fn owns(&self, forget: &Forget, position: u64) -> bool {
+        let Some(trail) = self.audit.forget_trail else { return false };
+        match (self.announced, &forget.compaction) {
+            (true, None) => trail.unnamed.is_some_and(|span| span.contains(position)),
+            (true, named) => *named == self.event_id && trail.all.contains(position),
+            (false, _) => trail.all.contains(position),
+        }
+    }
 }

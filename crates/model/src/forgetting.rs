@@ -4,8 +4,7 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, IntoStaticStr, VariantArray};
 use utoipa::ToSchema;
 
-use super::boundary::Boundary;
-use super::event::{Forget, SessionKey};
+use super::event::SessionKey;
 use super::time::Timestamp;
 
 /// The part of a boundary that the forgetting audit fills.
@@ -85,19 +84,6 @@ pub struct Trail {
     pub all: Span,
     /// The part in which a forget belongs to the boundary without naming it.
     pub unnamed: Option<Span>,
-}
-
-impl Boundary {
-    /// Whether the forget at `position` is one of its own. An inferred boundary has all those
-    /// between its two readings.
-    pub fn owns(&self, forget: &Forget, position: u64) -> bool {
-        let Some(trail) = self.audit.forget_trail else { return false };
-        match (self.announced, &forget.compaction) {
-            (true, None) => trail.unnamed.is_some_and(|span| span.contains(position)),
-            (true, named) => *named == self.event_id && trail.all.contains(position),
-            (false, _) => trail.all.contains(position),
-        }
-    }
 }
 
 /// The first and last of some events, by their places in the session's order.
