@@ -6,9 +6,9 @@ use seamwatch_model::calibration::FalseAlarmRate;
 use seamwatch_model::event::Pin;
 use seamwatch_model::finding::{FindingKind, Severity};
 use seamwatch_model::forgetting::AuditSettings;
-use seamwatch_model::limits::{NAME_BYTES, NOTE_BYTES, PATTERN_BYTES, compile_forbid};
 use seamwatch_model::recommendation::TextBudget;
 use seamwatch_model::settings::{Prose, Settings};
+use seamwatch_model::validation::Patterns;
 use serde::Deserialize;
 
 use super::Config;
@@ -68,32 +68,11 @@ impl Config {
 pub(super) fn validate(config: &Config) -> Result<(), String> {
     for (agent, own) in &config.agents {
         for pin in &own.pins {
-            check_pin(pin)
+            pin.validate(&mut Patterns::default())
                 .map_err(|cause| format!("the pin {:?} of agent {agent:?}: {cause}", pin.key))?;
         }
     }
     Ok(())
-}
-
-/// Holds a pin to the rules of one that is sent as an event.
-fn check_pin(pin: &Pin) -> Result<(), String> {
-    let fields = [
-        ("key", Some(&pin.key), NAME_BYTES),
-        ("text", pin.text.as_ref(), NOTE_BYTES),
-        ("rationale", pin.rationale.as_ref(), NOTE_BYTES),
-        ("forbid", pin.forbid.as_ref(), PATTERN_BYTES),
-    ];
-    for (name, value, limit) in fields {
-        match value {
-            Some(value) if value.trim().is_empty() => return Err(format!("`{name}` is blank")),
-            Some(value) if value.len() > limit => {
-                return Err(format!("`{name}` is longer than the limit of {limit} bytes"));
-            }
-            _ => {}
-        }
-    }
-    let pattern = pin.forbid.as_deref().map(compile_forbid).transpose();
-    pattern.map(drop).map_err(|cause| format!("`forbid` {cause}"))
 }
 
 #[cfg(test)]
@@ -123,7 +102,7 @@ mod tests {
         let config = Config::parse("agents.bot.pins = [{ key = 'k', forbid = '' }]").unwrap();
         assert_eq!(
             validate(&config).unwrap_err(),
-            r#"the pin "k" of agent "bot": `forbid` is blank"#
+            r#"the pin "k" of agent "bot": `forbid` must not be blank"#
         );
     }
 }

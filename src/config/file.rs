@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::{fmt, fs};
 
-use seamwatch_sources::events::decode_text;
+use seamwatch_model::text::decode;
 
 use super::Config;
 
@@ -17,7 +17,7 @@ impl Config {
         let located =
             |cause: &dyn fmt::Display| ConfigError(format!("{}: {cause}", path.display()));
         let bytes = fs::read(path).map_err(|cause| located(&cause))?;
-        let text = decode_text(&bytes).map_err(|cause| located(&cause))?;
+        let text = decode(&bytes).map_err(|cause| located(&cause))?;
         Self::parse(&text).map_err(|cause| located(&cause))
     }
 

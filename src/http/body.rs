@@ -9,7 +9,7 @@ use axum::body::HttpBody;
 use axum::extract::{FromRequest, Request};
 use futures_util::StreamExt;
 use seamwatch_model::limits::BODY_BYTES;
-use seamwatch_sources::events::BatchError;
+use seamwatch_sources::events::{BatchError, is_gzipped};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::App;
@@ -20,8 +20,9 @@ use crate::service::ServiceError;
 const BODY_PATIENCE: Duration = Duration::from_secs(120);
 const PIECE_PATIENCE: Duration = Duration::from_secs(20);
 /// A plain body up to this size is parsed in less time than a change of thread is worth.
-const SMALL_BYTES: usize = 128 << 10;
-const GZIP_MAGIC: &[u8] = &[0x1f, 0x8b];
+const SMALL_BYTES: usize = 16 << 10;
+/// The most memory that is set aside on the strength of a `Content-Length` alone.
+const TRUSTED_BYTES: usize = 128 << 10;
 
 /// What all requests together may hold.
 #[derive(Clone)]
@@ -55,13 +56,24 @@ pub struct RawBody {
 }
 
 impl RawBody {
-    /// Runs `parse` on the body: off the async threads, a few at a time, unless it is small.
+    /// Runs `parse`, whose cost must follow the size of what it reads, on the body.
     pub async fn parse<T: Send + 'static>(
         self,
         parse: impl FnOnce(&[u8]) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        if self.bytes.len() <= SMALL_BYTES && !self.bytes.starts_with(GZIP_MAGIC) {
-            return parse(&self.bytes);
+        self.parse_guarded(|_| false, parse).await
+    }
+
+    /// Runs `parse` on the body: off the async threads, a few at a time, unless it is small, plain
+    /// and not one that `is_costly` for its size.
+    pub async fn parse_guarded<T: Send + 'static>(
+        self,
+        is_costly: fn(&[u8]) -> bool,
+        parse: impl FnOnce(&[u8]) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let bytes = &self.bytes;
+        if bytes.len() <= SMALL_BYTES && !is_gzipped(bytes) && !is_costly(bytes) {
+            return parse(bytes);
         }
         let turn =
             Arc::clone(&self.parsers).acquire_owned().await.or(Err(ServiceError::Stopping))?;
@@ -89,7 +101,7 @@ async fn read(request: Request, budget: &Budget) -> Result<RawBody> {
     if announced > BODY_BYTES as u64 {
         return Err(too_large().into());
     }
-    let mut bytes = Vec::with_capacity((announced as usize).min(SMALL_BYTES));
+    let mut bytes = Vec::with_capacity((announced as usize).min(TRUSTED_BYTES));
     let mut room = budget.reserve(0)?;
     let mut pieces = request.into_body().into_data_stream();
     while let Some(piece) =
@@ -103,4 +115,28 @@ async fn read(request: Request, budget: &Budget) -> Result<RawBody> {
         bytes.extend_from_slice(&piece);
     }
     Ok(RawBody { bytes, parsers: Arc::clone(&budget.parsers), _room: room })
+}
+
+#[cfg(test)]
+mod tests {
+    use std::thread;
+
+    use seamwatch_sources::events::may_hold_patterns;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn only_a_small_plain_body_without_patterns_is_parsed_on_the_async_thread() {
+        let budget = Budget::new();
+        for (bytes, is_inline) in [
+            (br#"{"type": "turn"}"#.to_vec(), true),
+            (br#"{"type": "pin", "forbid": "\w{20}"}"#.to_vec(), false),
+            (vec![0x1f, 0x8b], false),
+            (vec![b' '; SMALL_BYTES + 1], false),
+        ] {
+            let body = read(Request::new(bytes.into()), &budget).await.unwrap();
+            let parsing = body.parse_guarded(may_hold_patterns, |_| Ok(thread::current().id()));
+            assert_eq!(parsing.await.unwrap() == thread::current().id(), is_inline);
+        }
+    }
 }

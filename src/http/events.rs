@@ -4,7 +4,7 @@ use axum::Json;
 use axum::extract::State;
 use seamwatch_model::access::Caller;
 use seamwatch_model::event::Event;
-use seamwatch_sources::events::parse_batch;
+use seamwatch_sources::events::{may_hold_patterns, parse_batch};
 use utoipa_axum::routes;
 
 use super::Routes;
@@ -38,7 +38,7 @@ async fn send_events(
     body: RawBody,
 ) -> Result<Json<Acknowledgement>> {
     let preparer = service.clone();
-    let prepared = body.parse(move |bytes| {
+    let prepared = body.parse_guarded(may_hold_patterns, move |bytes| {
         let batch = parse_batch(bytes)?;
         allow_events(&caller, &batch.events)?;
         Ok(preparer.prepare(batch)?)

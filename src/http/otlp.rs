@@ -10,7 +10,7 @@ use axum::response::{IntoResponse, Response};
 use seamwatch_model::access::Caller;
 use seamwatch_model::limits::FUTURE;
 use seamwatch_sources::events::Batch;
-use seamwatch_sources::otlp::{self, Conversations, Encoding, Outcome, Signal};
+use seamwatch_sources::otlp::{self, Conversations, Encoding, RecordCounts, Signal};
 use utoipa_axum::routes;
 
 use super::access::allow_events;
@@ -86,19 +86,19 @@ impl Export {
         let preparer = service.clone();
         let reading = body.parse(move |body| {
             let request = otlp::Request { signal, encoding, body };
-            let (events, outcome) =
+            let (events, counts) =
                 otlp::read(request, &conversations, preparer.clock.now() + FUTURE)?;
             allow_events(&caller, &events)?;
-            Ok((preparer.prepare(Batch { events, warnings: Vec::new() })?, outcome))
+            Ok((preparer.prepare(Batch { events, warnings: Vec::new() })?, counts))
         });
-        let (prepared, outcome) = reading.await?;
+        let (prepared, counts) = reading.await?;
         service.append(prepared, options).await?;
-        let Outcome { mapped, ignored, rejected, .. } = outcome;
+        let RecordCounts { mapped, ignored, rejected, .. } = counts;
         for (fate, count) in [("mapped", mapped), ("ignored", ignored), ("rejected", rejected)] {
             service.metrics.otlp_received(signal.into(), fate, count);
         }
         let content_type = [(header::CONTENT_TYPE, encoding.content_type())];
-        Ok((content_type, encoding.success(signal, outcome)).into_response())
+        Ok((content_type, encoding.success(signal, counts)).into_response())
     }
 }
 

@@ -120,6 +120,7 @@ fn a_single_pass_fails_if_it_leaves_anything_out() {
         events.clone() + &lines("a", "s", [serde_json::json!({"type": "user"})]),
     );
     assert!(refusal("invalid.jsonl").contains("`text` is required"));
-    home.write("wide.jsonl", events.bytes().flat_map(|byte| [byte, 0]).collect::<Vec<_>>());
+    let wide = [0xfeff].into_iter().chain(events.encode_utf16()).flat_map(u16::to_le_bytes);
+    home.write("wide.jsonl", wide.collect::<Vec<_>>());
     assert!(refusal("wide.jsonl").contains("UTF-16"));
 }

@@ -1,10 +1,12 @@
-//! What agents send. These types serialise to the documented wire format, which is also how the
-//! log stores them; `formats::events` is the lenient reader of that format.
+//! What agents send. These types are the one schema of the documented wire format, which is also
+//! how the log stores them.
 
 use std::collections::BTreeMap;
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
+use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
+use serde::de::{MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize};
 use strum::{EnumDiscriminants, EnumString, IntoStaticStr, VariantArray};
 use utoipa::ToSchema;
 
@@ -72,7 +74,8 @@ impl Event {
 #[serde(tag = "type", rename_all = "snake_case")]
 #[strum_discriminants(
     name(EventType),
-    derive(Hash, PartialOrd, Ord, EnumString, IntoStaticStr, VariantArray),
+    derive(Hash, PartialOrd, Ord, EnumString, IntoStaticStr, VariantArray, Deserialize),
+    serde(rename_all = "snake_case"),
     strum(serialize_all = "snake_case")
 )]
 pub enum Payload {
@@ -154,9 +157,8 @@ pub struct ToolCall {
     pub output_tokens: Option<u64>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema, EnumString)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
-#[strum(ascii_case_insensitive)]
 pub enum ToolKind {
     Read,
     Write,
@@ -224,11 +226,36 @@ impl Default for Fingerprint {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize, ToSchema)]
 #[serde(untagged)]
 pub enum Topic {
     Labels(BTreeMap<String, f64>),
     Embedding(Vec<f64>),
+}
+
+/// A derived reader would buffer the numbers, and could not say which one is at fault.
+impl<'de> Deserialize<'de> for Topic {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(TopicVisitor)
+    }
+}
+
+struct TopicVisitor;
+
+impl<'de> Visitor<'de> for TopicVisitor {
+    type Value = Topic;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object of names and numbers, or an array of numbers")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, labels: A) -> Result<Topic, A::Error> {
+        Deserialize::deserialize(MapAccessDeserializer::new(labels)).map(Topic::Labels)
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, numbers: A) -> Result<Topic, A::Error> {
+        Deserialize::deserialize(SeqAccessDeserializer::new(numbers)).map(Topic::Embedding)
+    }
 }
 
 /// Announces a boundary.
@@ -295,6 +322,18 @@ pub struct Forget {
     /// Its compaction's id, even one that has not been sent.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub compaction: Option<String>,
+}
+
+impl Forget {
+    /// A `record` is one record, and so is a forget that says neither which nor how many.
+    pub fn normalised(self) -> Self {
+        let count = match (&self.record, self.count) {
+            (Some(_), Some(1)) => None,
+            (None, None) => Some(1),
+            (_, count) => count,
+        };
+        Self { count, ..self }
+    }
 }
 
 /// The size of a memory store.

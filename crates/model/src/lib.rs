@@ -22,3 +22,4 @@ pub mod survival;
 pub mod text;
 pub mod time;
 pub mod tombstone;
+pub mod validation;

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 use seamwatch_analysis::survival::rules_in;
 use seamwatch_model::event::Pin;
-use seamwatch_sources::events::utf8_reader;
+use seamwatch_sources::files::unpack;
 
 use crate::cli::input::{files_under, folder_from};
 
@@ -39,6 +39,6 @@ fn rule_files(claude_folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
 fn read(path: &Path) -> Option<String> {
     let mut text = Vec::new();
     let file = File::open(Some(path).filter(|path| path.is_file())?).ok()?;
-    utf8_reader(file.take(FILE_BYTES)).ok()?.read_to_end(&mut text).ok()?;
+    unpack(file).ok()?.take(FILE_BYTES).read_to_end(&mut text).ok()?;
     Some(String::from_utf8_lossy(&text).into_owned())
 }

@@ -1,10 +1,9 @@
 //! Values that must stay out of the config file, logs and errors.
 
-use std::fs::File;
-use std::io;
+use std::fs;
 use std::path::PathBuf;
 
-use seamwatch_sources::events::utf8_reader;
+use seamwatch_model::text::decode;
 use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 
@@ -26,8 +25,8 @@ impl Secret {
                 (format!("the variable {env}"), value)
             }
             Self::File { file } => {
-                let text = File::open(file).and_then(utf8_reader).and_then(io::read_to_string);
-                let value = text.map_err(|cause| cause.to_string());
+                let bytes = fs::read(file).map_err(|cause| cause.to_string());
+                let value = bytes.and_then(|bytes| decode(&bytes).map(String::from));
                 (format!("the file {}", file.display()), value)
             }
             Self::Inline(value) => ("the value".to_owned(), Ok(value.expose_secret().to_owned())),

@@ -9,7 +9,22 @@ use itertools::Itertools;
 use crate::event::ToolCall;
 
 const NAME_CHARS: usize = 60;
+const EXCERPT_CHARS: usize = 40;
 const TARGET_CHARS: usize = 120;
+
+/// `bytes` as UTF-8, or as the UTF-16 that a byte-order mark announces.
+pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, String> {
+    let (text, encoding, is_damaged) = encoding_rs::UTF_8.decode(bytes);
+    if is_damaged {
+        let valid = text.split(char::REPLACEMENT_CHARACTER).next().unwrap_or_default();
+        let line = valid.matches('\n').count() + 1;
+        return Err(format!(
+            "line {line} is not valid {}; save the text as UTF-8",
+            encoding.name()
+        ));
+    }
+    Ok(text)
+}
 
 /// `29,878`.
 pub fn grouped(number: u64) -> String {
@@ -51,6 +66,11 @@ pub fn shortened(text: &str, chars: usize) -> Cow<'_, str> {
         start if start.len() < text.len() => format!("{start}…").into(),
         whole => whole.into(),
     }
+}
+
+/// The start of a sender's `text`, with control characters escaped, for an error message.
+pub fn excerpt(text: &str) -> String {
+    shortened(text, EXCERPT_CHARS).escape_debug().to_string()
 }
 
 /// A call's name and the start of its target.

@@ -1,37 +1,38 @@
 //! seamwatch's own event format.
 //!
-//! Bytes become text (`encoding`), text becomes JSON values (`stream`, `json`), and each value
-//! becomes an event (`event`, `fields`, `scalar`, `timestamp`). The reader takes any spelling that
-//! can mean only one thing, and refuses the rest with the cause.
+//! A body is split into objects (`stream`, `raw`), serde fills the model's types from each
+//! (`event`), and the model validates them. In between, `lenient`, `scalar` and `timestamp` take any
+//! spelling that can mean only one thing, and refuse the rest with the cause.
 
-mod encoding;
 mod event;
-mod fields;
-mod json;
+mod gzip;
+mod lenient;
 #[cfg(test)]
 pub mod mutation;
-mod patterns;
-mod repair;
+mod raw;
 mod scalar;
 mod stream;
 #[cfg(test)]
 mod tests;
 mod timestamp;
 
-use std::fmt;
+use std::sync::LazyLock;
+use std::{fmt, mem};
 
+use regex::bytes::Regex;
 use seamwatch_model::event::Event;
 use seamwatch_model::limits::{self, PROBLEMS_LISTED};
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use seamwatch_model::text;
+use seamwatch_model::validation::{Invalid, Patterns};
+use serde::Serialize;
 use utoipa::ToSchema;
 
-pub use self::encoding::{decode_text, decompress, sniff_encoding, utf8_reader};
-use self::fields::Report;
-use self::json::Document;
-use self::patterns::Patterns;
-pub use self::repair::repair_json;
-use self::stream::Documents;
+pub(crate) use self::gzip::decompress;
+pub use self::gzip::is_gzipped;
+use self::lenient::ReadState;
+pub(crate) use self::raw::quote_non_finite;
+pub(crate) use self::scalar::Scalar;
+use self::stream::Objects;
 
 /// The events of one request, all valid.
 #[derive(Debug, Default)]
@@ -87,54 +88,57 @@ fn summarise(problems: &[Problem]) -> String {
 /// Reads one object, an array or one object a line, gzipped or not.
 pub fn parse_batch(body: &[u8]) -> Result<Batch, BatchError> {
     let body = decompress(body)?;
-    let text = decode_text(&body).map_err(BatchError::NotJson)?;
-    match read_batch(&text) {
-        // Repair is a pass of its own, so only a body that needs it pays for it.
-        Err(error @ BatchError::NotJson(_)) => read_batch(&repair_json(&text).ok_or(error)?),
-        result => result,
-    }
-}
+    let text = text::decode(&body).map_err(BatchError::NotJson)?;
+    let text = quote_non_finite(&text);
 
-/// Validates the event at `index` of its request or file, adding warnings that are new.
-pub fn parse_event(
-    index: usize,
-    value: Value,
-    warnings: &mut Vec<String>,
-) -> Result<Event, Vec<Problem>> {
-    let document = Document::deserialize(&value).map_err(|error| {
-        vec![Problem { index, field: String::new(), message: error.to_string() }]
-    })?;
-    let mut patterns = Patterns::default();
-    let mut report = Report::new(index, warnings, &mut patterns);
-    event::read(document.json, &mut report).ok_or(report.problems)
-}
-
-fn read_batch(text: &str) -> Result<Batch, BatchError> {
-    let mut batch = Batch::default();
+    let mut events = Vec::new();
     let mut problems = Vec::new();
     let mut patterns = Patterns::default();
     let mut values = 0;
-    for (index, document) in Documents::new(text)?.enumerate() {
-        let document = document?;
-        values += document.values;
+    let state = ReadState::default();
+    for (index, object) in Objects::new(&text)?.enumerate() {
         check_total(index + 1, limits::EVENTS, "events")?;
-        check_total(values, limits::REQUEST_VALUES, "JSON values")?;
-        let mut report = Report::new(index, &mut batch.warnings, &mut patterns);
-        batch.events.extend(event::read(document.json, &mut report));
-        if let Some(problem) = report.past_limit {
-            return Err(BatchError::TooLarge(problem.to_string()));
+        match object?.and_then(|object| event::read(&object, &state, &mut patterns)) {
+            Ok(event) => events.push(event),
+            Err(Invalid { field, message, past_limit }) => {
+                let problem = Problem { index, field, message };
+                if past_limit {
+                    return Err(BatchError::TooLarge(problem.to_string()));
+                }
+                problems.push(problem);
+            }
         }
-        problems.append(&mut report.problems);
-        if problems.len() >= PROBLEMS_LISTED {
-            problems.truncate(PROBLEMS_LISTED);
+        values += state.values.take();
+        check_total(values, limits::REQUEST_VALUES, "JSON values")?;
+        if problems.len() == PROBLEMS_LISTED {
             break;
         }
     }
-    if problems.is_empty() { Ok(batch) } else { Err(BatchError::Invalid(problems)) }
+    if !problems.is_empty() {
+        return Err(BatchError::Invalid(problems));
+    }
+    Ok(Batch { events, warnings: state.warnings.take() })
+}
+
+/// Whether a plain body could hold a `forbid`, which may take milliseconds to compile however
+/// short it is. The name could be hidden by an escaped letter, or by the zeros of UTF-16.
+pub fn may_hold_patterns(body: &[u8]) -> bool {
+    static SIGNS: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?i-u)forbid|\\u00[4-7]|\x00").expect("a literal pattern"));
+    SIGNS.is_match(body)
+}
+
+/// Reads the JSON of one object, adding the warnings that are new.
+pub(crate) fn parse_event(json: &str, warnings: &mut Vec<String>) -> Result<Event, Invalid> {
+    let object = serde_json::from_str(json).map_err(Invalid::new)?;
+    let state = ReadState { warnings: mem::take(warnings).into(), ..ReadState::default() };
+    let event = event::read(&object, &state, &mut Patterns::default());
+    *warnings = state.warnings.take();
+    event
 }
 
 /// Refuses a request that holds more than `limit` of `what`.
-pub fn check_total(total: usize, limit: usize, what: &str) -> Result<(), BatchError> {
+pub(crate) fn check_total(total: usize, limit: usize, what: &str) -> Result<(), BatchError> {
     if total > limit {
         let cause = format!("the request holds more than {limit} {what}; send it in parts");
         return Err(BatchError::TooLarge(cause));

@@ -1,20 +1,23 @@
 //! Splits a body into its events, one at a time, so that a limit stops it early.
 
+use seamwatch_model::validation::Invalid;
+use serde::Deserialize;
 use serde_json::error::Category;
 
 use super::BatchError;
-use super::json::Document;
+use super::raw::{Members, Raw};
 
 /// What people write that is not JSON, by how it starts. The parser only says what it expected.
-const HABITS: [(&[&str], &str); 4] = [
+const HABITS: [(&[&str], &str); 5] = [
     (&["//", "/*", "#"], "remove the comment"),
     (&["```"], "remove the Markdown fence"),
     (&["'", "“"], "use straight double quotes"),
     (&["True", "False", "None"], "write true, false or null"),
+    (&["\0"], "save it as UTF-8, or as UTF-16 with a byte-order mark"),
 ];
 
 /// The values of a text: side by side, in arrays, or both, as when files are joined end to end.
-pub struct Documents<'a> {
+pub struct Objects<'a> {
     text: &'a str,
     rest: &'a str,
     in_array: bool,
@@ -22,7 +25,7 @@ pub struct Documents<'a> {
     read: usize,
 }
 
-impl<'a> Documents<'a> {
+impl<'a> Objects<'a> {
     pub fn new(text: &'a str) -> Result<Self, BatchError> {
         match skip_space(text) {
             "" => Err(BatchError::NotJson("the body is empty; send JSON events".to_owned())),
@@ -30,14 +33,14 @@ impl<'a> Documents<'a> {
         }
     }
 
-    fn value(&mut self) -> Option<Result<Document<'a>, BatchError>> {
+    fn value<T: Deserialize<'a>>(&mut self) -> Option<Result<T, BatchError>> {
         let mut values = serde_json::Deserializer::from_str(self.rest).into_iter();
-        let document = values.next()?.map_err(|error| self.refusal(&error));
-        self.rest = if document.is_ok() { &self.rest[values.byte_offset()..] } else { "" };
-        self.in_array &= document.is_ok();
+        let value = values.next()?.map_err(|error| self.refusal(&error));
+        self.rest = if value.is_ok() { &self.rest[values.byte_offset()..] } else { "" };
+        self.in_array &= value.is_ok();
         self.after_value = true;
         self.read += 1;
-        Some(document)
+        Some(value)
     }
 
     fn habit_at(&self, error: &serde_json::Error) -> Option<&'static str> {
@@ -66,8 +69,9 @@ impl<'a> Documents<'a> {
     }
 }
 
-impl<'a> Iterator for Documents<'a> {
-    type Item = Result<Document<'a>, BatchError>;
+impl<'a> Iterator for Objects<'a> {
+    /// After a value that is not an object, the rest can still be read.
+    type Item = Result<Result<Members<'a>, Invalid>, BatchError>;
 
     fn next(&mut self) -> Option<Self::Item> {
         loop {
@@ -76,7 +80,11 @@ impl<'a> Iterator for Documents<'a> {
                 Some(b'[') if !self.in_array => (self.in_array, self.after_value) = (true, false),
                 Some(b']') if self.in_array => (self.in_array, self.after_value) = (false, true),
                 Some(b',') if self.after_value => self.after_value = false,
-                Some(_) => return self.value(),
+                Some(b'{') => return Some(self.value()?.map(Ok)),
+                Some(_) => {
+                    let refuse = |other: Raw<'_>| Err(other.scalar().is_not("an object"));
+                    return Some(self.value()?.map(refuse));
+                }
                 None if self.in_array => {
                     self.in_array = false;
                     let cause = "the JSON is cut short: its array is never closed";

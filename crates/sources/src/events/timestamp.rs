@@ -2,185 +2,146 @@
 
 use std::sync::LazyLock;
 
-use chrono::{DateTime, Month, NaiveDate, NaiveTime, Weekday};
-use regex::{Captures, Regex};
+use chrono::DateTime;
+use chrono::format::{Parsed, StrftimeItems, parse_and_remainder};
+use itertools::Itertools;
+use regex::Regex;
 use seamwatch_model::time::Timestamp;
+use seamwatch_model::validation::Invalid;
 
-use super::json::Json;
-use super::scalar::Fault;
+use super::scalar::Scalar;
 
 /// No spelling of a time is longer.
 const LONGEST: usize = 100;
 
-/// Splits a spelling into its time of day, its zone and what stands around them, which is the date.
-static CLOCK: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r"(?xi) ^
-        (?<before>.*?) (?: T | : | \s+ )
-        (?: (?<hour>[0-9]{1,2}) : (?<minute>[0-9]{2}) (?: : (?<second>[0-9]{2}) )?
-          | (?<packed>[0-9]{6}) )
-        (?: [.,] (?<fraction>[0-9]+) )?
-        \s* (?: (?<half>[ap]) \.?m\.? )?
-        \s* (?: Z | UTC | GMT )?
-        (?: (?<sign>[+-]) (?<hours>[0-9]{1,2}) (?: :? (?<minutes>[0-5][0-9]) )?
-            (?: \s [a-z]{3,5} | \s* \( [^)]* \) | \[ [^\]]* \] )? )?
-        (?: \s+ (?<after>[0-9]{4}) )? $";
+// A spelling is a date, with at most one format of each other list around it. A space in a format
+// matches any amount of white space, and a name matches its abbreviation.
+const WEEKDAYS: &[&str] = &["%A, ", "%A "];
+#[rustfmt::skip]
+const DATES: &[&str] = &[
+    "%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y%m%d",
+    "%d-%m-%Y", "%d/%m/%Y", "%d.%m.%Y", "%m-%d-%Y", "%m/%d/%Y", "%m.%d.%Y",
+    "%d %B %Y", "%d %B, %Y", "%d-%B-%Y", "%d/%B/%Y", "%Y-%B-%d", "%B %d, %Y", "%B %d %Y", "%B %d",
+];
+const JOINTS: &[&str] = &["T", "t", ":", ",", " at"];
+const TIMES: &[&str] = &["%I:%M:%S%.f %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M", "%H%M%S%.f"];
+const ZONES: &[&str] = &[" UTC%#z", " GMT%#z", " %#z", " UTC", " GMT"];
+/// C's `asctime` and Unix's `date` put the year last.
+const YEARS: &[&str] = &[" %Y"];
+
+/// What says nothing more: the `th` of a day, the stops of `p.m.`, a zone's name after its offset.
+static ORNAMENTS: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r"(?xi) ([0-9]) (?:st|nd|rd|th) | ([ap]) \. (m) \.?
+        | ([+-][0-9:]{4,5}) (?: \s [a-z]{3,5} | \s* \(.*\) | \[.*\] ) $";
     Regex::new(pattern).expect("a literal pattern")
 });
 
-#[derive(Debug, PartialEq)]
-enum Unreadable {
-    Unknown,
-    DayOrMonth,
-    OutOfRange,
-}
-
-pub fn read(json: Json<'_>) -> Result<Timestamp, Fault> {
-    let time = match &json {
-        Json::Integer(number) => from_unix(*number, 0.0),
-        Json::Float(number) => from_unix(number.trunc() as i128, number.fract()),
-        Json::String(text) => text.parse().or_else(|_| from_text(text.trim())),
-        _ => Err(Unreadable::Unknown),
+pub fn read(value: &Scalar<'_>) -> Result<Timestamp, Invalid> {
+    let time = match value {
+        Scalar::Integer(number) => from_unix(*number, 0.0),
+        Scalar::Float(number) => from_unix(number.trunc() as i128, number.fract()),
+        Scalar::Text(text) if let Ok(time) = text.parse() => Some(time),
+        Scalar::Text(text) if text.len() <= LONGEST => match readings(text.trim())[..] {
+            [] => None,
+            [time] => Some(time),
+            _ => {
+                let cause = "could have the day or the month first; write it as YYYY-MM-DD";
+                return Err(Invalid::new(format_args!("is ambiguous: {value} {cause}")));
+            }
+        },
+        _ => None,
     };
-    time.map_err(|cause| match cause {
-        Unreadable::Unknown => Fault::expected(
-            "RFC 3339 (such as 2026-03-27T09:15:02Z) or Unix seconds or milliseconds",
-            &json,
-        ),
-        Unreadable::DayOrMonth => Fault::Invalid(format!(
-            "is ambiguous: {json} could have the day or the month first; write it as YYYY-MM-DD"
-        )),
-        Unreadable::OutOfRange => Fault::expected("a Unix time in the years 1970 to 5000", &json),
+    time.ok_or_else(|| {
+        value.is_not("RFC 3339 (such as 2026-03-27T09:15:02Z) or a Unix time from 1970 to 5000")
     })
 }
 
 /// The size of a number gives its unit away: 10^11 seconds is the year 5138, and as many
 /// milliseconds are 1973.
-fn from_unix(whole: i128, fraction: f64) -> Result<Timestamp, Unreadable> {
+fn from_unix(whole: i128, fraction: f64) -> Option<Timestamp> {
     let nanos_a_unit: i128 = match whole {
         0..100_000_000_000 => 1_000_000_000,
         100_000_000_000..100_000_000_000_000 => 1_000_000,
         100_000_000_000_000..100_000_000_000_000_000 => 1_000,
         100_000_000_000_000_000..100_000_000_000_000_000_000 => 1,
-        _ => return Err(Unreadable::OutOfRange),
+        _ => return None,
     };
     let part = (fraction * nanos_a_unit as f64 / 1e3).round() as i64;
-    Ok(Timestamp::from_micros((whole * nanos_a_unit / 1_000) as i64 + part))
+    Some(Timestamp::from_micros((whole * nanos_a_unit / 1_000) as i64 + part))
 }
 
-fn from_text(text: &str) -> Result<Timestamp, Unreadable> {
-    if text.len() > LONGEST {
-        return Err(Unreadable::Unknown);
+/// Every instant that `text` could mean.
+fn readings(text: &str) -> Vec<Timestamp> {
+    // Python writes RFC 3339 with no zone, often enough to be tried first.
+    let zoneless = format!("{text}Z").parse().ok();
+    if let Some(time) = zoneless.or_else(|| from_digits(text)).or_else(|| from_email(text)) {
+        return vec![time];
     }
-    // What Python's `isoformat` and `str` give for a time with no zone, kept off the slow path.
-    if let Ok(time) = format!("{text}Z").parse() {
-        return Ok(time);
-    }
-    if let Some(time) = from_digits(text) {
-        return time;
-    }
-    if let Ok(time) = DateTime::parse_from_rfc2822(text) {
-        return Ok(Timestamp::from_micros(time.timestamp_micros()));
-    }
-    let Some(parts) = CLOCK.captures(text) else {
-        return Ok(instant(date(text)?, NaiveTime::MIN, 0));
-    };
-    let year = parts.name("after").map_or("", |year| year.as_str());
-    let date = date(&format!("{} {year}", &parts["before"]))?;
-    let (time, offset) = time_of_day(&parts).zip(offset(&parts)).ok_or(Unreadable::Unknown)?;
-    Ok(instant(date, time, offset))
-}
-
-fn instant(date: NaiveDate, time: NaiveTime, offset_minutes: i64) -> Timestamp {
-    let micros = date.and_time(time).and_utc().timestamp_micros();
-    Timestamp::from_micros(micros - offset_minutes * 60_000_000)
+    let text = ORNAMENTS.replace_all(text, "$1$2$3$4");
+    DATES.iter().filter_map(|date| with_date(&text, date)).unique().collect()
 }
 
 /// A number in a string, a date without separators, or `/Date(1774602902118)/` from PowerShell.
-fn from_digits(text: &str) -> Option<Result<Timestamp, Unreadable>> {
+fn from_digits(text: &str) -> Option<Timestamp> {
     if let Some(inner) = text.strip_prefix("/Date(").and_then(|rest| rest.strip_suffix(")/")) {
         // The number is in UTC whatever offset follows it.
         let millis: i64 = inner.split(['+', '-']).next()?.parse().ok()?;
-        return Some(Ok(Timestamp::from_micros(millis.checked_mul(1_000)?)));
+        return Some(Timestamp::from_micros(millis.checked_mul(1_000)?));
     }
-    let number = text.parse::<f64>().ok().filter(|number| number.is_finite())?;
-    let Ok(whole) = text.parse() else {
-        return Some(from_unix(number.trunc() as i128, number.fract()));
-    };
-    // As Unix times these would fall in 1970 or six centuries from now.
-    let packed = match text.len() {
-        8 => date(text).ok().map(|date| instant(date, NaiveTime::MIN, 0)),
-        14 => from_text(&format!("{}T{}", &text[..8], &text[8..])).ok(),
-        _ => None,
-    };
-    Some(packed.map_or_else(|| from_unix(whole, 0.0), Ok))
+    match text.parse() {
+        // As Unix times these would fall in 1970 or six centuries from now.
+        Ok(whole @ (19_700_101..21_000_000 | 19_700_101_000_000..21_000_000_000_000)) => {
+            with_date(text, "%Y%m%d").or_else(|| from_unix(whole, 0.0))
+        }
+        Ok(whole) => from_unix(whole, 0.0),
+        Err(_) => {
+            let number = text.parse::<f64>().ok().filter(|number| number.is_finite())?;
+            from_unix(number.trunc() as i128, number.fract())
+        }
+    }
 }
 
-fn time_of_day(parts: &Captures<'_>) -> Option<NaiveTime> {
-    let number = |name| parts.name(name).and_then(|digits| digits.as_str().parse::<u32>().ok());
-    let (hour, minute, second) = match number("packed") {
-        Some(packed) => (packed / 10_000, packed / 100 % 100, packed % 100),
-        None => (number("hour")?, number("minute")?, number("second").unwrap_or(0)),
-    };
-    let hour = match parts.name("half").map(|half| half.as_str()) {
-        None => hour,
-        Some(_) if !(1..=12).contains(&hour) => return None,
-        Some("a" | "A") => hour % 12,
-        Some(_) => hour % 12 + 12,
-    };
-    let fraction = parts.name("fraction").map_or("", |digits| digits.as_str());
-    NaiveTime::from_hms_micro_opt(hour, minute, second, format!("{fraction:0<6.6}").parse().ok()?)
+/// RFC 2822, which gives some American zone names a meaning.
+fn from_email(text: &str) -> Option<Timestamp> {
+    let time = DateTime::parse_from_rfc2822(text).ok()?;
+    Some(Timestamp::from_micros(time.timestamp_micros()))
 }
 
-/// Minutes east of UTC.
-fn offset(parts: &Captures<'_>) -> Option<i64> {
-    let number = |name| parts.name(name).map_or(Ok(0), |digits| digits.as_str().parse::<i64>());
-    let minutes =
-        number("hours").ok().filter(|hours| *hours < 24)? * 60 + number("minutes").ok()?;
-    Some(if parts.name("sign").is_some_and(|sign| sign.as_str() == "-") {
-        -minutes
-    } else {
-        minutes
+fn with_date(text: &str, date: &str) -> Option<Timestamp> {
+    let mut parsed = Parsed::new();
+    let rest = take(&mut parsed, text, WEEKDAYS).unwrap_or(text);
+    let rest = take(&mut parsed, rest, &[date])?;
+    let rest = match take(&mut parsed, rest, JOINTS).unwrap_or(rest) {
+        "" => "00:00".to_owned(),
+        // ISO 8601 allows a decimal comma, and chrono does not.
+        rest => rest.replace(',', "."),
+    };
+    let rest = take(&mut parsed, &rest, TIMES)?;
+    let rest = take(&mut parsed, rest, ZONES).unwrap_or(rest);
+    let rest = take(&mut parsed, rest, YEARS).unwrap_or(rest);
+    if !rest.is_empty() || parsed.year()? < 1000 {
+        return None;
+    }
+    parsed.set_offset(parsed.offset().unwrap_or(0).into()).ok()?;
+    Some(Timestamp::from_micros(parsed.to_datetime().ok()?.timestamp_micros()))
+}
+
+/// Reads the start of `text` by the first of `formats` that fits, and returns the rest.
+fn take<'a>(parsed: &mut Parsed, text: &'a str, formats: &[&str]) -> Option<&'a str> {
+    formats.iter().find_map(|format| {
+        let mut attempt = parsed.clone();
+        let rest = parse_and_remainder(&mut attempt, text, StrftimeItems::new(format)).ok()?;
+        *parsed = attempt;
+        Some(rest)
     })
-}
-
-/// A date with a four-digit year. The month is a name, follows the year, or is the only number
-/// that can be a month.
-fn date(text: &str) -> Result<NaiveDate, Unreadable> {
-    let mut named_month = None;
-    let mut numbers = Vec::new();
-    for word in text.split(|c: char| c.is_whitespace() || "-/.,".contains(c)) {
-        let digits = ["st", "nd", "rd", "th"].iter().find_map(|end| word.strip_suffix(end));
-        let digits = digits.unwrap_or(word);
-        if matches!(word, "" | "at") || word.parse::<Weekday>().is_ok() {
-            continue;
-        } else if let (Ok(month), None) = (word.parse::<Month>(), named_month) {
-            named_month = Some(month.number_from_month());
-        } else {
-            numbers.push(digits.parse::<u32>().map_err(|_| Unreadable::Unknown)?);
-        }
-    }
-    let (year, month, day) = match (named_month, numbers.as_slice()) {
-        (Some(month), &([year @ 1000..=9999, day] | [day, year])) => (year, month, day),
-        (None, &[packed @ 19_700_101..21_000_000]) => {
-            (packed / 10_000, packed / 100 % 100, packed % 100)
-        }
-        (None, &[year @ 1000..=9999, month, day]) => (year, month, day),
-        (None, &[first @ 1..=12, second @ 1..=12, _]) if first != second => {
-            return Err(Unreadable::DayOrMonth);
-        }
-        (None, &[first, second, year]) => (year, first.min(second), first.max(second)),
-        _ => return Err(Unreadable::Unknown),
-    };
-    let year = i32::try_from(year).ok().filter(|year| (1000..=9999).contains(year));
-    year.and_then(|year| NaiveDate::from_ymd_opt(year, month, day)).ok_or(Unreadable::Unknown)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn spelled(text: &str) -> Result<String, Fault> {
-        read(Json::String(text.into())).map(String::from)
+    fn spelled(text: &str) -> Result<String, Invalid> {
+        read(&Scalar::Text(text.into())).map(String::from)
     }
 
     fn assert_all_read_as(expected: &str, spellings: &[&str]) {
@@ -242,21 +203,21 @@ mod tests {
     #[test]
     fn a_unix_time_may_be_in_any_unit() {
         let numbers = [
-            Json::Float(1_774_646_102.118),
-            Json::Integer(1_774_646_102_118),
-            Json::Float(1_774_646_102_118.0),
-            Json::Integer(1_774_646_102_118_000),
-            Json::Integer(1_774_646_102_118_000_000),
+            Scalar::Float(1_774_646_102.118),
+            Scalar::Integer(1_774_646_102_118),
+            Scalar::Float(1_774_646_102_118.0),
+            Scalar::Integer(1_774_646_102_118_000),
+            Scalar::Integer(1_774_646_102_118_000_000),
         ];
         for number in numbers {
-            assert_eq!(read(number).unwrap().to_string(), "2026-03-27T21:15:02.118Z");
+            assert_eq!(read(&number).unwrap().to_string(), "2026-03-27T21:15:02.118Z");
         }
     }
 
     #[test]
     fn a_date_that_could_be_two_is_refused() {
         for text in ["01/02/2026", "1.2.2026 09:15", "03-04-2026 9:15 AM"] {
-            assert_eq!(from_text(text), Err(Unreadable::DayOrMonth), "{text}");
+            assert!(spelled(text).unwrap_err().message.starts_with("is ambiguous"), "{text}");
         }
     }
 
@@ -271,6 +232,10 @@ mod tests {
             "09:15:02",
             "27/03/26",
             "2026-02-30",
+            "March 2026",
+            "2026-03-27 123",
+            "27/03/26 09:15",
+            "27 Mar 26 09:15",
             "2026-27-03",
             "2026-03-27 25:00",
             "2026-03-27 13:00 PM",

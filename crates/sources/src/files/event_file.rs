@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::identity::Occurrences;
 use super::{Note, NoteKind, Output};
-use crate::events::{Problem, parse_event};
+use crate::events::parse_event;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct EventFile {
@@ -37,24 +37,15 @@ impl EventFile {
         self.warnings.clear();
     }
 
-    pub fn read(&mut self, line: u64, record: Value, output: &mut Output) {
+    pub fn read(&mut self, line: u64, json: &str, output: &mut Output) {
         let mut note = |kind, message| output.notes.push(Note { line, kind, message });
         let given = self.warnings.len();
-        match parse_event(0, record, &mut self.warnings) {
+        match parse_event(json, &mut self.warnings) {
             Ok(event) if event.timestamp > Some(output.now + FUTURE) => {
                 note(NoteKind::Invalid, "`timestamp` is over a day in the future".to_owned());
             }
             Ok(event) => output.events.push(self.identify(event)),
-            Err(problems) => {
-                for Problem { field, message, .. } in problems {
-                    let subject = if field.is_empty() {
-                        "the event".to_owned()
-                    } else {
-                        format!("`{field}`")
-                    };
-                    note(NoteKind::Invalid, format!("{subject} {message}"));
-                }
-            }
+            Err(fault) => note(NoteKind::Invalid, fault.to_string()),
         }
         self.warnings[given..].iter().for_each(|warning| note(NoteKind::Ignored, warning.clone()));
     }

@@ -2,10 +2,11 @@
 
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 
-use encoding_rs::UTF_8;
+use encoding_rs::{Encoding, UTF_8};
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 
-use crate::events::{sniff_encoding, utf8_reader};
+use crate::events::is_gzipped;
 
 const BUFFER_BYTES: usize = 64 << 10;
 
@@ -19,12 +20,14 @@ pub fn unpack<'a>(mut file: impl Read + 'a) -> io::Result<impl BufRead + 'a> {
         Some(Compression::Zstd) => Box::new(zstd::Decoder::new(whole)?),
         None => Box::new(whole),
     };
-    Ok(BufReader::with_capacity(BUFFER_BYTES, utf8_reader(plain)?))
+    // Bytes that are not UTF-16 pass through unchecked, so that a damaged line costs no other.
+    let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(plain);
+    Ok(BufReader::with_capacity(BUFFER_BYTES, text))
 }
 
 /// Whether a file that starts with these four bytes is anything but its own text.
 pub fn is_packed(head: &[u8]) -> bool {
-    compression(head).is_some() || sniff_encoding(head) != UTF_8
+    compression(head).is_some() || Encoding::for_bom(head).is_some_and(|(it, _)| it != UTF_8)
 }
 
 enum Compression {
@@ -34,7 +37,7 @@ enum Compression {
 
 fn compression(head: &[u8]) -> Option<Compression> {
     match head {
-        [0x1f, 0x8b, ..] => Some(Compression::Gzip),
+        _ if is_gzipped(head) => Some(Compression::Gzip),
         // The second is a skippable frame, which parallel compressors put first.
         [0x28, 0xb5, 0x2f, 0xfd] | [0x50..=0x5f, 0x2a, 0x4d, 0x18] => Some(Compression::Zstd),
         _ => None,

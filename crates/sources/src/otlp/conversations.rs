@@ -6,9 +6,9 @@ use std::sync::{Mutex, PoisonError};
 use lru::LruCache;
 use seamwatch_model::event::SessionKey;
 use seamwatch_model::limits::NAME_BYTES;
-use serde_json::Value;
 
 use super::record::{Record, Records, TraceId};
+use crate::events::Scalar;
 
 const SESSION: &[&str] = &["gen_ai.conversation.id", "session.id"];
 const AGENT: &[&str] = &["gen_ai.agent.name"];
@@ -60,7 +60,7 @@ impl Conversations {
     }
 }
 
-fn find<'a>(record: &'a Record, names: &[&str]) -> Option<&'a Value> {
+fn find<'a>(record: &'a Record, names: &[&str]) -> Option<Scalar<'a>> {
     record.attributes.get(names).or_else(|| record.resource.get(names))
 }
 
@@ -68,8 +68,8 @@ fn find<'a>(record: &'a Record, names: &[&str]) -> Option<&'a Value> {
 fn name(record: &Record, names: &[&str]) -> Result<Option<String>, String> {
     match find(record, names) {
         None => Ok(None),
-        Some(Value::String(text)) if text.len() <= NAME_BYTES => Ok(Some(text.clone())),
-        Some(Value::Number(number)) => Ok(Some(number.to_string())),
+        Some(Scalar::Text(text)) if text.len() <= NAME_BYTES => Ok(Some(text.into_owned())),
+        Some(number @ (Scalar::Integer(_) | Scalar::Float(_))) => Ok(Some(number.to_string())),
         Some(_) => Err(format!("`{}` must be a string of at most {NAME_BYTES} bytes", names[0])),
     }
 }

@@ -1,14 +1,18 @@
 //! Model calls and tool calls, by the semantic conventions for generative AI.
 
-use seamwatch_model::event::ToolCall;
+use seamwatch_model::event::{Compaction, Payload, ToolCall, Turn, Usage, UserMessage};
 use seamwatch_model::limits::TOOLS;
-use serde_json::{Value, json};
+use seamwatch_model::validation::Invalid;
+use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::messages::{self, structured};
-use super::record::{Attributes, Record};
+use super::attributes::{Attributes, embedded};
+use super::messages;
+use super::record::Record;
+use crate::events::Scalar;
 use crate::files::describe_call;
 
+const MODEL: &[&str] = &["gen_ai.response.model", "gen_ai.request.model"];
 const PROMPT: &[&str] = &["gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens"];
 const OUTPUT: &[&str] = &["gen_ai.usage.output_tokens", "gen_ai.usage.completion_tokens"];
 const CACHE_READ: &[&str] =
@@ -23,54 +27,57 @@ const CACHE_WRITE: &[&str] = &[
 /// The id of a compaction of which nothing is known but that there has been one.
 const FIRST_COMPACTION: &str = "compacted";
 
-/// A turn, after the compaction and the user's message that its prompt shows.
-pub fn model_call(record: &Record) -> Vec<Value> {
-    let (attributes, id) = (&record.attributes, record.event_id());
-    let [input, output] = ["gen_ai.input.messages", "gen_ai.output.messages"]
-        .map(|name| attributes.get(&[name]).map(structured));
+/// A turn, after the compaction and the user's message that its prompt shows, each with its id.
+pub fn model_call(record: &Record) -> Result<Vec<(String, Payload)>, Invalid> {
+    let attributes = &record.attributes;
+    let input = attributes.structured("gen_ai.input.messages");
+    let output = attributes.structured("gen_ai.output.messages");
     let is_cut_short = input.as_ref().is_some_and(|input| !input.is_array());
-    let (input, output) = (messages::list(input.as_deref()), messages::list(output.as_deref()));
+    let input = messages::list(input.as_ref());
     // Each further output message is another candidate for the same reply.
-    let reply = output.get(..1).unwrap_or_default();
+    let reply = messages::list(output.as_ref()).get(..1).unwrap_or_default();
 
     let mut events = Vec::from_iter([input, reply].into_iter().filter_map(compaction));
     let is_compacted =
-        attributes.get(&["gen_ai.conversation.compacted"]).is_some_and(|it| it == true);
+        matches!(attributes.get(&["gen_ai.conversation.compacted"]), Some(Scalar::Bool(true)));
     if is_compacted && events.is_empty() && !is_cut_short {
-        events.push(json!({"type": "compaction", "id": FIRST_COMPACTION}));
+        events.push((FIRST_COMPACTION.to_owned(), Payload::Compaction(Box::default())));
     }
-    let said = messages::new_user_text(input);
-    if !said.is_empty() {
-        events.push(json!({"type": "user", "id": format!("{id}-user"), "text": said}));
+    let id = record.event_id();
+    let text = messages::new_user_text(input);
+    if !text.is_empty() {
+        events.push((format!("{id}-user"), Payload::User(UserMessage { text })));
     }
-    let calls = messages::parts(reply, &["tool_call", "server_tool_call"]).filter_map(|part| {
-        let arguments = part.get("arguments").or(part.get("server_tool_call"));
-        Some(call(part["name"].as_str()?, arguments))
-    });
-    events.push(json!({
-        "type": "turn",
-        "id": id,
-        "text": messages::text(reply),
-        "model": attributes.get(&["gen_ai.response.model", "gen_ai.request.model"]),
-        "tools": Vec::from_iter(calls.take(TOOLS)),
-        "usage": usage(attributes),
-    }));
-    events
+    let calls = messages::parts(reply, &["tool_call", "server_tool_call"]).filter_map(listed_call);
+    let turn = Turn {
+        text: messages::text(reply),
+        model: attributes.read("model", MODEL, Scalar::text)?,
+        tools: calls.take(TOOLS).collect(),
+        usage: usage(attributes).map_err(|fault| fault.within("usage"))?,
+        error: None,
+    };
+    events.push((id, Payload::Turn(turn)));
+    Ok(events)
 }
 
-pub fn tool_call(record: &Record) -> Value {
+pub fn tool_call(record: &Record) -> Payload {
     let name = record.attributes.text(&["gen_ai.tool.name"]);
     let name = name.unwrap_or(record.name.trim_start_matches("execute_tool "));
-    let call = call(name, record.attributes.get(&["gen_ai.tool.call.arguments"]));
-    let mut event = json!(ToolCall { error: record.failed, ..call });
-    (event["type"], event["id"]) = (json!("tool_call"), json!(record.event_id()));
-    event
+    let arguments = record.attributes.structured("gen_ai.tool.call.arguments").unwrap_or_default();
+    Payload::ToolCall(ToolCall { error: record.failed, ..call(name, &arguments) })
+}
+
+fn listed_call(part: &Value) -> Option<ToolCall> {
+    let name = part["name"].as_str()?;
+    Some(match part.get("arguments").unwrap_or(&part["server_tool_call"]) {
+        Value::String(text) => call(name, &embedded(text)),
+        arguments => call(name, arguments),
+    })
 }
 
 /// A tool that is not a coding agent's has its arguments as its target.
-fn call(name: &str, arguments: Option<&Value>) -> ToolCall {
-    let arguments = arguments.map(structured).unwrap_or_default();
-    let mut call = describe_call(name, &arguments);
+fn call(name: &str, arguments: &Value) -> ToolCall {
+    let mut call = describe_call(name, arguments);
     if let (true, Some(arguments)) = (call.target.is_empty(), arguments.as_object()) {
         let words =
             arguments.values().map(|it| it.as_str().map_or_else(|| it.to_string(), Into::into));
@@ -81,33 +88,33 @@ fn call(name: &str, arguments: Option<&Value>) -> ToolCall {
 
 /// The latest compaction that `messages` show. It is repeated in every prompt until the next one,
 /// so its id comes from its content and only the first copy stands.
-fn compaction(messages: &[Value]) -> Option<Value> {
+fn compaction(messages: &[Value]) -> Option<(String, Payload)> {
     let part = messages::parts(messages, &["compaction"]).last()?;
     let summary = part["content"].as_str();
     let id = match summary.or(part["id"].as_str()) {
         Some(mark) => format!("compaction-{:016x}", xxh3_64(mark.as_bytes())),
         None => FIRST_COMPACTION.to_owned(),
     };
-    Some(json!({"type": "compaction", "id": id, "summary_text": summary}))
+    let compaction =
+        Compaction { summary_text: summary.map(str::to_owned), ..Compaction::default() };
+    Some((id, Payload::Compaction(Box::new(compaction))))
 }
 
-/// What is not a count is passed on as it is, for the event reader to refuse.
-fn usage(attributes: &Attributes) -> Value {
-    let [prompt, read, written, output] =
-        [PROMPT, CACHE_READ, CACHE_WRITE, OUTPUT].map(|names| attributes.get(names));
-    if prompt.or(output).is_none() {
-        return Value::Null;
+fn usage(attributes: &Attributes) -> Result<Option<Usage>, Invalid> {
+    if attributes.get(PROMPT).or(attributes.get(OUTPUT)).is_none() {
+        return Ok(None);
     }
-    let number = |value: Option<&Value>| {
-        value.and_then(|value| value.as_f64().or_else(|| value.as_str()?.trim().parse().ok()))
-    };
-    let cached = number(read).unwrap_or(0.0) + number(written).unwrap_or(0.0);
-    // The conventions count cached tokens as input. A total below them was reported without them.
-    let uncached = number(prompt).map(|total| total - cached).filter(|&rest| rest >= 0.0);
-    json!({
-        "input_tokens": uncached.map_or_else(|| json!(prompt), Value::from),
-        "cache_read_tokens": read,
-        "cache_write_tokens": written,
-        "output_tokens": output,
-    })
+    let tokens =
+        |field, names| attributes.read(field, names, Scalar::count).map(|it| it.unwrap_or(0));
+    let prompt = tokens("input_tokens", PROMPT)?;
+    let cache_read_tokens = tokens("cache_read_tokens", CACHE_READ)?;
+    let cache_write_tokens = tokens("cache_write_tokens", CACHE_WRITE)?;
+    let cached = cache_read_tokens.saturating_add(cache_write_tokens);
+    Ok(Some(Usage {
+        // The conventions count cached tokens as input. A total below them was reported without them.
+        input_tokens: prompt.checked_sub(cached).unwrap_or(prompt),
+        cache_read_tokens,
+        cache_write_tokens,
+        output_tokens: tokens("output_tokens", OUTPUT)?,
+    }))
 }

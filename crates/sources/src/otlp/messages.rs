@@ -1,18 +1,7 @@
 //! The chat messages that instrumentations capture when they are asked to.
 
-use std::borrow::Cow;
-
 use itertools::Itertools;
 use serde_json::Value;
-
-use crate::events::repair_json;
-
-/// A value that may be sent as it is or, where an SDK has no nested attributes, as JSON in a string.
-pub fn structured(value: &Value) -> Cow<'_, Value> {
-    let parse = |text: &str| serde_json::from_str(text).ok();
-    let parsed = value.as_str().and_then(|text| parse(text).or_else(|| parse(&repair_json(text)?)));
-    parsed.map_or(Cow::Borrowed(value), Cow::Owned)
-}
 
 /// The messages in a structured value. There are none in one that the SDK has cut short.
 pub fn list(messages: Option<&Value>) -> &[Value] {

@@ -1,9 +1,10 @@
 //! OpenTelemetry traces and logs.
 //!
 //! A request is decoded (`wire`) into spans and log records, which are all alike from then on
-//! (`record`). Each is placed in a session (`conversations`) and written out as events (`genai`,
-//! `memory`), which the event reader validates like any others.
+//! (`record`). Each is placed in a session (`conversations`) and made into events (`genai`,
+//! `memory`), which the model validates like any others.
 
+mod attributes;
 mod conversations;
 mod genai;
 mod memory;
@@ -13,19 +14,19 @@ mod record;
 mod tests;
 mod wire;
 
-use seamwatch_model::event::Event;
+use seamwatch_model::event::{Event, Payload};
 use seamwatch_model::limits::EVENTS;
 use seamwatch_model::time::Timestamp;
-use serde_json::{Value, json};
+use seamwatch_model::validation::{Invalid, Patterns};
 
 pub use self::conversations::Conversations;
 use self::record::{Kind, Record, Records};
 pub use self::wire::{Encoding, Signal};
-use super::events::{BatchError, check_total, parse_event};
+use super::events::{BatchError, check_total};
 
 /// What became of the spans or log records of one request.
 #[derive(Debug, Default, Clone, PartialEq, Eq)]
-pub struct Outcome {
+pub struct RecordCounts {
     pub mapped: u64,
     /// Those about something else, such as an HTTP call.
     pub ignored: u64,
@@ -49,24 +50,24 @@ pub fn read(
     request: Request<'_>,
     conversations: &Conversations,
     latest: Timestamp,
-) -> Result<(Vec<Event>, Outcome), BatchError> {
+) -> Result<(Vec<Event>, RecordCounts), BatchError> {
     let records = wire::decode(request)?;
-    let (mut events, mut outcome) = (Vec::new(), Outcome::default());
+    let (mut events, mut counts) = (Vec::new(), RecordCounts::default());
     for record in records.in_order() {
         match events_of(record, &records, conversations, latest) {
-            Ok(mapped) if mapped.is_empty() => outcome.ignored += 1,
+            Ok(mapped) if mapped.is_empty() => counts.ignored += 1,
             Ok(mapped) => {
-                outcome.mapped += 1;
+                counts.mapped += 1;
                 events.extend(mapped);
             }
             Err(cause) => {
-                outcome.rejected += 1;
-                outcome.cause.get_or_insert_with(|| format!("{record}: {cause}"));
+                counts.rejected += 1;
+                counts.cause.get_or_insert_with(|| format!("{record}: {cause}"));
             }
         }
         check_total(events.len(), EVENTS, "events")?;
     }
-    Ok((events, outcome))
+    Ok((events, counts))
 }
 
 fn events_of(
@@ -75,26 +76,38 @@ fn events_of(
     conversations: &Conversations,
     latest: Timestamp,
 ) -> Result<Vec<Event>, String> {
-    let drafts = match record.kind() {
-        None => return Ok(Vec::new()),
-        Some(Kind::Model) => genai::model_call(record),
-        Some(Kind::Tool) => vec![genai::tool_call(record)],
-        Some(Kind::Forget) => vec![memory::forget(record, records)],
-        Some(Kind::Compact) => vec![memory::compact(record)],
-        Some(Kind::Reading) => vec![memory::reading(record)],
-    };
+    let Some(kind) = record.kind() else { return Ok(Vec::new()) };
     let key = conversations.place(record, records)?;
     let timestamp = record.timestamp();
     if let Some(time) = timestamp.filter(|&time| time > latest) {
         return Err(format!("its time, {time}, is too far ahead of the server's clock"));
     }
-    let event = |mut draft: Value| {
-        (draft["agent"], draft["session"]) = (json!(key.agent), json!(key.session));
-        (draft["timestamp"], draft["version"]) = (json!(timestamp), json!(record.version()));
-        parse_event(0, draft, &mut Vec::new()).map_err(|problems| {
-            let causes = problems.iter().take(3).map(|it| format!("`{}` {}", it.field, it.message));
-            causes.collect::<Vec<_>>().join("; ")
-        })
+    let event = |(id, payload)| {
+        let event = Event {
+            id: Some(id),
+            timestamp,
+            version: record.version().map(str::to_owned),
+            ..Event::new(key.clone(), payload)
+        };
+        event.validate(&mut Patterns::default()).map(|()| event)
     };
-    drafts.into_iter().map(event).collect()
+    let events =
+        payloads(kind, record, records).and_then(|all| all.into_iter().map(event).collect());
+    events.map_err(|fault| fault.to_string())
+}
+
+/// What `record` says, under the id of each event.
+fn payloads(
+    kind: Kind,
+    record: &Record,
+    records: &Records,
+) -> Result<Vec<(String, Payload)>, Invalid> {
+    let payload = match kind {
+        Kind::Model => return genai::model_call(record),
+        Kind::Tool => genai::tool_call(record),
+        Kind::Forget => memory::forget(record, records)?,
+        Kind::Compact => memory::compact(&record.attributes)?,
+        Kind::Reading => memory::reading(&record.attributes)?,
+    };
+    Ok(vec![(record.event_id(), payload)])
 }

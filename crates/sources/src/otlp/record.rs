@@ -7,15 +7,16 @@ use std::{fmt, iter};
 use itertools::Itertools;
 use opentelemetry_proto::tonic::collector::logs::v1::ExportLogsServiceRequest;
 use opentelemetry_proto::tonic::collector::trace::v1::ExportTraceServiceRequest;
-use opentelemetry_proto::tonic::common::v1::{AnyValue, KeyValue, any_value};
+use opentelemetry_proto::tonic::common::v1::any_value::Value::StringValue;
 use opentelemetry_proto::tonic::logs::v1::LogRecord;
-use opentelemetry_proto::tonic::resource::v1::Resource;
 use opentelemetry_proto::tonic::trace::v1::Span;
 use opentelemetry_proto::tonic::trace::v1::status::StatusCode;
 use seamwatch_model::limits::NAME_BYTES;
+use seamwatch_model::text::clip;
 use seamwatch_model::time::Timestamp;
-use serde_json::{Map, Value};
 use xxhash_rust::xxh3::xxh3_64;
+
+use super::attributes::Attributes;
 
 /// Ends the search through parents that form a cycle.
 const GENERATIONS: usize = 64;
@@ -31,41 +32,6 @@ pub enum Kind {
     Forget,
     Compact,
     Reading,
-}
-
-#[derive(Default)]
-pub struct Attributes(Map<String, Value>);
-
-impl Attributes {
-    fn of(pairs: Vec<KeyValue>) -> Self {
-        Self(pairs.into_iter().map(|pair| (pair.key, to_json(pair.value))).collect())
-    }
-
-    fn of_resource(resource: Option<Resource>) -> Rc<Self> {
-        Self::of(resource.unwrap_or_default().attributes).into()
-    }
-
-    /// The first of `names` that has a value.
-    pub fn get(&self, names: &[&str]) -> Option<&Value> {
-        names.iter().filter_map(|&name| self.0.get(name)).find(|it| !it.is_null() && *it != "")
-    }
-
-    pub fn text(&self, names: &[&str]) -> Option<&str> {
-        self.get(names)?.as_str()
-    }
-}
-
-fn to_json(value: Option<AnyValue>) -> Value {
-    use any_value::Value::*;
-    match value.and_then(|any| any.value) {
-        Some(StringValue(text)) => text.into(),
-        Some(BoolValue(flag)) => flag.into(),
-        Some(IntValue(number)) => number.into(),
-        Some(DoubleValue(number)) => number.into(),
-        Some(ArrayValue(array)) => array.values.into_iter().map(Some).map(to_json).collect(),
-        Some(KvlistValue(list)) => Attributes::of(list.values).0.into(),
-        _ => Value::Null,
-    }
 }
 
 pub struct Record {
@@ -109,9 +75,12 @@ impl Record {
 
     fn of_log(log: LogRecord, resource: &Rc<Attributes>) -> Self {
         let attributes = Attributes::of(log.attributes);
-        let body = to_json(log.body);
+        let body = match log.body.and_then(|body| body.value) {
+            Some(StringValue(text)) => text,
+            _ => String::new(),
+        };
         let name = Some(log.event_name.as_str()).filter(|name| !name.is_empty());
-        let name = name.or(attributes.text(&["event.name"])).or(body.as_str()).unwrap_or_default();
+        let name = name.or(attributes.text(&["event.name"])).unwrap_or(&body);
         let nanos = match log.time_unix_nano {
             0 => log.observed_time_unix_nano,
             nanos => nanos,
@@ -171,8 +140,7 @@ impl Record {
             }
             (Some(_), _) if self.is_span => None,
             _ => {
-                let attributes = serde_json::to_string(&self.attributes.0).unwrap_or_default();
-                Some(format!("{} {} {attributes}", self.name, self.start_nanos))
+                Some(format!("{} {} {}", self.name, self.start_nanos, self.attributes.canonical()))
             }
         };
         id.extend(distinction.map(|text| format!("-{:016x}", xxh3_64(text.as_bytes()))));
@@ -192,13 +160,15 @@ impl Record {
 
     pub fn version(&self) -> Option<&str> {
         let version = self.attributes.text(&["gen_ai.agent.version"]);
-        version.or(self.resource.text(&["service.version"])).filter(|it| it.len() <= NAME_BYTES)
+        version
+            .or(self.resource.text(&["service.version"]))
+            .filter(|it| it.len() <= NAME_BYTES && !it.trim().is_empty())
     }
 }
 
 impl fmt::Display for Record {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:?}", &self.name[..self.name.floor_char_boundary(80)])?;
+        write!(f, "{:?}", clip(&self.name, 80))?;
         let relation = if self.is_span { "span" } else { "in span" };
         self.span.map_or(Ok(()), |span| write!(f, " ({relation} {span:016x})"))
     }
@@ -223,7 +193,7 @@ impl Records {
     pub fn of_traces(request: ExportTraceServiceRequest) -> Self {
         let mut all = Vec::new();
         for batch in request.resource_spans {
-            let resource = Attributes::of_resource(batch.resource);
+            let resource = Rc::new(Attributes::of(batch.resource.unwrap_or_default().attributes));
             let spans = batch.scope_spans.into_iter().flat_map(|scope| scope.spans);
             all.extend(spans.flat_map(|span| Record::of_span(span, &resource)));
         }
@@ -235,7 +205,7 @@ impl Records {
     pub fn of_logs(request: ExportLogsServiceRequest) -> Self {
         let mut all = Vec::new();
         for batch in request.resource_logs {
-            let resource = Attributes::of_resource(batch.resource);
+            let resource = Rc::new(Attributes::of(batch.resource.unwrap_or_default().attributes));
             let logs = batch.scope_logs.into_iter().flat_map(|scope| scope.log_records);
             all.extend(logs.map(|log| Record::of_log(log, &resource)));
         }

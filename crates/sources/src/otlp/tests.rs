@@ -4,9 +4,11 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use prost::Message;
 use seamwatch_model::limits::OTLP_MESSAGES;
+use serde_json::{Value, json};
 
 use super::*;
 use crate::events::mutation::{mutated_bytes, mutated_json};
+use crate::events::parse_event;
 
 const TRACE: &str = "5b8efff798038103d269b633813fc60c";
 
@@ -69,13 +71,13 @@ fn send(
     signal: Signal,
     encoding: Encoding,
     body: &[u8],
-) -> Result<(Vec<Event>, Outcome), BatchError> {
+) -> Result<(Vec<Event>, RecordCounts), BatchError> {
     let latest = Timestamp::from_micros(1_000_000_000);
     read(Request { signal, encoding, body }, &Conversations::default(), latest)
 }
 
 /// The events of `spans`, which must be the same in both encodings.
-fn mapped(spans: &[Value]) -> (Vec<Event>, Outcome) {
+fn mapped(spans: &[Value]) -> (Vec<Event>, RecordCounts) {
     let json = send(Signal::Traces, Encoding::Json, traces(spans).to_string().as_bytes()).unwrap();
     assert_eq!(send(Signal::Traces, Encoding::Protobuf, &protobuf(traces(spans))).unwrap(), json);
     json
@@ -118,7 +120,7 @@ fn captured_call() -> Value {
 
 #[test]
 fn a_model_call_gives_its_compaction_its_question_and_its_turn() {
-    let (events, outcome) = mapped(&[chat(1, captured_call())]);
+    let (events, counts) = mapped(&[chat(1, captured_call())]);
     assert_eq!(
         payloads(&events),
         json!([
@@ -133,7 +135,7 @@ fn a_model_call_gives_its_compaction_its_question_and_its_turn() {
     let turn = &events[2];
     assert_eq!((turn.key.to_string().as_str(), turn.version.as_deref()), ("shop/c1", Some("2")));
     assert_eq!(turn.timestamp, Some(Timestamp::from_micros(1_000_000)));
-    assert_eq!(outcome, Outcome { mapped: 1, ..Outcome::default() });
+    assert_eq!(counts, RecordCounts { mapped: 1, ..RecordCounts::default() });
 }
 
 #[test]
@@ -153,24 +155,23 @@ fn a_log_record_and_its_span_are_one_turn() {
         "eventName": "gen_ai.client.inference.operation.details", "attributes": pairs(&captured_call())});
     let noise = json!({"body": {"stringValue": "cache warmed"}});
     let logs = json!({"resourceLogs": [{"resource": resource(), "scopeLogs": [{"logRecords": [log, noise]}]}]});
-    let (events, outcome) =
-        send(Signal::Logs, Encoding::Json, logs.to_string().as_bytes()).unwrap();
+    let (events, counts) = send(Signal::Logs, Encoding::Json, logs.to_string().as_bytes()).unwrap();
     assert_eq!(events, mapped(&[chat(1, captured_call())]).0);
-    assert_eq!((outcome.mapped, outcome.ignored), (1, 1));
+    assert_eq!((counts.mapped, counts.ignored), (1, 1));
 }
 
 #[test]
 fn a_failed_tool_is_kept_and_other_work_is_ignored() {
     let failed = |span| with(span, "status", json!({"code": 2}));
     let agent = json!({"gen_ai.operation.name": "invoke_agent", "gen_ai.usage.output_tokens": 9});
-    let (events, outcome) = mapped(&[
+    let (events, counts) = mapped(&[
         failed(tool(1)),
         failed(chat(2, json!({}))),
         span(3, "GET /orders", json!({})),
         span(4, "invoke_agent", agent),
     ]);
     let expected = json!([{"type": "tool_call", "name": "lookup", "kind": "other", "error": true}]);
-    assert_eq!((payloads(&events), outcome.ignored), (expected, 3));
+    assert_eq!((payloads(&events), counts.ignored), (expected, 3));
 }
 
 #[test]
@@ -226,17 +227,18 @@ fn a_bad_span_is_rejected_alone_with_its_cause() {
         (tool(5_000), "too far ahead"),
     ];
     for (bad, cause) in cases {
-        let (events, outcome) = mapped(&[tool(1), bad]);
-        assert_eq!((events.len(), outcome.rejected), (1, 1));
-        assert!(outcome.cause.as_ref().unwrap().contains(cause), "{outcome:?}");
+        let (events, counts) = mapped(&[tool(1), bad]);
+        assert_eq!((events.len(), counts.rejected), (1, 1));
+        assert!(counts.cause.as_ref().unwrap().contains(cause), "{counts:?}");
     }
 }
 
 #[test]
 fn replies_follow_the_specification() {
-    let partial = || Outcome { rejected: 2, cause: Some("why".into()), ..Outcome::default() };
-    assert_eq!(Encoding::Protobuf.success(Signal::Traces, Outcome::default()), b"");
-    assert_eq!(Encoding::Json.success(Signal::Traces, Outcome::default()), b"{}");
+    let partial =
+        || RecordCounts { rejected: 2, cause: Some("why".into()), ..RecordCounts::default() };
+    assert_eq!(Encoding::Protobuf.success(Signal::Traces, RecordCounts::default()), b"");
+    assert_eq!(Encoding::Json.success(Signal::Traces, RecordCounts::default()), b"{}");
     assert_eq!(
         serde_json::from_slice::<Value>(&Encoding::Json.success(Signal::Logs, partial())).unwrap(),
         json!({"partialSuccess": {"rejectedLogRecords": "2", "errorMessage": "why"}})
@@ -268,11 +270,11 @@ fn sample() -> Value {
 /// Whatever is accepted must be fit to store: it reads back as it was.
 fn assert_sound(encoding: Encoding, body: &[u8]) {
     for signal in [Signal::Traces, Signal::Logs] {
-        let Ok((events, outcome)) = send(signal, encoding, body) else { continue };
-        assert_eq!(outcome.cause.is_some(), outcome.rejected > 0);
+        let Ok((events, counts)) = send(signal, encoding, body) else { continue };
+        assert_eq!(counts.cause.is_some(), counts.rejected > 0);
         for event in events {
             assert!(event.id.is_some());
-            assert_eq!(parse_event(0, json!(event), &mut Vec::new()), Ok(event));
+            assert_eq!(parse_event(&json!(event).to_string(), &mut Vec::new()), Ok(event));
         }
     }
 }

@@ -6,12 +6,13 @@ use opentelemetry_proto::tonic::collector::trace::v1::{
 use prost::Message;
 use prost::encoding::{DecodeContext, WireType, decode_key, decode_varint, skip_field};
 use seamwatch_model::limits::OTLP_MESSAGES;
+use seamwatch_model::text;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
 use super::record::Records;
-use super::{Outcome, Request};
-use crate::events::{BatchError, check_total, decode_text, decompress, repair_json};
+use super::{RecordCounts, Request};
+use crate::events::{BatchError, check_total, decompress};
 
 /// The depth at which `prost` gives up.
 const PROTOBUF_DEPTH: usize = 100;
@@ -52,9 +53,9 @@ impl Encoding {
     }
 
     /// The body of a 200 reply, which is empty unless something was rejected.
-    pub fn success(self, signal: Signal, outcome: Outcome) -> Vec<u8> {
-        let partial_success = outcome.cause.map(|error_message| ExportTracePartialSuccess {
-            rejected_spans: outcome.rejected.cast_signed(),
+    pub fn success(self, signal: Signal, counts: RecordCounts) -> Vec<u8> {
+        let partial_success = counts.cause.map(|error_message| ExportTracePartialSuccess {
+            rejected_spans: counts.rejected.cast_signed(),
             error_message,
         });
         let count_name = match signal {
@@ -112,10 +113,7 @@ where
     if encoding == Encoding::Protobuf {
         return M::decode(body).map_err(|error| error.to_string());
     }
-    let text = decode_text(body)?;
-    serde_json::from_str(&text)
-        .or_else(|error| serde_json::from_str(&repair_json(&text).ok_or(error)?))
-        .map_err(|error| error.to_string())
+    serde_json::from_str(&text::decode(body)?).map_err(|error| error.to_string())
 }
 
 /// How many messages `bytes` could decode to, itself included. With no schema to go by, a string

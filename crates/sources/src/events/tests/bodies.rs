@@ -8,7 +8,7 @@ use seamwatch_model::event::{Payload, UserMessage};
 use seamwatch_model::limits;
 
 use super::*;
-use crate::events::utf8_reader;
+use crate::events::may_hold_patterns;
 
 const FIRST: &str = r#"{"type":"user","agent":"coder","session":"s1","text":"naïve 日本語 🙂"}"#;
 const SECOND: &str = r#"{"type":"session_end","agent":"coder","session":"s1"}"#;
@@ -48,9 +48,7 @@ fn every_way_to_save_two_events_reads_the_same() {
     let encoded = [
         utf16(&format!("\u{feff}{clean}"), u16::to_le_bytes),
         utf16(&format!("\u{feff}{clean}"), u16::to_be_bytes),
-        utf16(&clean, u16::to_le_bytes),
-        utf16(&clean, u16::to_be_bytes),
-        gzip(&utf16(&clean, u16::to_le_bytes)),
+        gzip(&utf16(&format!("\u{feff}{clean}"), u16::to_le_bytes)),
         [gzip(FIRST.as_bytes()), gzip(SECOND.as_bytes())].concat(),
     ];
     let expected = parse_batch(clean.as_bytes()).unwrap().events;
@@ -63,14 +61,14 @@ fn every_way_to_save_two_events_reads_the_same() {
 }
 
 #[test]
-fn a_stream_is_decoded_like_a_body() {
-    let marked = format!("\u{feff}{FIRST}");
-    for text in [FIRST, &marked] {
-        for bytes in [text.into(), utf16(text, u16::to_le_bytes), utf16(text, u16::to_be_bytes)] {
-            let reader = utf8_reader(bytes.as_slice()).unwrap();
-            assert_eq!(std::io::read_to_string(reader).unwrap(), FIRST);
-        }
+fn no_spelling_of_a_pattern_passes_for_a_cheap_body() {
+    let pin = |name| SECOND.replace(r#"session_end""#, &format!(r#"pin","key":1,"{name}":"(""#));
+    let wide = utf16(&format!("\u{feff}{}", pin("forbid")), u16::to_be_bytes);
+    for body in [pin("ForBid").into(), pin(r"forb\u0069d").into(), wide] {
+        assert!(parse_batch(&body).unwrap_err().to_string().contains("unclosed group"));
+        assert!(may_hold_patterns(&body));
     }
+    assert!(!may_hold_patterns(FIRST.replace('ï', r"\u00ef").as_bytes()));
 }
 
 #[test]
@@ -100,7 +98,9 @@ fn a_body_that_is_not_json_text_is_told_why() {
     assert!(not_json(&SECOND[..20]).contains("cut short"));
     assert!(not_json(format!("[{FIRST},")).contains("never closed"));
     assert!(not_json(b"{}\n{\"text\": \"caf\xe9\"}").contains("line 2 is not valid UTF-8"));
-    assert!(not_json(b"\xff\xfe\0\0{\0\0\0").contains("UTF-32"));
+    for bytes_of in [u16::to_le_bytes, u16::to_be_bytes] {
+        assert!(not_json(utf16(SECOND, bytes_of)).contains("UTF-16 with a byte-order mark"));
+    }
     assert!(not_json(b"\xff\xfe{\0}").contains("UTF-16LE"));
     assert!(not_json(&packed[..packed.len() - 3]).contains("gzipped body is damaged"));
 }
@@ -148,11 +148,17 @@ fn the_size_limit_holds_after_decompression() {
 
 #[test]
 fn an_event_cannot_be_endlessly_deep_or_wide() {
-    let deep = format!("{SECOND}{{\"extra\":{}", "[".repeat(100_000));
+    let with = |value: String| SECOND.replace('}', &format!(",\"extra\":{value}}}"));
+    let deep = with(format!("{}{}", "[".repeat(100_000), "]".repeat(100_000)));
     assert_eq!(
         too_large(parse_batch(deep.as_bytes())),
-        "event 1 is nested more than 64 levels deep"
+        "event 0 is nested more than 64 levels deep"
     );
-    let wide = format!("{{\"extra\":[{}", "0,".repeat(limits::EVENT_VALUES));
-    assert!(too_large(parse_batch(wide.as_bytes())).contains("500000 JSON values"));
+    let items = with(format!("[{}0]", "0,".repeat(limits::EVENT_VALUES)));
+    let ids = items.replace("session_end", "compaction").replace("extra", "dropped_ids");
+    let fields = format!("{{{}", r#""a":0,"#.repeat(limits::EVENT_VALUES + 1));
+    for wide in [items, ids, fields] {
+        let message = too_large(parse_batch(wide.as_bytes()));
+        assert!(message.ends_with("holds more than 500000 JSON values"), "{message}");
+    }
 }

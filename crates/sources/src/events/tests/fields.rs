@@ -12,11 +12,10 @@ fn assert_reads_as(loose: Value, clean: Value) {
     assert_eq!(batch.warnings, [""; 0]);
 }
 
-/// Each problem of the event, as its field and its message.
 #[track_caller]
-fn problems(fields: Value) -> Vec<String> {
-    let problems = parse_event(0, in_session(fields), &mut Vec::new()).unwrap_err();
-    problems.iter().map(|problem| format!("{} {}", problem.field, problem.message)).collect()
+fn problem(fields: Value) -> String {
+    let fault = parse_event(&in_session(fields).to_string(), &mut Vec::new()).unwrap_err();
+    format!("{} {}", fault.field, fault.message)
 }
 
 #[test]
@@ -58,30 +57,37 @@ fn a_blank_summary_stays_blank_unless_the_other_name_has_one() {
 }
 
 #[test]
-fn every_problem_of_an_event_is_listed_under_its_path() {
-    let turn = json!({"type": "turn", "agent": " ", "session": "a\0b", "id": 1e20, "text": 5,
-        "tools": [{"name": "Read"}, {"kind": "fly", "error": "boom"}, "Edit"],
-        "usage": {"input_tokens": -1, "cache_read_tokens": "1,200", "cache_write_tokens": "1.000",
-            "output_tokens": 1e13}});
-    assert_eq!(
-        problems(turn),
-        [
-            "agent must not be blank",
-            "session must not hold a NUL character",
-            "id is a number too large to keep every digit; send it as a string",
-            "text must be a string, not 5",
-            "tools[1].name is required",
-            "tools[1].kind must be read, write, run or other, not \"fly\"",
-            "tools[1].error must be true or false, not \"boom\"",
-            "tools[2] must be an object, not \"Edit\"",
-            "usage.input_tokens must be a whole number, 0 or more, not -1",
-            "usage.cache_read_tokens must be a number without commas, which could mark \
-             thousands or decimals, not \"1,200\"",
-            "usage.cache_write_tokens must be a number without a point, which could mark \
-             thousands or decimals, not \"1.000\"",
-            "usage.output_tokens must be at most 1000000000000 in size, not 10000000000000.0",
-        ]
-    );
+fn a_problem_is_named_by_its_path() {
+    let call = |call| json!({"tools": [{"name": "Read"}, call]});
+    let input = |tokens| json!({"usage": {"input_tokens": tokens}});
+    let cases = [
+        (json!({"agent": " "}), "agent must not be blank"),
+        (json!({"agent": null}), "agent is required"),
+        (json!({"session": "a\0b"}), "session must not hold a NUL character"),
+        (json!({"id": 1e20}), "id is a number too large to keep every digit; send it as a string"),
+        (json!({"text": 5}), "text must be a string, not 5"),
+        (json!({"tools": {}}), "tools must be an array, not an object"),
+        (call(json!({})), "tools[1].name is required"),
+        (call(json!({"name": ""})), "tools[1].name must not be blank"),
+        (call(json!({"kind": "fly"})), "tools[1].kind must be one of read, write, run, other, not"),
+        (call(json!({"error": "boom"})), "tools[1].error must be true or false, not \"boom\""),
+        (call(json!("Edit")), "tools[1] must be an object, not \"Edit\""),
+        (input(json!(-1)), "usage.input_tokens must be a whole number, 0 or more, not -1"),
+        (input(json!("1,200")), "usage.input_tokens must be a number without commas"),
+        (input(json!("1.200")), "usage.input_tokens must be a number without a point"),
+        (input(json!(1e13)), "usage.input_tokens must be at most 1000000000000 in size"),
+    ];
+    for (mut turn, start) in cases {
+        turn["type"] = json!("turn");
+        let problem = problem(turn);
+        assert!(problem.starts_with(start), "{problem}");
+    }
+}
+
+#[test]
+fn a_field_of_another_type_is_ignored_whatever_it_holds() {
+    let batch = parse(json!({"type": "user", "text": "Hi", "tools": 5, "count": "many"})).unwrap();
+    assert_eq!(batch.warnings.len(), 2);
 }
 
 #[test]
@@ -100,11 +106,12 @@ fn each_type_checks_its_own_fields() {
         (json!({"type": "fingerprint", "tools": ["Read"]}), "tools must be an object"),
         (json!({"type": "fingerprint", "vocabulary": {"x": -1}}), "vocabulary.x must be 0 or"),
         (json!({"type": "fingerprint", "topic": [1, "inf"]}), "topic[1] must be a number"),
+        (json!({"type": "fingerprint", "topic": "auth"}), "topic must be an object of names"),
         (json!({"type": "turn", "timestamp": "1/2/2026"}), "timestamp is ambiguous"),
     ];
     for (event, start) in cases {
-        let problems = problems(event);
-        assert!(matches!(&problems[..], [only] if only.starts_with(start)), "{problems:?}");
+        let problem = problem(event);
+        assert!(problem.starts_with(start), "{problem}");
     }
 }
 

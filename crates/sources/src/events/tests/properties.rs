@@ -9,7 +9,6 @@ use strum::VariantArray;
 
 use super::*;
 use crate::events::mutation::{mutated_bytes, mutated_json};
-use crate::events::parse_event;
 
 /// Every field of every type.
 fn samples() -> Vec<Value> {
@@ -61,14 +60,9 @@ proptest! {
     fn an_event_reads_back_as_it_was_written_or_is_refused_with_a_cause(
         json in prop::sample::select(samples()).prop_flat_map(mutated_json),
     ) {
-        let in_a_body = parse_batch(json!([json]).to_string().as_bytes());
-        match (parse_event(0, json, &mut Vec::new()), in_a_body) {
-            (Ok(event), Ok(batch)) => {
-                prop_assert_eq!(&batch.events, &[event]);
-                assert_reads_back(&batch.events);
-            }
-            (Err(alone), Err(BatchError::Invalid(problems))) => prop_assert_eq!(alone, problems),
-            disagreement => prop_assert!(false, "{disagreement:?}"),
+        match parse_batch(json!([json]).to_string().as_bytes()) {
+            Ok(batch) => assert_reads_back(&batch.events),
+            Err(error) => prop_assert!(matches!(error, BatchError::Invalid(_)), "{error:?}"),
         }
     }
 

@@ -29,13 +29,15 @@ pub struct Piece {
     /// The line that it starts on, from 1.
     pub line: u64,
     pub record: Result<Value, Damage>,
+    /// The JSON that the record was parsed from.
+    pub text: String,
     /// Bytes that are not UTF-8 were replaced.
     pub garbled: bool,
 }
 
 impl Piece {
     fn damaged(line: u64, damage: Damage) -> Self {
-        Self { line, record: Err(damage), garbled: false }
+        Self { line, record: Err(damage), text: String::new(), garbled: false }
     }
 }
 
@@ -43,6 +45,8 @@ impl Piece {
 pub enum Damage {
     #[error("not a JSON object")]
     NotAnObject,
+    #[error("not text; save the file as UTF-8, or as UTF-16 with a byte-order mark")]
+    NotText,
     #[error("the record is cut short")]
     CutShort,
     #[error("not valid JSON: {0}")]
@@ -88,7 +92,7 @@ impl<R: BufRead> Records<R> {
         let first = self.skip_separators()?;
         let line = self.line;
         self.text.clear();
-        let piece = match first {
+        let mut piece = match first {
             Some(b'{') => self.read_object(line)?,
             Some(_) => {
                 self.in_array = false;
@@ -99,6 +103,9 @@ impl<R: BufRead> Records<R> {
             None => return Ok(()),
         };
         let damaged = piece.record.is_err();
+        if damaged && self.text.get(1) == Some(&0) {
+            piece.record = Err(Damage::NotText);
+        }
         self.ready.push_back(piece);
         let is_comment = self.text.starts_with(b"#") || self.text.starts_with(b"//");
         if damaged && !is_comment && !self.is_too_large() {

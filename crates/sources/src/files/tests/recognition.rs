@@ -30,6 +30,15 @@ fn packing_and_encoding_change_nothing() {
 }
 
 #[test]
+fn utf16_without_its_mark_is_refused_with_the_remedy() {
+    for bytes_of in [u16::to_le_bytes, u16::to_be_bytes] {
+        let bytes = EVENTS.encode_utf16().flat_map(bytes_of).collect_vec();
+        let error = read_named("file", bytes).unwrap_err().to_string();
+        assert!(error.contains("UTF-16 with a byte-order mark"), "{error}");
+    }
+}
+
+#[test]
 fn files_that_were_joined_read_as_they_do_apart() {
     let other = |file: &str| {
         let renamed = file.replace("orchard", "grove").replace("kiln", "oven");

@@ -1,0 +1,97 @@
+//! The attributes of a record or a resource, read with the spellings of an event's fields.
+
+use std::collections::BTreeMap;
+
+use opentelemetry_proto::tonic::common::v1::KeyValue;
+use opentelemetry_proto::tonic::common::v1::any_value::Value as Attribute;
+use seamwatch_model::validation::Invalid;
+use serde_json::Value;
+
+use crate::events::Scalar;
+
+#[derive(Default)]
+pub struct Attributes(BTreeMap<String, Option<Attribute>>);
+
+impl Attributes {
+    pub fn of(pairs: Vec<KeyValue>) -> Self {
+        let entry = |pair: KeyValue| (pair.key, pair.value.and_then(|any| any.value));
+        Self(pairs.into_iter().map(entry).collect())
+    }
+
+    /// The first of `names` that has a value.
+    fn find(&self, names: &[&str]) -> Option<&Attribute> {
+        let mut values = names.iter().filter_map(|&name| self.0.get(name)?.as_ref());
+        values.find(|value| !matches!(value, Attribute::StringValue(text) if text.is_empty()))
+    }
+
+    pub fn get(&self, names: &[&str]) -> Option<Scalar<'_>> {
+        Some(match self.find(names)? {
+            Attribute::StringValue(text) => Scalar::Text(text.into()),
+            Attribute::BoolValue(flag) => Scalar::Bool(*flag),
+            Attribute::IntValue(number) => Scalar::Integer((*number).into()),
+            Attribute::DoubleValue(number) if number.is_finite() => Scalar::Float(*number),
+            Attribute::ArrayValue(_) => Scalar::Other("an array"),
+            Attribute::KvlistValue(_) => Scalar::Other("an object"),
+            _ => return None,
+        })
+    }
+
+    pub fn text(&self, names: &[&str]) -> Option<&str> {
+        match self.find(names)? {
+            Attribute::StringValue(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    /// The value for an event's `field`, which a fault names.
+    pub fn read<'a, T>(
+        &'a self,
+        field: &str,
+        names: &[&str],
+        spelling: fn(Scalar<'a>) -> Result<T, Invalid>,
+    ) -> Result<Option<T>, Invalid> {
+        let is_blank =
+            |value: &Scalar<'_>| matches!(value, Scalar::Text(it) if it.trim().is_empty());
+        // A blank summary is a failed one. Elsewhere, blank is a way to write "none".
+        let value = self.get(names).filter(|value| field == "summary_text" || !is_blank(value));
+        value.map(spelling).transpose().map_err(|fault| fault.within(field))
+    }
+
+    /// Messages and arguments, which the conventions define as JSON. An SDK that has no nested
+    /// attributes sends it in a string.
+    pub fn structured(&self, name: &str) -> Option<Value> {
+        Some(match self.find(&[name])? {
+            Attribute::StringValue(text) => embedded(text),
+            nested => to_json(Some(nested)),
+        })
+    }
+
+    /// All of them, spelled the same whenever they are sent again.
+    pub fn canonical(&self) -> String {
+        let members = self.0.iter().map(|(name, value)| (name, to_json(value.as_ref())));
+        Value::from_iter(members).to_string()
+    }
+}
+
+/// The JSON in `text`, or the text itself if it is not JSON.
+pub fn embedded(text: &str) -> Value {
+    serde_json::from_str(text).unwrap_or_else(|_| text.into())
+}
+
+fn to_json(value: Option<&Attribute>) -> Value {
+    match value {
+        Some(Attribute::StringValue(text)) => text.as_str().into(),
+        Some(Attribute::BoolValue(flag)) => (*flag).into(),
+        Some(Attribute::IntValue(number)) => (*number).into(),
+        Some(Attribute::DoubleValue(number)) => (*number).into(),
+        Some(Attribute::ArrayValue(array)) => {
+            array.values.iter().map(|item| to_json(item.value.as_ref())).collect()
+        }
+        Some(Attribute::KvlistValue(list)) => {
+            let value =
+                |pair: &KeyValue| to_json(pair.value.as_ref().and_then(|it| it.value.as_ref()));
+            list.values.iter().map(|pair| (&pair.key, value(pair))).collect()
+        }
+        _ => Value::Null,
+    }
+}
