@@ -19,6 +19,7 @@ pub fn fit(event: &mut Event) {
         Payload::User(message) => cut(&mut message.text, TEXT_BYTES),
         Payload::Turn(turn) => {
             cut(&mut turn.text, TEXT_BYTES);
+            turn.error.iter_mut().for_each(|message| cut(message, NOTE_BYTES));
             turn.model.iter_mut().for_each(name);
             for call in &mut turn.tools {
                 name(&mut call.name);

@@ -102,6 +102,9 @@ impl Pi {
             let call = describe_call(string(&block["name"]).unwrap_or(""), &block["arguments"]);
             self.recorder.call(string(&block["id"]), call);
         }
+        if message["stopReason"] == "error" {
+            self.recorder.fail(string(&message["errorMessage"]));
+        }
         let usage = &message["usage"];
         self.recorder.bill(Usage {
             input_tokens: tokens(&usage["input"]),

@@ -18,6 +18,9 @@ use super::fit::fit;
 use super::tail::Tail;
 use crate::files::identity::IdHash;
 
+/// How many interjections may wait for one response.
+const INTERJECTIONS: usize = 64;
+
 /// The point just before a prompt, to which the harness can go back.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct RewindPoint {
@@ -37,6 +40,9 @@ pub struct Recorder {
     open: Option<Event>,
     /// The id of each call of the open response, until its result comes.
     awaited: Vec<Option<IdHash>>,
+    /// What the user has said in the middle of the open response, which goes out after it.
+    #[serde(default)]
+    interjections: Vec<Event>,
     rewind_points: VecDeque<RewindPoint>,
     ready: Vec<Event>,
 }
@@ -51,6 +57,7 @@ impl Recorder {
             now: None,
             open: None,
             awaited: Vec::new(),
+            interjections: Vec::new(),
             rewind_points: VecDeque::new(),
             ready: Vec::new(),
         }
@@ -85,6 +92,26 @@ impl Recorder {
         }
         self.tail.add(&text);
         self.emit(id, Payload::User(UserMessage { text }));
+    }
+
+    /// Words of the user's that leave the open response open, since its calls may await results.
+    pub fn interject(&mut self, id: &str, text: String) {
+        if text.is_empty() {
+            return;
+        }
+        if self.interjections.len() == INTERJECTIONS {
+            self.close();
+        }
+        self.tail.add(&text);
+        self.interjections.push(self.event(id, Payload::User(UserMessage { text })));
+    }
+
+    /// Drops an interjection that turns out to have a record of its own, and says if there was one.
+    pub fn drop_interjection(&mut self, text: &str) -> bool {
+        let says_it =
+            |event: &Event| matches!(&event.payload, Payload::User(it) if it.text == text);
+        let found = self.interjections.iter().position(says_it);
+        found.map(|at| self.interjections.remove(at)).is_some()
     }
 
     /// The record `id` follows `parent`. If an earlier prompt did too, that prompt was taken back.
@@ -157,6 +184,14 @@ impl Recorder {
         }
     }
 
+    /// Marks the open response as failed, with the provider's `message` if there is one.
+    pub fn fail(&mut self, message: Option<&str>) {
+        let message = message.map(str::trim).filter(|message| !message.is_empty());
+        if let Some(turn) = self.response() {
+            turn.error = Some(message.unwrap_or(Turn::UNEXPLAINED_ERROR).to_owned());
+        }
+    }
+
     pub fn awaits_results(&self) -> bool {
         self.awaited.iter().any(Option::is_some)
     }
@@ -191,13 +226,12 @@ impl Recorder {
         self.awaited.clear();
     }
 
-    /// Lets go of the event that is open, unless it is a request that the model never answered.
+    /// Lets go of the event that is open, unless it is a request that was given up unanswered.
     pub fn close(&mut self) {
-        let is_empty =
-            |turn: &mut Turn| turn.text.is_empty() && turn.tools.is_empty() && turn.usage.is_none();
-        if !self.response().is_some_and(is_empty) {
+        if self.response().is_none_or(|turn| has_outcome(turn) || turn.usage.is_some()) {
             self.ready.extend(self.open.take());
         }
+        self.ready.append(&mut self.interjections);
         self.abandon();
     }
 
@@ -208,12 +242,16 @@ impl Recorder {
 
     fn begin(&mut self, id: &str, payload: Payload) {
         self.close();
-        self.open = Some(Event {
+        self.open = Some(self.event(id, payload));
+    }
+
+    fn event(&self, id: &str, payload: Payload) -> Event {
+        Event {
             id: Some(id.to_owned()),
             timestamp: self.now,
             version: self.version.clone(),
             ..Event::new(self.key.clone(), payload)
-        });
+        }
     }
 
     /// How many finished events are waiting to be drained.
@@ -230,10 +268,9 @@ impl Recorder {
         }
     }
 
-    /// Lets go of a response that has said or done something, and lacks no result.
+    /// Lets go of a response that has said or done something or failed, and lacks no result.
     pub fn settle(&mut self, events: &mut Vec<Event>) {
-        let has_acted = |turn: &mut Turn| !turn.text.is_empty() || !turn.tools.is_empty();
-        if !self.awaits_results() && self.response().is_some_and(has_acted) {
+        if !self.awaits_results() && self.response().is_some_and(|turn| has_outcome(turn)) {
             self.finish(events);
         }
     }
@@ -242,4 +279,8 @@ impl Recorder {
         self.close();
         self.drain_into(events);
     }
+}
+
+fn has_outcome(turn: &Turn) -> bool {
+    !turn.text.is_empty() || !turn.tools.is_empty() || turn.error.is_some()
 }

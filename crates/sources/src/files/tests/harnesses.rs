@@ -168,6 +168,19 @@ fn an_old_pi_file_finds_its_kept_tail_by_index_and_keeps_its_ids_when_migrated()
 }
 
 #[test]
+fn a_pi_response_with_nothing_in_it_is_a_turn_if_it_failed() {
+    let ends = [("error", "400 too long"), ("aborted", "Aborted"), ("error", "")];
+    let events = events(lines(ends.map(|(reason, error)| {
+        let message = json!({"role": "assistant", "stopReason": reason, "errorMessage": error});
+        json!({"type": "message", "message": message})
+    })));
+    assert_eq!(
+        events.iter().map(|event| json!(event.payload)).collect_vec(),
+        ["400 too long", "failed"].map(|error| json!({"type": "turn", "error": error}))
+    );
+}
+
+#[test]
 fn a_session_id_stays_one_word_in_a_rollback_command() {
     let events = events(PI.replace("kiln-1", "x'; reboot"));
     let Payload::Checkpoint(checkpoint) = &events[0].payload else { panic!("{events:?}") };

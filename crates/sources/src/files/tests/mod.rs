@@ -1,3 +1,4 @@
+mod claude_code;
 mod harnesses;
 mod properties;
 mod recognition;

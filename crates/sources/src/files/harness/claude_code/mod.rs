@@ -1,6 +1,8 @@
 //! Claude Code's transcripts: a record a line, linked by `uuid` and `parentUuid`. One file can hold
 //! the main conversation and those of its sub-agents.
 
+mod queue;
+mod replies;
 mod text;
 mod thread;
 
@@ -57,6 +59,11 @@ impl ClaudeCode {
                     self.read_sub_agent(record, string(&record["agentId"]), record, events);
                 } else {
                     self.read_main(record, events);
+                }
+            }
+            Some("queue-operation") => {
+                if let Some(main) = &mut self.main {
+                    main.queue_operation(record);
                 }
             }
             _ => {}

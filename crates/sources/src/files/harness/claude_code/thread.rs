@@ -5,7 +5,10 @@ use std::collections::BTreeSet;
 use seamwatch_model::event::{Compaction, Event, Usage};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use xxhash_rust::xxh3::xxh3_64;
 
+use super::queue::PromptQueue;
+use super::replies::replies;
 use super::text;
 use crate::files::harness::fields::{
     count, list, output_tokens, paragraphs, string, texts, time, tokens,
@@ -26,6 +29,8 @@ pub struct Thread {
     message_id: Option<String>,
     /// A pause let the first part of that response go, with its usage.
     is_billed: bool,
+    #[serde(default)]
+    queue: PromptQueue,
 }
 
 impl Thread {
@@ -36,6 +41,7 @@ impl Thread {
             latest_record: None,
             message_id: None,
             is_billed: false,
+            queue: PromptQueue::default(),
         }
     }
 
@@ -74,6 +80,9 @@ impl Thread {
 
         let attachment = &record["attachment"];
         match (string(&record["type"]), string(&record["subtype"])) {
+            (Some("assistant"), _) if record["isApiErrorMessage"] == true => {
+                self.api_error(id, &record["message"]);
+            }
             (Some("assistant"), _) => self.assistant(id, &record["message"], seen),
             (Some("user"), _) if record["isCompactSummary"] == true => self.summary(id, record),
             (Some("user"), _) => self.user(id, record),
@@ -82,12 +91,34 @@ impl Thread {
                 let saved = count(&record["microcompactMetadata"]["tokensSaved"]);
                 self.recorder.compacted(id, microcompaction(saved));
             }
-            // What the user typed while the agent was at work.
-            _ if attachment["type"] == "queued_command" && attachment["isMeta"] != true => {
-                self.recorder.prompt(id, text::typed(&attachment["prompt"]), None);
-            }
+            _ if attachment["type"] == "queued_command" => self.queued_command(id, attachment),
             _ => {}
         }
+    }
+
+    pub fn queue_operation(&mut self, record: &Value) {
+        if let Some(text) = self.queue.apply(record) {
+            let mark = format!("{} {text}", record["timestamp"]);
+            self.recorder.interject(&format!("queued-{:016x}", xxh3_64(mark.as_bytes())), text);
+        }
+    }
+
+    /// Newer releases write a queued message again, just before or after it leaves the queue.
+    fn queued_command(&mut self, id: &str, attachment: &Value) {
+        let text = text::typed(&attachment["prompt"]);
+        if !self.recorder.drop_interjection(&text) {
+            self.queue.note_record(&text);
+        }
+        if attachment["isMeta"] != true {
+            self.recorder.prompt(id, text, None);
+        }
+    }
+
+    /// Claude Code writes the error that it gave up on as if the model had said it.
+    fn api_error(&mut self, id: &str, message: &Value) {
+        self.recorder.begin_response(id, None);
+        self.recorder.fail(Some(&paragraphs(texts(&message["content"]))));
+        self.recorder.close();
     }
 
     fn assistant(&mut self, id: &str, message: &Value, seen: &mut BTreeSet<IdHash>) {
@@ -95,6 +126,7 @@ impl Thread {
         if model == Some("<synthetic>") {
             return;
         }
+        self.queue.note_response();
         let message_id = string(&message["id"]);
         let goes_on = message_id.is_some() && message_id == self.message_id.as_deref();
         self.is_billed &= goes_on;
@@ -128,8 +160,12 @@ impl Thread {
             let (failed, size) = (block["is_error"] == true, output_tokens(&block["content"]));
             self.recorder.result(string(&block["tool_use_id"]), failed, size);
         }
+        self.recorder.interject(&format!("reply-{id}"), replies(record));
         if record["isMeta"] != true {
             let typed = text::typed(content);
+            if !typed.is_empty() {
+                self.queue.note_prompt();
+            }
             self.is_billed &= typed.is_empty();
             self.recorder.prompt(id, typed, self.rewind_point(id, record));
         }
