@@ -17,6 +17,8 @@ use super::advice::{Adviser, Context};
 use super::audit::Auditor;
 use super::concerns::concerns;
 use super::drift::Detector;
+use super::ledger::calls::CallReader;
+use super::ledger::{Ledger, Statement};
 use super::loose_calls::LooseCalls;
 use super::rent::Meter;
 use super::seam::Inspector;
@@ -37,6 +39,8 @@ pub struct Analyzer {
     turns: u64,
     tool_calls: u64,
     loose_calls: LooseCalls,
+    calls: CallReader,
+    ledger: Ledger,
     timeline: Timeline,
     audit: Auditor,
     seam: Inspector,
@@ -49,7 +53,7 @@ pub struct Analyzer {
 impl Analyzer {
     /// Saved states of any other version are thrown away and rebuilt from the log. Raise it when
     /// the shape or the meaning of any part of the state changes.
-    pub const STATE_VERSION: i64 = 1;
+    pub const STATE_VERSION: i64 = 2;
 
     pub fn new(key: SessionKey) -> Self {
         Self {
@@ -63,6 +67,8 @@ impl Analyzer {
             turns: 0,
             tool_calls: 0,
             loose_calls: LooseCalls::default(),
+            calls: CallReader::default(),
+            ledger: Ledger::default(),
             timeline: Timeline::default(),
             audit: Auditor::default(),
             seam: Inspector::default(),
@@ -94,7 +100,9 @@ impl Analyzer {
         };
         self.audit.observe(&step, &mut self.timeline);
         self.seam.observe(&step, &mut self.timeline);
-        self.survival.observe(&step, &mut self.timeline);
+        self.survival.observe(&step, &mut self.ledger, &mut self.timeline);
+        let calls = self.calls.read(&entry.payload);
+        self.ledger.observe(&step, &calls);
         self.drift.observe(&step, &mut self.timeline);
         self.rent.observe(&step, &mut self.timeline);
         self.advice.observe(&step, &mut self.timeline);
@@ -197,7 +205,9 @@ impl Analyzer {
 
     /// The pins in force, suggested ones last.
     pub fn pins(&self) -> Vec<StandingPin> {
-        self.survival.pins()
+        let mut pins = self.survival.pins();
+        pins.extend(self.ledger.said.statements().iter().map(Statement::standing));
+        pins
     }
 
     fn context<'a>(&'a self, settings: &'a Settings) -> Context<'a> {
@@ -205,8 +215,8 @@ impl Analyzer {
             settings,
             turns: self.turns,
             timeline: &self.timeline,
-            seam: &self.seam,
             survival: &self.survival,
+            ledger: &self.ledger,
         }
     }
 }

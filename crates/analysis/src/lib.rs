@@ -9,6 +9,7 @@ pub mod audit;
 mod byte_set;
 mod concerns;
 pub mod drift;
+pub mod ledger;
 mod loose_calls;
 mod pattern;
 pub mod rent;

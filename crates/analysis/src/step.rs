@@ -22,6 +22,11 @@ pub struct Step<'a> {
 }
 
 impl Step<'_> {
+    /// The number of the turn that the event is, or that comes next.
+    pub fn turn(&self) -> u64 {
+        self.turns_before.saturating_add(1)
+    }
+
     /// A finding raised by this event, at the severity that the settings give its kind.
     pub fn finding(
         &self,

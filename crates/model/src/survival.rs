@@ -8,14 +8,21 @@ use crate::judgement::{Doubt, Tier};
 
 /// The most pins that a session follows. Past it, the one sent longest ago makes way.
 pub const PINS_FOLLOWED: usize = 256;
-/// The same for suggested pins, which are counted apart so that they never displace a pin.
+/// The most suggested pins that are sent, and the most that are taken from the user's messages.
+/// They are counted apart so that they never displace a pin.
 pub const SUGGESTIONS_FOLLOWED: usize = 48;
+/// The most entries of the ledger that a boundary names as lacking.
+pub const LACKS_NAMED: usize = 8;
 
 /// The part of a boundary that says what its summary kept.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Survival {
-    /// Suggested pins come last.
+    /// The pins that were sent or configured. Suggested ones come last.
     pub pins: Vec<PinReport>,
+    /// What the summary and the retained text lack, most valuable first. Empty if they cannot be
+    /// read.
+    #[serde(default)]
+    pub lacks: Vec<Lack>,
     /// How many pins the session has let go so far because it had too many.
     #[serde(default)]
     pub pins_dropped: u64,
@@ -24,6 +31,38 @@ pub struct Survival {
     pub detail_kept: Option<f64>,
     /// The summary's length in characters. Null if it is opaque.
     pub summary_length: Option<u64>,
+}
+
+/// An entry of the ledger that a boundary left out of context.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Lack {
+    pub kind: EntryKind,
+    /// The user's words, the call or the value, cut at 160 characters.
+    pub text: String,
+    /// The turn that followed the words, or that last made the call or used the value.
+    pub turn: u64,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum EntryKind {
+    /// What the user said.
+    Said,
+    /// What the agent did to the world.
+    Effect,
+    /// What the agent learnt and relies on.
+    Knowledge,
+}
+
+impl EntryKind {
+    /// A few words that can stand before the entry.
+    pub fn headline(self) -> &'static str {
+        match self {
+            Self::Said => "The user said",
+            Self::Effect => "The agent did",
+            Self::Knowledge => "The agent relied on",
+        }
+    }
 }
 
 /// How one pin came through one boundary.
@@ -109,6 +148,19 @@ pub struct StandingPin {
     /// Why `status` is `unknown`, if it is.
     #[serde(default)]
     pub doubt: Option<Doubt>,
+    /// For what the user said, the turn that followed it.
+    #[serde(default)]
+    pub turn: Option<u64>,
+    /// What the user said later that may lift, narrow or replace it, oldest first.
+    #[serde(default)]
+    pub later: Vec<Quote>,
+}
+
+/// The user's words, and the turn that followed them.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Quote {
+    pub text: String,
+    pub turn: u64,
 }
 
 /// Which pins a briefing restates.

@@ -78,6 +78,11 @@ fn write_boundary(page: &mut Page<'_>, boundary: &Boundary) -> io::Result<()> {
     for (label, text) in entries {
         text.map_or(Ok(()), |text| page.entry(label, text))?;
     }
+    for (index, lack) in boundary.survival.lacks.iter().enumerate() {
+        let label = if index == 0 { "Lacks" } else { "" };
+        let (headline, turn) = (lack.kind.headline(), grouped(lack.turn));
+        page.entry(label, format_args!("{headline}, at turn {turn}: {}", lack.text))?;
+    }
     write_findings(page, &boundary.findings)
 }
 

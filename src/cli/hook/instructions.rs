@@ -5,7 +5,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
-use seamwatch_analysis::survival::rules_in;
+use seamwatch_analysis::ledger::rules_in;
 use seamwatch_model::event::Pin;
 use seamwatch_sources::files::unpack;
 

@@ -5,32 +5,33 @@ use seamwatch_model::finding::{Finding, FindingKind};
 use seamwatch_model::recommendation::{Action, Briefing, Recommendation};
 use seamwatch_model::rent::Remedy;
 use seamwatch_model::settings::Prose;
-use seamwatch_model::survival::{PinStatus, StandingPin};
+use seamwatch_model::survival::{BriefedPins, PinStatus, StandingPin};
 use seamwatch_model::text::{counted, printable, quote};
 
 use super::Context;
 use super::decision::Decision;
 use super::draft::Draft;
-use super::history::{History, Mark};
+use super::history::Mark;
+use super::recall::{self, Wanted};
 use crate::timeline::Place;
 
 /// How many findings a reason names.
 const REASONS_NAMED: usize = 4;
 
-pub fn recommendation(
-    decision: &Decision<'_>,
-    history: &History,
-    context: &Context<'_>,
-) -> Recommendation {
-    let mut writer = Writer::new(context);
+pub fn recommendation(decision: &Decision<'_>, context: &Context<'_>) -> Recommendation {
+    let at_stake = decision.grounds.iter().filter_map(|(_, found)| found.pin.as_deref());
+    let at_stake = at_stake.collect_vec();
+    let briefed = match decision.action {
+        Action::Restart => BriefedPins::All,
+        _ => BriefedPins::Doubtful,
+    };
+    let mut writer = Writer::new(context, Wanted { briefed, at_stake: &at_stake });
     let (mut pins, suggested) = pins_in_force(context);
     // When not all of them fit, those in trouble matter most.
-    pins.sort_by_cached_key(|pin| {
-        !decision.grounds.iter().any(|(_, found)| found.pin.as_ref() == Some(&pin.key))
-    });
+    pins.sort_by_cached_key(|pin| !at_stake.contains(&pin.key.as_str()));
     match (decision.action, decision.mark) {
-        (_, Some(mark)) => writer.rollback(mark, &pins, history),
-        (Action::Restart, _) => writer.handover(&pins, &suggested, history),
+        (_, Some(mark)) => writer.rollback(mark, &pins, &suggested),
+        (Action::Restart, _) => writer.handover(&pins, &suggested),
         (Action::Reinject, _) => writer.reinjection(&pins, &suggested),
         _ => writer.investigation(decision),
     }
@@ -43,13 +44,13 @@ pub fn recommendation(
     }
 }
 
-pub fn briefing(context: &Context<'_>, is_wanted: fn(&StandingPin) -> bool) -> Briefing {
-    let mut writer = Writer::new(context);
+pub fn briefing(context: &Context<'_>, briefed: BriefedPins) -> Briefing {
+    let wanted = Wanted { briefed, at_stake: &[] };
+    let mut writer = Writer::new(context, wanted);
     let (mut pins, suggested) = pins_in_force(context);
-    pins.retain(is_wanted);
-    writer.pins(&pins);
-    writer.suggested(suggested.iter().filter(|pin| is_wanted(pin)));
-    writer.request(writer.draft.room());
+    pins.retain(|pin| wanted.includes(&pin.key, is_kept(pin)));
+    writer.restate(&pins, &suggested);
+    writer.work();
     Briefing { text: writer.draft.finish() }
 }
 
@@ -58,9 +59,9 @@ fn pins_in_force(context: &Context<'_>) -> (Vec<StandingPin>, Vec<StandingPin>) 
     context.survival.pins().into_iter().partition(|pin| !pin.suggested)
 }
 
-pub fn is_in_doubt(pin: &StandingPin) -> bool {
-    pin.status != PinStatus::Kept
-        || pin.rationale_status.is_some_and(|status| status != PinStatus::Kept)
+fn is_kept(pin: &StandingPin) -> bool {
+    pin.status == PinStatus::Kept
+        && pin.rationale_status.is_none_or(|status| status == PinStatus::Kept)
 }
 
 fn reason(decision: &Decision<'_>, context: &Context<'_>) -> String {
@@ -93,18 +94,19 @@ fn reason(decision: &Decision<'_>, context: &Context<'_>) -> String {
 struct Writer<'a> {
     draft: Draft,
     context: &'a Context<'a>,
+    wanted: Wanted<'a>,
     /// False when only hashes of the session's text are kept.
     may_quote: bool,
 }
 
 impl<'a> Writer<'a> {
-    fn new(context: &'a Context<'a>) -> Self {
+    fn new(context: &'a Context<'a>, wanted: Wanted<'a>) -> Self {
         let settings = context.settings;
         let may_quote = settings.prose == Prose::Keep;
-        Self { draft: Draft::new(settings.text_budget), context, may_quote }
+        Self { draft: Draft::new(settings.text_budget), context, wanted, may_quote }
     }
 
-    fn rollback(&mut self, mark: &Mark, pins: &[StandingPin], history: &History) {
+    fn rollback(&mut self, mark: &Mark, pins: &[StandingPin], suggested: &[StandingPin]) {
         let (reference, turns) = (quote(&mark.reference), self.context.turns - mark.turn);
         let turns = counted(turns, "turn");
         self.draft.paragraph(&format!("Go back to checkpoint {reference}. That discards {turns}."));
@@ -112,30 +114,29 @@ impl<'a> Writer<'a> {
             self.draft
                 .paragraph(&format!("The checkpoint gives this way back: {}", quote(command)));
         }
-        self.pins(pins);
-        let calls = history.count_since(mark);
-        self.request(self.draft.room() / if calls > 0 { 3 } else { 1 });
-        if calls > 0 {
-            let calls = counted(calls, "write or run call");
-            let heading = format!("Going back cannot undo the effects of {calls} made since");
-            if self.may_quote {
-                let heading = format!("{heading}. Check them, newest first:");
-                self.draft.list(&heading, history.calls_since(mark).map(quote));
-            } else {
-                self.draft.paragraph(&format!("{heading}."));
-            }
+        self.restate(pins, suggested);
+
+        let effects = self.context.ledger.effects.newest_first();
+        let since = effects.take_while(|effect| effect.position > mark.position).collect_vec();
+        let heading = "Going back cannot undo the effects of the calls made since";
+        if self.may_quote {
+            let calls = since.iter().map(|effect| quote(&effect.label()));
+            self.draft.list(&format!("{heading}. Check them, newest first:"), calls);
+        } else if !since.is_empty() {
+            self.draft.paragraph(&format!("{heading}."));
         }
     }
 
-    fn handover(&mut self, pins: &[StandingPin], suggested: &[StandingPin], history: &History) {
+    fn handover(&mut self, pins: &[StandingPin], suggested: &[StandingPin]) {
         self.draft.paragraph(
             "You are taking over from a session that kept compacting without making progress.",
         );
-        self.pins(pins);
-        self.request(self.draft.room() / 2);
-        self.suggested(suggested);
+        self.restate(pins, suggested);
         if self.may_quote {
-            self.draft.list("Work already done, newest first:", history.work_done().map(quote));
+            recall::knowledge(&mut self.draft, self.context.ledger, self.wanted);
+            let done = self.context.ledger.effects.newest_first().filter(|effect| effect.times > 0);
+            let calls = done.map(|effect| quote(&effect.label()));
+            self.draft.list("Work already done, newest first:", calls);
         }
     }
 
@@ -143,9 +144,8 @@ impl<'a> Writer<'a> {
         self.draft.paragraph(
             "Part of your context may be lost. Check your work against what you were asked to do.",
         );
-        self.pins(pins);
-        self.request(self.draft.room());
-        self.suggested(suggested.iter().filter(|pin| is_in_doubt(pin)));
+        self.restate(pins, suggested);
+        self.work();
     }
 
     fn investigation(&mut self, decision: &Decision<'_>) {
@@ -172,17 +172,22 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn suggested<'p>(&mut self, pins: impl IntoIterator<Item = &'p StandingPin>) {
+    /// What the agent was told: the pins, the user's words and the rules that were sent.
+    fn restate(&mut self, pins: &[StandingPin], suggested: &[StandingPin]) {
+        self.pins(pins);
         if self.may_quote {
-            let quoted = pins.into_iter().map(|pin| quote(&pin.text));
-            self.draft
-                .list("Quoted from earlier in the session, and likely still to hold:", quoted);
+            recall::users_words(&mut self.draft, &self.context.ledger.said, self.wanted);
+            let rules = suggested.iter().filter(|pin| self.wanted.includes(&pin.key, is_kept(pin)));
+            let heading = "From your instructions, unless the user has said otherwise:";
+            self.draft.list(heading, rules.map(|pin| quote(&pin.text)));
         }
     }
 
-    fn request(&mut self, room: usize) {
-        if let Some(request) = self.context.seam.latest_request().filter(|_| self.may_quote) {
-            self.draft.quotation("The user's latest request, quoted:", request, room);
+    /// What the agent did and learnt.
+    fn work(&mut self) {
+        if self.may_quote {
+            recall::effects(&mut self.draft, self.context.ledger, self.wanted);
+            recall::knowledge(&mut self.draft, self.context.ledger, self.wanted);
         }
     }
 }

@@ -33,9 +33,18 @@ impl Draft {
 
     /// Adds each item that fits whole, and says how many did not.
     pub fn list(&mut self, heading: &str, items: impl IntoIterator<Item = String>) {
+        self.part_of_list(heading, items, 0);
+    }
+
+    /// The same, for a list from which some items were `omitted` already.
+    pub fn part_of_list(
+        &mut self,
+        heading: &str,
+        items: impl IntoIterator<Item = String>,
+        mut omitted: usize,
+    ) {
         let mut room = self.room.saturating_sub(BREAK.len() + length(heading) + OMISSION_CHARS);
         let mut lines = String::new();
-        let mut omitted = 0;
         for item in items {
             let line = format!("\n- {item}");
             match room.checked_sub(length(&line)) {
@@ -54,12 +63,11 @@ impl Draft {
         }
     }
 
-    /// Quotes as much of `text` as fits in `room` characters.
-    pub fn quotation(&mut self, heading: &str, text: &str, room: usize) {
-        let room = room.min(self.room);
+    /// Quotes as much of `text` as fits.
+    pub fn quotation(&mut self, heading: &str, text: &str) {
         let write = |text: &str| format!("{heading}\n{}", quote_block(text));
         let whole = write(text);
-        let excess = (BREAK.len() + length(&whole)).saturating_sub(room);
+        let excess = (BREAK.len() + length(&whole)).saturating_sub(self.room);
         if excess == 0 {
             self.paragraph(&whole);
         } else if let Some(kept @ 1..) = length(text).checked_sub(excess + 1) {
@@ -72,6 +80,6 @@ impl Draft {
     }
 }
 
-fn length(text: &str) -> usize {
+pub fn length(text: &str) -> usize {
     text.chars().count()
 }

@@ -4,6 +4,7 @@ mod compose;
 mod decision;
 mod draft;
 mod history;
+mod recall;
 #[cfg(test)]
 mod tests;
 
@@ -12,11 +13,12 @@ use seamwatch_model::event::Payload;
 use seamwatch_model::log::Entry;
 use seamwatch_model::recommendation::{Briefing, Recommendation};
 use seamwatch_model::settings::Settings;
+use seamwatch_model::survival::BriefedPins;
 use serde::{Deserialize, Serialize};
 
 use self::decision::Decision;
 use self::history::{History, Mark};
-use super::seam::Inspector;
+use super::ledger::Ledger;
 use super::step::Step;
 use super::survival::Tracker;
 use super::timeline::{Ending, Place, Timeline};
@@ -26,8 +28,8 @@ pub struct Context<'a> {
     pub settings: &'a Settings,
     pub turns: u64,
     pub timeline: &'a Timeline,
-    pub seam: &'a Inspector,
     pub survival: &'a Tracker,
+    pub ledger: &'a Ledger,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -40,14 +42,13 @@ pub struct Adviser {
 impl Adviser {
     pub fn observe(&mut self, step: &Step<'_>, timeline: &mut Timeline) {
         match &step.entry.payload {
-            Payload::Turn(turn) => self.history.note_calls(&turn.tools, step.position),
             Payload::Checkpoint(checkpoint) => {
                 if let Some(mark) = self.history.restored_by(checkpoint) {
                     repair_since(mark, timeline);
                 }
                 return self.history.note_checkpoint(checkpoint, step);
             }
-            Payload::Fingerprint(_) | Payload::SessionEnd => {}
+            Payload::Turn(_) | Payload::Fingerprint(_) | Payload::SessionEnd => {}
             _ => return,
         }
         self.supersede_drift(timeline);
@@ -61,18 +62,18 @@ impl Adviser {
 
     pub fn recommend(&self, context: &Context<'_>) -> Recommendation {
         Decision::take(context.timeline, &self.history)
-            .map(|decision| compose::recommendation(&decision, &self.history, context))
+            .map(|decision| compose::recommendation(&decision, context))
             .unwrap_or_default()
     }
 
-    /// The pins that the context may no longer hold, and the latest request.
+    /// The pins and entries of the ledger that the context may no longer hold, and the latest request.
     pub fn brief(&self, context: &Context<'_>) -> Briefing {
-        compose::briefing(context, compose::is_in_doubt)
+        compose::briefing(context, BriefedPins::Doubtful)
     }
 
-    /// Every pin and the latest request, for an agent whose summary has not been reported yet.
+    /// The same with those that are kept, for an agent whose summary has not been reported yet.
     pub fn brief_in_full(&self, context: &Context<'_>) -> Briefing {
-        compose::briefing(context, |_| true)
+        compose::briefing(context, BriefedPins::All)
     }
 
     /// A newly stable boundary supersedes the drift of those whose windows closed before it.

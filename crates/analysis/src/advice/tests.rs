@@ -153,7 +153,7 @@ fn a_rollback_says_what_it_discards_and_what_it_cannot_undo() {
         The checkpoint gives this way back: `undo a`\n\n\
         These pinned facts and rules still hold:\n- Never drop a table.\n\n\
         The user's latest request, quoted:\n```\nMove the uploader to the new bucket layout.\n```\n\n\
-        Going back cannot undo the effects of 3 write or run calls made since. \
+        Going back cannot undo the effects of the calls made since. \
         Check them, newest first:\n- `sql DROP TABLE uploads`\n- `send_mail ops`\n- `edit new.rs`";
     assert_eq!(advice.text, expected);
 }
@@ -270,7 +270,7 @@ fn nothing_is_quoted_when_no_prose_is_kept() {
     let events = [fact(), user(REQUEST), checkpoint("a"), summary(""), breach()];
     let expected = "Go back to checkpoint `a`. That discards 1 turn.\n\n\
         Read these pins again from your own copy:\n- `limit`\n\n\
-        Going back cannot undo the effects of 1 write or run call made since.";
+        Going back cannot undo the effects of the calls made since.";
     assert_eq!(story.tell(events.concat()).overview.recommendation.text, expected);
 }
 
@@ -284,6 +284,6 @@ fn a_briefing_holds_only_what_may_be_missing() {
         vec![json!({"type": "pin", "key": "s", "text": "Indent with tabs.", "suggested": true})];
     story.tell([rule(), hint, user(REQUEST), summary(RULE)].concat());
     let text = story.analyzer.briefing(&story.settings).text;
-    let places = [FACT, "`Indent with tabs.`", REQUEST].map(|part| text.find(part).expect(&text));
+    let places = [FACT, REQUEST, "`Indent with tabs.`"].map(|part| text.find(part).expect(&text));
     assert!(places.is_sorted() && !text.contains(RULE), "{text}");
 }

@@ -17,7 +17,6 @@ use serde_json::json;
 use self::quotations::UserWords;
 pub use self::remains::{Remains, Summary, summary_failed};
 use self::request::Task;
-pub use self::request::typed;
 use self::thrash::Thrash;
 use super::step::Step;
 use super::timeline::{Ending, Place, Timeline};
@@ -46,11 +45,6 @@ impl Inspector {
                 self.user_words.add(&message.text);
             }
         }
-    }
-
-    /// What the user last asked for, passing over bare replies such as "yes".
-    pub fn latest_request(&self) -> Option<&str> {
-        self.task.request()
     }
 
     fn cross(&mut self, place: Place, step: &Step<'_>, timeline: &mut Timeline) {

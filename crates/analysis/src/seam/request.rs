@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::remains::{Remains, Summary};
+use crate::ledger::typed;
 use crate::pattern::pattern;
 use crate::step::Step;
 use crate::survival::reading::{grammar, is_unspaced};
@@ -81,10 +82,6 @@ struct Watch {
 }
 
 impl Task {
-    pub fn request(&self) -> Option<&str> {
-        self.request.as_deref()
-    }
-
     pub fn observe(&mut self, step: &Step<'_>, timeline: &mut Timeline) {
         match &step.entry.payload {
             Payload::User(message) => {
@@ -187,21 +184,6 @@ impl Task {
         timeline.raise(place, step.finding(FindingKind::Stalled, message, evidence));
         self.has_stalled = true;
     }
-}
-
-/// What the user typed, without the tagged blocks that a harness puts before it.
-pub fn typed(message: &str) -> &str {
-    let mut rest = message.trim();
-    while let Some((tag, body)) = rest.strip_prefix('<').and_then(|rest| rest.split_once('>'))
-        && tag.contains(['-', '_'])
-        && let Some((inside, after)) = body.split_once(&format!("</{tag}>"))
-    {
-        if tag == "command-args" && !inside.trim().is_empty() {
-            return inside.trim();
-        }
-        rest = after.trim_start();
-    }
-    rest
 }
 
 /// The share of the request's words that the remains have. None if it has too few to tell.

@@ -5,13 +5,12 @@ mod forbid;
 mod judge;
 mod pins;
 pub(crate) mod reading;
-mod suggest;
 #[cfg(test)]
 mod tests;
 
 use std::slice;
 
-use seamwatch_model::event::Payload;
+use seamwatch_model::event::{Payload, Pin};
 use seamwatch_model::settings::Prose;
 use seamwatch_model::survival::{StandingPin, Survival};
 use serde::{Deserialize, Serialize};
@@ -19,8 +18,8 @@ use serde::{Deserialize, Serialize};
 use self::details::Details;
 pub use self::judge::IndexedText;
 use self::pins::Pins;
-pub use self::suggest::rules_in;
-use super::seam::{Remains, typed};
+use super::ledger::{Ledger, WordsLeft};
+use super::seam::{Remains, Summary};
 use super::step::Step;
 use super::timeline::{Place, Timeline};
 
@@ -31,19 +30,19 @@ pub struct Tracker {
 }
 
 impl Tracker {
-    pub fn observe(&mut self, step: &Step<'_>, timeline: &mut Timeline) {
+    pub fn observe(&mut self, step: &Step<'_>, ledger: &mut Ledger, timeline: &mut Timeline) {
         if step.position == 1 {
-            step.settings.pins.iter().for_each(|pin| self.pins.set(pin, step, timeline));
+            step.settings.pins.iter().for_each(|pin| self.set_pin(pin, step, ledger, timeline));
         }
         if let Some(position) = step.restores {
             self.pins.go_back_to(position);
         }
         // An inferred boundary lies before the turn that reveals it, so it is crossed first.
         if let Some(generation) = step.opens {
-            self.cross(generation, step, timeline);
+            self.cross(generation, step, ledger, timeline);
         }
         match &step.entry.payload {
-            Payload::Pin(pin) => self.pins.set(pin, step, timeline),
+            Payload::Pin(pin) => self.set_pin(pin, step, ledger, timeline),
             Payload::Turn(turn) => self.pins.check_calls(&turn.tools, step, timeline),
             // It comes again with the next turn, but a session's last call has none.
             Payload::ToolCall(call) => self.pins.check_calls(slice::from_ref(call), step, timeline),
@@ -51,35 +50,60 @@ impl Tracker {
             _ => {}
         }
         if step.settings.prose == Prose::Keep {
-            self.read(step, timeline);
+            self.read(step);
         }
     }
 
-    /// The pins in force, suggested ones last.
+    /// The pins that were sent or configured, suggested ones last.
     pub fn pins(&self) -> Vec<StandingPin> {
         self.pins.standing()
     }
 
-    fn read(&mut self, step: &Step<'_>, timeline: &mut Timeline) {
-        let suggestions = match &step.entry.payload {
+    /// The ledger's statements are suggested pins, so a pin event may be about one of them.
+    fn set_pin(
+        &mut self,
+        pin: &Pin,
+        step: &Step<'_>,
+        ledger: &mut Ledger,
+        timeline: &mut Timeline,
+    ) {
+        if ledger.said.restate(pin) {
+            return;
+        }
+        match ledger.said.yield_to(pin) {
+            Some(status) => self.pins.adopt(pin, status, step, timeline),
+            None => self.pins.set(pin, step, timeline),
+        }
+    }
+
+    fn read(&mut self, step: &Step<'_>) {
+        match &step.entry.payload {
             Payload::User(message) => {
                 self.details.add(&message.text);
-                suggest::said_by_user(typed(&message.text))
             }
             Payload::Turn(turn) => {
                 self.details.add(&turn.text);
                 turn.tools.iter().for_each(|call| self.details.add(&call.target));
-                suggest::decided_by_agent(&turn.text)
             }
-            _ => return,
-        };
-        suggestions.iter().for_each(|pin| self.pins.suggest(pin, step, timeline));
+            _ => {}
+        }
     }
 
-    fn cross(&mut self, generation: u64, step: &Step<'_>, timeline: &mut Timeline) {
+    fn cross(
+        &mut self,
+        generation: u64,
+        step: &Step<'_>,
+        ledger: &mut Ledger,
+        timeline: &mut Timeline,
+    ) {
         let place = Place::Boundary(generation);
         let remains = Remains::after(step);
+        let lacks = match remains.summary {
+            Summary::Needless => Vec::new(),
+            _ => ledger.cross(&WordsLeft::new(remains.texts(), remains.is_whole(), step.position)),
+        };
         let survival = Survival {
+            lacks,
             pins: self.pins.cross(&remains, place, step, timeline),
             pins_dropped: self.pins.dropped(),
             detail_kept: remains

@@ -5,8 +5,8 @@ use std::ops::Range;
 use maud::{Markup, html};
 use seamwatch_model::boundary::Boundary;
 use seamwatch_model::event::Compaction;
-use seamwatch_model::survival::{PinReport, PinStatus};
-use seamwatch_model::text::{clip, counted};
+use seamwatch_model::survival::{Lack, PinReport, PinStatus};
+use seamwatch_model::text::{clip, counted, grouped};
 
 use crate::http::pages::elements::{Tone, badge, empty, state};
 
@@ -15,6 +15,7 @@ const SHOWN_CHARS: usize = 50_000;
 pub fn section(boundary: &Boundary, compaction: Option<&Compaction>) -> Markup {
     let pins = &boundary.survival.pins;
     html! {
+        (lacks(&boundary.survival.lacks))
         @if compaction.is_some() || !pins.is_empty() {
             section {
                 h2 { "What survived" }
@@ -26,6 +27,30 @@ pub fn section(boundary: &Boundary, compaction: Option<&Compaction>) -> Markup {
                     p.note {
                         "The session has too many pins, and no longer follows "
                         (counted(boundary.survival.pins_dropped, "older pin")) "."
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn lacks(lacks: &[Lack]) -> Markup {
+    html! {
+        @if !lacks.is_empty() {
+            section {
+                header {
+                    h2 { "What the summary lacks" }
+                    small { "Most valuable first" }
+                }
+                ul.card.list {
+                    @for lack in lacks {
+                        li {
+                            .row {
+                                h3 { (lack.kind.headline()) }
+                                small { "turn " (grouped(lack.turn)) }
+                            }
+                            p { (lack.text) }
+                        }
                     }
                 }
             }

@@ -20,7 +20,7 @@ use seamwatch_model::text::sentences::sentences;
 pub use self::evidence::Evidence;
 use self::passage::Passage;
 use super::reading::{Stance, Statement};
-use super::suggest::split_reason;
+use crate::ledger::split_reason;
 use crate::pattern::pattern;
 
 /// A contradiction outweighs a sentence that agrees only if it fits the pin this much better.

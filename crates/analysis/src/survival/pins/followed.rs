@@ -61,6 +61,11 @@ impl Followed {
         };
     }
 
+    /// It was followed elsewhere before, and has had `status` since the boundary at `position`.
+    pub fn start_at(&mut self, status: PinStatus, position: u64) {
+        self.fact.advance(&Answer::unjudged(status), position);
+    }
+
     pub fn go_back_to(&mut self, position: u64) {
         self.fact.go_back_to(position);
         self.reason.go_back_to(position);
@@ -79,6 +84,8 @@ impl Followed {
             sentence: fact.sentence,
             tier: fact.tier,
             doubt: fact.doubt,
+            turn: None,
+            later: Vec::new(),
         }
     }
 

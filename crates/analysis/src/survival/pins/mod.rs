@@ -13,8 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use self::answer::Tiers;
 use self::followed::Followed;
-use super::judge::Evidence;
-use super::suggest::key_for;
+use crate::ledger::key_for;
 use crate::seam::{Remains, Summary};
 use crate::step::Step;
 use crate::timeline::{Ending, Place, Timeline};
@@ -55,26 +54,17 @@ impl Pins {
         self.make_room(pin.suggested, timeline);
     }
 
-    /// Takes a rule found in the conversation. It replaces the suggestions that it repeats or
-    /// contradicts, and is passed over if a pin already says it.
-    pub fn suggest(&mut self, pin: &Pin, step: &Step<'_>, timeline: &mut Timeline) {
-        let said = Evidence::new(pin.text.as_deref());
-        let mut is_pinned = false;
-        self.followed.retain(|old| {
-            if old.key == pin.key || old.text.is_empty() {
-                return true;
-            }
-            let status = said.judge_fact(&old.text).status;
-            is_pinned |= !old.suggested && status == PinStatus::Kept;
-            let gives_way =
-                old.suggested && old.key == key_for(&old.text) && status != PinStatus::Lost;
-            if gives_way {
-                end_findings(&old.key, Ending::Superseded, timeline);
-            }
-            !gives_way
-        });
-        if !is_pinned {
-            self.set(pin, step, timeline);
+    /// Takes a pin that promotes a statement of the ledger, which stood at `status`.
+    pub fn adopt(
+        &mut self,
+        pin: &Pin,
+        status: PinStatus,
+        step: &Step<'_>,
+        timeline: &mut Timeline,
+    ) {
+        self.set(pin, step, timeline);
+        if let Some(followed) = self.followed.iter_mut().find(|it| it.key == pin.key) {
+            followed.start_at(status, timeline.latest().map_or(0, |cut| cut.position));
         }
     }
 

@@ -9,7 +9,7 @@ use seamwatch_model::survival::PinStatus::{self, Changed, Kept, Lost, Unknown};
 use seamwatch_model::survival::{PINS_FOLLOWED, SUGGESTIONS_FOLLOWED};
 use serde_json::{Value, json};
 
-use super::rules_in;
+use crate::ledger::rules_in;
 use crate::story::{Story, call, found, kinds, opaque, say, summary, user};
 
 const FACT: &str = "Badges expire after 9 days.";

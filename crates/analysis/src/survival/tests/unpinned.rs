@@ -15,30 +15,6 @@ fn detail_decays_through_summaries_of_summaries() {
 }
 
 #[test]
-fn a_suggested_pin_is_followed_last_and_never_alerts() {
-    let session = Story::new().tell([user("Never push to main."), pin(), summary(WITH_REASON)]);
-    let boundary = &session.boundaries[0];
-    let pins: Vec<_> =
-        boundary.survival.pins.iter().map(|pin| (pin.suggested, pin.status)).collect();
-    assert_eq!(pins, [(false, Kept), (true, Lost)]);
-    assert_eq!(found(&session, FactLost), [(1, true)]);
-    assert_eq!(session.overview.severity, Some(Severity::Info));
-}
-
-#[test]
-fn a_newer_value_replaces_a_suggestion_and_a_pin_makes_one_needless() {
-    let mut story = Story::new();
-    story.tell([
-        pin(),
-        user("The upload limit is 35 MB."),
-        user("Badges must expire after 9 days."),
-        user("The upload limit is 40 MB."),
-    ]);
-    let texts: Vec<_> = story.analyzer.pins().into_iter().map(|pin| pin.text).collect();
-    assert_eq!(texts, [FACT, "The upload limit is 40 MB."]);
-}
-
-#[test]
 fn a_promoted_pin_stays_lost_and_stays_promoted() {
     let rule = "Never push to main.";
     let sent = |suggested| json!({"type": "pin", "key": rules_in(rule)[0].key, "text": rule, "suggested": suggested});
@@ -46,6 +22,6 @@ fn a_promoted_pin_stays_lost_and_stays_promoted() {
     story.tell([user(rule), summary(OTHER), sent(false)]);
     assert_eq!(story.analyzer.pins()[0].status, Lost);
     let session = story.tell([sent(true), user(rule), summary(OTHER)]);
-    assert_eq!(found(&session, FactLost), [(1, false), (2, true)]);
+    assert_eq!(found(&session, FactLost), [(2, true)]);
     assert_eq!(session.overview.severity, Some(Severity::Warning));
 }

@@ -1,7 +1,7 @@
-//! Finds what is worth pinning in text that nobody marked: standing rules, values and decisions.
+//! Finds the standing rules of an instruction file.
 //!
-//! A wrong suggestion costs a reader's trust and a missed one costs little, so every pattern here
-//! is narrow.
+//! Such a file is mostly description, and is not written to one session. So, unlike what the user
+//! says, a sentence of it needs the wording of a rule to be followed.
 
 use std::sync::LazyLock;
 
@@ -9,16 +9,12 @@ use itertools::Itertools;
 use regex::Regex;
 use seamwatch_model::event::Pin;
 use seamwatch_model::text::sentences::{Sentence, Setting, sentences};
-use xxhash_rust::xxh3::xxh3_64;
 
+use super::said::key_for;
 use crate::pattern::pattern;
 
 /// The most rules taken from one instruction file.
 const RULES_IN_A_FILE: usize = 24;
-/// The most taken from one message.
-const RULES_IN_A_MESSAGE: usize = 6;
-/// A longer message is mostly pasted: a plan, a review or a log. Only its commands are rules.
-const TYPED_BYTES: usize = 1_500;
 const RULE_BYTES: std::ops::RangeInclusive<usize> = 12..=280;
 
 /// A command that opens a clause. The rule starts at the group.
@@ -83,20 +79,6 @@ static NOT_A_RULE: LazyLock<Regex> = LazyLock::new(|| {
 /// Code, or a line of a log or a diff.
 static PASTED: LazyLock<Regex> = LazyLock::new(|| pattern(r"[{}] | (?:^|\s)// | := | ==| =>"));
 
-static DECISION: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"^[\s*]*(?: decision[*:]+\s
-                   | (?:(?:i|we)(?:['’](?:ve|ll|m|re)|\ have|\ will|\ am)?\ )?
-                     (?: decided | chose | chosen | opted | settled\ on | going\ with | went\ with
-                       | sticking\ with )\b
-                   | (?:(?:i|we)(?:['’]ll|\ will)|let['’]s)\ (?:go\ with|stick\ with|use)\b )",
-    )
-});
-
-/// The agent telling how it will take the next step, which binds nothing later.
-static NEXT_STEP: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"\b(?:skill|guidance|workflow|tool|subagent|grep|here|first|now)\b"));
-
 static REASON: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"[\s,;(—–-]+(?:because|since|so\ that|weil|porque|parce\ que)\s"));
 
@@ -113,40 +95,15 @@ static RULE_HEADING: LazyLock<Regex> = LazyLock::new(|| {
 /// The standing rules of an instruction file such as `CLAUDE.md`, as suggested pins. A rule's key
 /// depends on its words alone, so it is the same each time the file is read.
 pub fn rules_in(text: &str) -> Vec<Pin> {
-    pins(text, RULES_IN_A_FILE, |sentence| {
-        under_rule_heading(sentence).or_else(|| rule(sentence.text, true))
-    })
-}
-
-/// The standing rules and values in a message from the user.
-pub fn said_by_user(text: &str) -> Vec<Pin> {
-    let typed = text.len() <= TYPED_BYTES;
-    pins(text, RULES_IN_A_MESSAGE, |sentence| {
-        under_rule_heading(sentence).or_else(|| rule(sentence.text, typed))
-    })
-}
-
-/// The decisions that the agent stated with a reason.
-pub fn decided_by_agent(text: &str) -> Vec<Pin> {
-    // This runs on every turn, and nearly all of them end here.
-    if !text.contains(" because ") && !text.contains(" since ") {
-        return Vec::new();
-    }
-    pins(text, RULES_IN_A_MESSAGE, |sentence| {
-        let (decision, reason) = split_reason(sentence.text);
-        let stands = reason.is_some()
-            && DECISION.is_match(decision)
-            && !NEXT_STEP.is_match(decision)
-            && !sentence.text.ends_with([':', '?']);
-        stands.then(|| sentence.text.to_owned())
-    })
-}
-
-/// The key that a suggestion with this text gets. It gives away none of the words.
-pub fn key_for(text: &str) -> String {
-    let lower = text.to_lowercase();
-    let words = lower.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-    format!("rule-{:010x}", xxh3_64(words.format(" ").to_string().as_bytes()) >> 24)
+    sentences(text.trim_start_matches('\u{feff}'))
+        .iter()
+        .filter(|found| found.setting == Setting::Prose && found.text.len() <= *RULE_BYTES.end())
+        .filter_map(|sentence| under_rule_heading(sentence).or_else(|| rule(sentence.text)))
+        .filter(|statement| RULE_BYTES.contains(&statement.len()))
+        .map(|statement| pin(&statement))
+        .unique_by(|pin| pin.key.clone())
+        .take(RULES_IN_A_FILE)
+        .collect()
 }
 
 /// A statement, and the reason that it gives for itself.
@@ -157,18 +114,6 @@ pub fn split_reason(text: &str) -> (&str, Option<&str>) {
         }
         _ => (text, None),
     }
-}
-
-fn pins(text: &str, most: usize, find: impl Fn(&Sentence<'_>) -> Option<String>) -> Vec<Pin> {
-    sentences(text.trim_start_matches('\u{feff}'))
-        .iter()
-        .filter(|found| found.setting == Setting::Prose && found.text.len() <= *RULE_BYTES.end())
-        .filter_map(find)
-        .filter(|statement| RULE_BYTES.contains(&statement.len()))
-        .map(|statement| pin(&statement))
-        .unique_by(|pin| pin.key.clone())
-        .take(most)
-        .collect()
 }
 
 fn pin(statement: &str) -> Pin {
@@ -189,14 +134,11 @@ fn under_rule_heading(sentence: &Sentence<'_>) -> Option<String> {
     (!stands_alone).then(|| format!("{}: {}", heading.trim_matches([' ', '*', ':']), sentence.text))
 }
 
-/// The rule in a sentence. Statements count, besides commands, if the text is its author's own.
-fn rule(sentence: &str, statements_count: bool) -> Option<String> {
+fn rule(sentence: &str) -> Option<String> {
     let command = COMMAND.captures(sentence).and_then(|found| found.get(1));
     let rule = match command {
         Some(opening) => &sentence[opening.start()..],
-        None if statements_count && (OBLIGATION.is_match(sentence) || VALUE.is_match(sentence)) => {
-            sentence
-        }
+        None if OBLIGATION.is_match(sentence) || VALUE.is_match(sentence) => sentence,
         None => return None,
     };
     // An odd quotation mark shows that the rule is inside a quotation.
@@ -208,4 +150,69 @@ fn rule(sentence: &str, statements_count: bool) -> Option<String> {
 }
 
 #[cfg(test)]
-mod tests;
+mod tests {
+    use super::*;
+
+    fn texts(pins: Vec<Pin>) -> Vec<String> {
+        pins.into_iter().filter_map(|pin| pin.text).collect()
+    }
+
+    #[test]
+    fn rules_and_values_are_found_by_their_wording() {
+        for (said, rule) in [
+            ("Fix the login bug. Never push to main.", "Never push to main."),
+            ("ok go ahead, but don't touch the billing tables", "don't touch the billing tables"),
+            ("Please always run the linter first.", "always run the linter first."),
+            ("When you migrate, never drop a column.", "When you migrate, never drop a column."),
+            ("From now on, answer in French.", "From now on, answer in French."),
+            ("Passwords must never be logged.", "Passwords must never be logged."),
+            ("Use Podman instead of Docker.", "Use Podman instead of Docker."),
+            ("I don't want any tracking pixels", "I don't want any tracking pixels"),
+            ("Keep the bundle under 200 kB.", "Keep the bundle under 200 kB."),
+            ("The limit is 25 MB.", "The limit is 25 MB."),
+            ("Our budget for the trip is $2,000.", "Our budget for the trip is $2,000."),
+            ("不要修改生产数据库。", "不要修改生产数据库。"),
+        ] {
+            assert_eq!(texts(rules_in(said)), [rule], "{said}");
+        }
+    }
+
+    #[test]
+    fn talk_that_only_sounds_like_a_rule_is_passed_over() {
+        for said in [
+            "never mind, carry on with the parser",
+            "I don't like the colour of the header",
+            "don't worry about the flaky test",
+            "don't we already cache the response?",
+            "The handler is never called in production.",
+            "always fails on the second attempt",
+            "don't delete it before lunch",
+            "The cache must have been cleared overnight.",
+            "don't rename the file.",
+            "the comment says \"retry, never give up\" in the client",
+            "Is the limit 25 MB?",
+            "```\n// never call this twice\nnever retry on failure\n```",
+            "> Never push to main.",
+        ] {
+            assert_eq!(rules_in(said), [], "{said}");
+        }
+    }
+
+    #[test]
+    fn an_instruction_file_gives_its_rules_under_stable_keys() {
+        let file = "\u{feff}# Notes\r\n\r\nThe app is a shop.\r\n- **Never** commit secrets.\r\n\r\n\
+                ## Don't\r\n- edit generated files\r\n";
+        let rules = rules_in(file);
+        assert!(rules.iter().all(|pin| pin.suggested));
+        assert_eq!(rules[0].key, rules_in("NEVER commit  secrets")[0].key);
+        assert_ne!(rules[0].key, rules[1].key);
+        assert_eq!(texts(rules), ["Never commit secrets.", "Don't: edit generated files"]);
+    }
+
+    #[test]
+    fn a_long_file_gives_only_its_first_rules() {
+        let file: String =
+            (0..500).map(|number| format!("- Never edit table t{number}.\n")).collect();
+        assert_eq!(rules_in(&file).len(), RULES_IN_A_FILE);
+    }
+}

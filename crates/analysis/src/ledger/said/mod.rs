@@ -1,0 +1,189 @@
+//! What the user said that still binds.
+//!
+//! It starts from everything that the user said, and removes what was pasted, what is finished and
+//! what was taken back.
+
+mod bearing;
+mod passages;
+mod statement;
+
+use std::collections::VecDeque;
+
+use itertools::Itertools;
+use seamwatch_model::event::{Pin, Turn};
+use seamwatch_model::survival::{PinStatus, SUGGESTIONS_FOLLOWED};
+use seamwatch_model::text::sentences::excerpt;
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+use self::bearing::{Bearing, Remark};
+pub use self::passages::{passages, typed};
+pub use self::statement::{Statement, Worth};
+use super::cues;
+use super::presence::{Presence, WordsLeft};
+
+/// The most text that the statements hold together.
+const BYTES_HELD: usize = 16 << 10;
+/// The newest statements never make way, whatever they seem to be worth.
+const NEWEST_SPARED: usize = 8;
+const KEYS_WITHHELD: usize = 512;
+const REQUEST_CHARS: usize = 2_000;
+const REPLY_CHARS: usize = 80;
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Said {
+    /// Oldest first.
+    statements: Vec<Statement>,
+    /// The digests of the keys that were dismissed, or that a pin has taken.
+    withheld: VecDeque<u64>,
+    latest: Option<Request>,
+    /// The position of the first message whose task is not known to be done.
+    open_since: u64,
+    /// The agent's last turn called no tool and asked nothing.
+    is_answered: bool,
+}
+
+/// The user's latest message that was more than a bare reply, with all that was pasted into it.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Request {
+    pub text: String,
+    pub position: u64,
+    /// The last bare reply since, such as "go ahead".
+    pub reply: Option<String>,
+}
+
+impl Said {
+    /// Oldest first.
+    pub fn statements(&self) -> &[Statement] {
+        &self.statements
+    }
+
+    pub fn latest_request(&self) -> Option<&Request> {
+        self.latest.as_ref()
+    }
+
+    /// Whether the agent has had its say since the user last spoke.
+    pub fn is_answered(&self) -> bool {
+        self.is_answered
+    }
+
+    /// The statements that are likeliest to matter first, and among equals the newest.
+    pub fn by_worth(&self) -> impl Iterator<Item = &Statement> {
+        let rank = |it: &&Statement| (it.position >= self.open_since, it.worth, it.position);
+        self.statements.iter().sorted_by_key(rank).rev()
+    }
+
+    pub(super) fn hear(&mut self, message: &str, turn: u64, position: u64) {
+        let text = typed(message);
+        if text.is_empty() {
+            return;
+        }
+        let is_bare = cues::is_bare_reply(text);
+        if std::mem::take(&mut self.is_answered) && !is_bare {
+            self.close_task(position);
+        }
+        for passage in passages(text) {
+            let key = key_for(&passage);
+            self.statements.retain(|earlier| earlier.key != key);
+            self.relate(&passage, turn, position);
+            if !is_bare && !self.withheld.contains(&digest(&key)) {
+                self.statements.push(Statement::new(key, passage, turn, position));
+            }
+        }
+        self.make_room();
+        if !is_bare {
+            self.latest =
+                Some(Request { text: excerpt(text, REQUEST_CHARS), position, reply: None });
+        } else if let Some(latest) = &mut self.latest {
+            latest.reply = Some(excerpt(text, REPLY_CHARS));
+        }
+    }
+
+    pub(super) fn note_turn(&mut self, turn: &Turn) {
+        self.is_answered =
+            turn.tools.is_empty() && !turn.text.is_empty() && !cues::is_question(&turn.text);
+    }
+
+    /// The user has moved on from an answer, so the requests before it are done.
+    fn close_task(&mut self, position: u64) {
+        let since = std::mem::replace(&mut self.open_since, position);
+        self.statements.retain_mut(|it| it.position < since || it.outlasts_its_task());
+    }
+
+    fn relate(&mut self, passage: &str, turn: u64, position: u64) {
+        let remarks = Remark::all_in(passage, turn, position);
+        let previous = self.latest.as_ref().map(|latest| latest.position);
+        self.statements.retain_mut(|statement| {
+            let follows = Some(statement.position) == previous;
+            let bearings = (remarks.iter().filter(|_| statement.position < position))
+                .filter_map(|remark| Some((remark.bearing_on(statement, follows)?, remark)));
+            match bearings.max_by_key(|(bearing, _)| *bearing) {
+                Some((Bearing::Ends, _)) => return false,
+                Some((bearing, remark)) => statement.note(remark, bearing),
+                None => {}
+            }
+            true
+        });
+    }
+
+    fn make_room(&mut self) {
+        let mut bytes: usize = self.statements.iter().map(Statement::bytes).sum();
+        while self.statements.len() > SUGGESTIONS_FOLLOWED || bytes > BYTES_HELD {
+            let older = &self.statements[..self.statements.len().saturating_sub(NEWEST_SPARED)];
+            // A long passage has some cue by chance, and takes the room of many short ones.
+            let least = older.iter().position_min_by_key(|it| (it.worth, it.bytes() < 400));
+            let Some(least) = least else { return };
+            bytes -= self.statements.remove(least).bytes();
+        }
+    }
+
+    /// Takes a pin event that only says that a statement is in context again. False for any other.
+    pub fn restate(&mut self, pin: &Pin) -> bool {
+        let is_plain = pin.suggested && !pin.retired && pin.forbid.is_none();
+        let is_same =
+            |it: &&mut Statement| it.key == pin.key && pin.text.as_deref() == Some(it.text());
+        let statement = self.statements.iter_mut().find(is_same).filter(|_| is_plain);
+        statement.map(|statement| statement.presence = Presence::Kept).is_some()
+    }
+
+    /// Leaves a pin's key and words to that pin, for good. If the pin promotes a statement, this
+    /// gives how it stood.
+    pub fn yield_to(&mut self, pin: &Pin) -> Option<PinStatus> {
+        let is_promoted =
+            |it: &&Statement| it.key == pin.key && pin.text.as_deref() == Some(it.text());
+        let status = self.statements.iter().find(is_promoted).map(|it| it.presence.status());
+        for key in [Some(pin.key.clone()), pin.text.as_deref().map(key_for)].into_iter().flatten() {
+            self.statements.retain(|statement| statement.key != key);
+            if key.starts_with(KEY_PREFIX) && !self.withheld.contains(&digest(&key)) {
+                self.withheld.truncate(KEYS_WITHHELD - 1);
+                self.withheld.push_front(digest(&key));
+            }
+        }
+        status
+    }
+
+    pub(super) fn cross(&mut self, left: &WordsLeft) {
+        self.statements.iter_mut().for_each(|statement| statement.cross(left));
+    }
+
+    /// What the user said since still binds, though the agent no longer has it.
+    pub(super) fn go_back_to(&mut self, checkpoint: u64) {
+        self.is_answered = false;
+        for statement in &mut self.statements {
+            statement.presence.go_back_to(checkpoint, statement.position);
+        }
+    }
+}
+
+const KEY_PREFIX: &str = "rule-";
+
+/// The key that a suggestion with this text gets. It gives away none of the words.
+pub fn key_for(text: &str) -> String {
+    let lower = text.to_lowercase();
+    let words = lower.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    format!("{KEY_PREFIX}{:010x}", digest(&words.format(" ").to_string()) >> 24)
+}
+
+fn digest(text: &str) -> u64 {
+    xxh3_64(text.as_bytes())
+}
