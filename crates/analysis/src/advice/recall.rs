@@ -62,7 +62,7 @@ pub fn users_words(draft: &mut Draft, said: &Said, wanted: Wanted<'_>) {
     };
     draft.quotation(heading, &shown);
     if let Some(reply) = &request.reply {
-        draft.paragraph(&format!("The user's last word since: {}", quote(reply)));
+        draft.paragraph(&format!("The user's last word since: {}", quote(&reply.text)));
     }
 }
 

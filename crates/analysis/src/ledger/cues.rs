@@ -54,13 +54,18 @@ static OWN: WordSet = word_set!("i'm i've my our we're am");
 static CHORES: WordSet = word_set!(
     "commit push pull rebase merge run rerun test build fix debug check look see read review \
      explain describe summarise summarize show tell list find search investigate verify open try \
-     retry start restart continue finish implement address resolve help give print sort go"
+     retry start restart continue finish implement address resolve help give print go"
 );
 
 /// What may come before the verb of a request.
 static LEAD_IN: WordSet = word_set!(
     "ok okay yes yeah yep good great nice cool thanks alright so and also now next then please \
      just can could would will you we let's lets have take a hey hi"
+);
+
+/// Words that open a question which asks for information, where others suggest or reproach.
+static INQUIRIES: WordSet = word_set!(
+    "what what's which where where's who when how is are was were does do did has have any anything"
 );
 
 static ASSENT: LazyLock<Regex> = LazyLock::new(|| {
@@ -144,6 +149,14 @@ pub fn is_chore(sentence: &str) -> bool {
         && !has_terms(sentence)
         && !is_standing(sentence)
         && !permits(sentence)
+}
+
+/// Whether the sentence only asks for information, and so is spent once it is answered.
+pub fn is_inquiry(sentence: &str) -> bool {
+    let mut rest = words(sentence).skip_while(|word| LEAD_IN.has(word) && !INQUIRIES.has(word));
+    let asks = rest.next().is_some_and(|word| INQUIRIES.has(word));
+    let suggests = rest.next().is_some_and(|word| ["about", "if"].contains(&word));
+    asks && !suggests && is_question(sentence) && !tells_of_user(sentence) && !is_standing(sentence)
 }
 
 /// Whether it says yes to what was put to the user.

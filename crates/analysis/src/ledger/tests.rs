@@ -10,7 +10,7 @@ use super::calls::{Call, Sort};
 use super::key_for;
 use crate::story::{Story, opaque, say, summary, user};
 
-const NEXT: &str = "What is the weather like in Porto?";
+const NEXT: &str = "Now the weather in Porto, please.";
 const OTHER: &str = "Work is under way.";
 
 fn call(name: &str, target: &str) -> Value {
@@ -54,6 +54,7 @@ fn pastes_boilerplate_and_finished_chores_are_removed() {
         "[Request interrupted by user]",
         "Yes, go ahead!",
         "now run the linter",
+        "Where is the config kept?",
         "2031-02-03 10:00:01 worker died\n$ make\n```\nnever retry\n```",
         "Fix the totals. Never round before tax.",
         "Fix the totals. But not for Norway.",
@@ -161,7 +162,7 @@ fn a_dismissed_statement_stays_dismissed_and_a_restated_one_is_kept() {
 
 #[test]
 fn a_fact_about_the_user_outlasts_much_small_talk() {
-    let small_talk: Vec<_> = (0..200).map(|number| format!("How far is stop {number}?")).collect();
+    let small_talk: Vec<_> = (0..200).map(|number| format!("Stop {number} looks nice.")).collect();
     let messages =
         ["I'm in a wheelchair."].into_iter().chain(small_talk.iter().map(String::as_str));
     let followed = followed(&talk(&Vec::from_iter(messages)));
@@ -217,7 +218,7 @@ fn a_boundary_names_what_it_lacks_and_the_briefing_puts_it_back() {
     );
     let expected = "The user said earlier, oldest first. Later words override, and a request may be \
         done already:\n- `Bill everything to the Lisbon office.`\n\n\
-        The user's latest request, quoted:\n```\nWhat is the weather like in Porto?\n```\n\n\
+        The user's latest request, quoted:\n```\nNow the weather in Porto, please.\n```\n\n\
         You have already done these, newest first:\n- `book_seat PNR-48213 14C`\n\n\
         You started these, and they may still be running:\n- `spawn_agent Compare hotels`\n\n\
         These worked in your calls:\n- `PNR-48213`";

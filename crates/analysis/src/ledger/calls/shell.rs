@@ -36,6 +36,11 @@ impl<'a> Command<'a> {
         self.text.split_ascii_whitespace().skip(1)
     }
 
+    /// Whether what it does is told by a query among its arguments.
+    pub fn is_database_client(&self) -> bool {
+        ["psql", "mysql", "sqlite3"].contains(&self.program())
+    }
+
     pub fn has_flag(&self, flags: &[&str]) -> bool {
         self.arguments().any(|argument| flags.contains(&argument))
     }

@@ -130,7 +130,7 @@ fn of_program(command: &Command<'_>) -> Sort {
             if posts { Sort::Outward } else { Sort::Read }
         }
         "git" if only_lists(command) => Sort::Read,
-        "psql" | "mysql" | "sqlite3" => of_verbs(words(command.text)),
+        _ if command.is_database_client() => of_verbs(words(command.text)),
         _ if READING_PROGRAMS.has(program) => Sort::Read,
         _ if FILE_PROGRAMS.has(program) => Sort::Edit,
         _ => of_verbs(command.head().flat_map(name_words)),

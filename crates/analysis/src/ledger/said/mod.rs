@@ -49,13 +49,23 @@ pub struct Request {
     pub text: String,
     pub position: u64,
     /// The last bare reply since, such as "go ahead".
-    pub reply: Option<String>,
+    pub reply: Option<Reply>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Reply {
+    pub text: String,
+    pub position: u64,
 }
 
 impl Said {
     /// Oldest first.
     pub fn statements(&self) -> &[Statement] {
         &self.statements
+    }
+
+    pub fn has(&self, key: &str) -> bool {
+        self.statements.iter().any(|statement| statement.key == key)
     }
 
     pub fn latest_request(&self) -> Option<&Request> {
@@ -69,7 +79,13 @@ impl Said {
 
     /// The statements that are likeliest to matter first, and among equals the newest.
     pub fn by_worth(&self) -> impl Iterator<Item = &Statement> {
-        let rank = |it: &&Statement| (it.position >= self.open_since, it.worth, it.position);
+        let rank = |it: &&Statement| {
+            let is_open = it.position >= self.open_since;
+            let is_lost = matches!(it.presence, Presence::Lost(_));
+            // A long passage has some cue by chance, and takes the room of many short ones.
+            let worth = it.worth as u8 + u8::from(is_lost) + u8::from(it.is_short());
+            (is_open, worth, it.position)
+        };
         self.statements.iter().sorted_by_key(rank).rev()
     }
 
@@ -95,7 +111,7 @@ impl Said {
             self.latest =
                 Some(Request { text: excerpt(text, REQUEST_CHARS), position, reply: None });
         } else if let Some(latest) = &mut self.latest {
-            latest.reply = Some(excerpt(text, REPLY_CHARS));
+            latest.reply = Some(Reply { text: excerpt(text, REPLY_CHARS), position });
         }
     }
 
@@ -130,8 +146,7 @@ impl Said {
         let mut bytes: usize = self.statements.iter().map(Statement::bytes).sum();
         while self.statements.len() > SUGGESTIONS_FOLLOWED || bytes > BYTES_HELD {
             let older = &self.statements[..self.statements.len().saturating_sub(NEWEST_SPARED)];
-            // A long passage has some cue by chance, and takes the room of many short ones.
-            let least = older.iter().position_min_by_key(|it| (it.worth, it.bytes() < 400));
+            let least = older.iter().position_min_by_key(|it| (it.worth, it.is_short()));
             let Some(least) = least else { return };
             bytes -= self.statements.remove(least).bytes();
         }

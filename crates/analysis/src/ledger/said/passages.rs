@@ -79,6 +79,7 @@ fn prose_lines(text: &str) -> Vec<&str> {
     let head = opening(text, END_BYTES);
     let tail = text.ceil_char_boundary(text.len().saturating_sub(END_BYTES)).max(head.len());
     let mut closer = None;
+    let mut is_in_paste = false;
     let mut lines = Vec::new();
     for line in head.lines().chain(text[tail..].lines()).map(str::trim) {
         let is_hidden = match closer {
@@ -91,7 +92,11 @@ fn prose_lines(text: &str) -> Vec<&str> {
                 closer.is_some() || line.starts_with('<') && line.ends_with('>')
             }
         };
-        if !is_hidden && is_prose(line) {
+        // A paste goes on until a blank line, or one that reads as a sentence.
+        is_in_paste = !line.is_empty()
+            && !opens_with_words(line)
+            && (is_in_paste || !is_hidden && PASTED.is_match(line));
+        if !is_hidden && !is_in_paste && words(line).next().is_some() {
             lines.push(line);
         } else if !line.is_empty() && lines.last().is_some_and(|last| *last != GAP) {
             lines.push(GAP);
@@ -110,12 +115,10 @@ fn block_closer(line: &str) -> Option<&'static str> {
     (line.starts_with("```") && line.matches("```").count() == 1).then_some("```")
 }
 
-fn is_prose(line: &str) -> bool {
-    // People also paste after their own words, on the same line.
-    let start = opening(line, 40);
-    let is_typed = start.split(' ').take(4).filter(|it| it.chars().all(char::is_alphabetic));
-    let opens_with_words = is_typed.count() == 4 || line.starts_with(is_unspaced);
-    words(line).next().is_some() && (opens_with_words || !PASTED.is_match(line))
+/// People also paste after their own words, on the same line.
+fn opens_with_words(line: &str) -> bool {
+    let is_word = |word: &&str| word.chars().all(|it| it.is_alphabetic() || "'’,.".contains(it));
+    line.starts_with(is_unspaced) || line.split(' ').take(4).filter(is_word).count() == 4
 }
 
 /// Joins lines into passages, which end between lines or else between sentences.

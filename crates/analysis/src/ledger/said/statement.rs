@@ -11,6 +11,7 @@ use crate::ledger::words::{Topic, WordSet, word_set, words};
 
 /// The most later words kept with one statement.
 const LATER_KEPT: usize = 3;
+const SHORT_BYTES: usize = 400;
 /// A longer request has details that may still matter when it is done.
 const CHORE_WORDS: usize = 12;
 
@@ -105,6 +106,10 @@ impl Statement {
         &self.wording.text
     }
 
+    pub(super) fn is_short(&self) -> bool {
+        self.text().len() <= SHORT_BYTES
+    }
+
     pub(super) fn bytes(&self) -> usize {
         self.text().len() + self.later.iter().map(|later| later.text.len()).sum::<usize>()
     }
@@ -124,12 +129,12 @@ impl Statement {
         }
     }
 
-    /// Drops what only asked for the work that is now done. False if nothing else is left.
+    /// Drops what only asked for the work or the answer that has now been given. False if nothing else is left.
     pub(super) fn outlasts_its_task(&mut self) -> bool {
         let all = sentences(self.text());
         let is_spent = |sentence: &str| {
             let is_short_chore = cues::is_chore(sentence) && words(sentence).count() <= CHORE_WORDS;
-            is_short_chore || cues::is_bare_reply(sentence)
+            is_short_chore || cues::is_inquiry(sentence) || cues::is_bare_reply(sentence)
         };
         let Some(first) = all.iter().position(|sentence| !is_spent(sentence.text)) else {
             return false;
