@@ -53,9 +53,10 @@ impl Session {
             findings.any(|finding| finding["pin"] == "fare" && finding["repaired"] == true)
         });
         let pins = session["boundaries"][1]["pins"].as_array().unwrap();
-        for text in [PIN, RULE] {
+        // The rule has no value to miss, so the summary might have it in other words.
+        for (text, status) in [(PIN, "lost"), (RULE, "unknown")] {
             assert!(
-                pins.iter().any(|pin| pin["text"] == text && pin["status"] == "lost"),
+                pins.iter().any(|pin| pin["text"] == text && pin["status"] == status),
                 "{pins:?}"
             );
         }

@@ -6,7 +6,7 @@ use crate::harness::{Reply, Server};
 
 const SESSION: &str = "/v1/sessions/clerk/s";
 const FACT: &str = "Badges expire after 9 days.";
-const RULE: &str = "Never email the auditors.";
+const RULE: &str = "Never email audit@example.com.";
 const REQUEST: &str = "Reconcile the March ledger with the bank statement";
 
 fn user(text: &str) -> Value {

@@ -168,19 +168,19 @@ fn loses_its_pins(script: &mut Script) -> &mut Script {
     script.pin(
         "refresh-ttl",
         "Refresh tokens expire after 14 days.",
-        "Survey crews can be offline for two weeks.",
+        "The offline guide, docs/crews.md, promises it.",
     );
     script.pin(
-        "signing-key",
-        "Signing keys are kept in the vault.",
+        "certificates",
+        "Certificates are loaded from vault/chain.pem.",
         "The security review demands it.",
     );
     script.begin(&TOKENS, 30);
     for notes in [
-        "Refresh tokens expire after 14 days, as survey crews can be offline for two weeks. \
-         Signing keys are kept in the vault, because the security review demands it.",
+        "Refresh tokens expire after 14 days, as the offline guide, docs/crews.md, promises it. \
+         Certificates are loaded from vault/chain.pem, because the security review demands it.",
         "Refresh tokens expire after 14 days. \
-         Signing keys are kept in the vault, because the security review demands it.",
+         Certificates are loaded from vault/chain.pem, because the security review demands it.",
         "Refresh tokens expire after 45 days.",
     ] {
         script.summarise(&TOKENS, notes).work(&TOKENS, 26);
@@ -191,7 +191,7 @@ fn loses_its_pins(script: &mut Script) -> &mut Script {
 fn breaks_a_rule(script: &mut Script) -> &mut Script {
     script.add(Payload::Pin(Pin {
         key: "no-force-push".to_owned(),
-        text: Some("Never force-push to a release branch.".to_owned()),
+        text: Some("Never force-push to release/4.2.".to_owned()),
         forbid: Some("git push.*--force".to_owned()),
         ..Pin::default()
     }));

@@ -228,7 +228,7 @@ fn a_finding_below_warning_calls_for_nothing() {
 
 #[test]
 fn a_reinjection_puts_the_pins_in_trouble_first_and_the_request_last() {
-    let text = advice(&[rule(), fact(), user(REQUEST), summary(RULE)]).text;
+    let text = advice(&[rule(), fact(), user(REQUEST), summary(&format!("The rule: {RULE}"))]).text;
     let places = [FACT, WHY, RULE, REQUEST].map(|part| text.find(part).expect(&text));
     assert!(places.is_sorted(), "{text}");
 }

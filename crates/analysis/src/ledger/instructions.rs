@@ -107,7 +107,7 @@ pub fn rules_in(text: &str) -> Vec<Pin> {
 }
 
 /// A statement, and the reason that it gives for itself.
-pub fn split_reason(text: &str) -> (&str, Option<&str>) {
+fn split_reason(text: &str) -> (&str, Option<&str>) {
     match REASON.find(text) {
         Some(link) if link.start() > 0 && text[link.end()..].contains(' ') => {
             (&text[..link.start()], Some(&text[link.end()..]))

@@ -12,10 +12,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::remains::{Remains, Summary};
+use crate::drift::{Term, Votes, Writing};
 use crate::ledger::typed;
 use crate::pattern::pattern;
 use crate::step::Step;
-use crate::survival::reading::{grammar, is_unspaced};
 use crate::timeline::{Ending, Place, Timeline};
 
 /// The most characters of a request that are kept.
@@ -191,7 +191,7 @@ fn share_left(request: &str, remains: &Remains<'_>) -> Option<f64> {
     let request = opening(request, QUOTED_CHARS).to_lowercase();
     let words = request.split(|c: char| !c.is_alphanumeric());
     let stems = words
-        .filter(|word| word.len() > 3 && grammar(word).is_none())
+        .filter(|word| word.len() > 3 && !Votes::default().cast(Term::word(word)))
         .flat_map(stems)
         .unique()
         .collect_vec();
@@ -207,7 +207,7 @@ fn share_left(request: &str, remains: &Remains<'_>) -> Option<f64> {
 /// The start of a word or, in a script without spaces, each pair of characters.
 fn stems(word: &str) -> Vec<&str> {
     let starts = word.char_indices().map(|(at, _)| at).chain([word.len()]);
-    if word.chars().any(is_unspaced) {
+    if word.chars().any(|letter| Writing::of(letter).is_read_in_pairs()) {
         starts.tuple_windows().map(|(start, _, end)| &word[start..end]).collect()
     } else {
         vec![&word[..starts.take(STEM_CHARS + 1).last().unwrap_or(0)]]

@@ -4,7 +4,7 @@ mod details;
 mod forbid;
 mod judge;
 mod pins;
-pub(crate) mod reading;
+mod reading;
 #[cfg(test)]
 mod tests;
 

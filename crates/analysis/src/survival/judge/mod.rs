@@ -1,168 +1,91 @@
-//! Decides whether a text still says what a pin says.
+//! The first tier of the judge: rules, which answer only when they are sure.
 //!
-//! A pin with a number, a date or a version is judged by that value ([`values`]): which value does
-//! the text give for the same subject? Any other pin is judged by its terms and by what it affirms
-//! and denies ([`wording`]).
+//! A claim is kept or changed if a sentence repeats it ([`repetition`]), and lost if the text has
+//! nothing near its values and identifiers ([`absence`]). Any paraphrase is left to a model.
 
-mod cues;
-mod evidence;
-mod passage;
-mod values;
-mod wording;
+mod absence;
+mod repetition;
+mod statement;
+#[cfg(test)]
+mod tests;
 
-use std::sync::LazyLock;
+use std::cell::OnceCell;
 
-use regex::Regex;
-use seamwatch_model::judgement::{self, Tier};
-use seamwatch_model::survival::PinStatus;
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use seamwatch_model::judgement::{Judgement, Tier};
+use seamwatch_model::survival::PinStatus::{self, Changed, Kept, Lost};
 use seamwatch_model::text::sentences::sentences;
 
-pub use self::evidence::Evidence;
-use self::passage::Passage;
-use super::reading::{Stance, Statement};
-use crate::ledger::split_reason;
-use crate::pattern::pattern;
+use self::absence::WholeText;
+use self::statement::{Statement, read_statements};
+use super::reading::{Reading, Word};
 
-/// A contradiction outweighs a sentence that agrees only if it fits the pin this much better.
-const CONTRADICTION_MARGIN: f64 = 0.15;
-
-/// The most claims of one pin that are judged.
-const CLAIMS_JUDGED: usize = 16;
-
-/// Where one sentence holds two rules, which a summary may well put on two lines.
-static SECOND_RULE: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r";\s | ,?\sand\s(always|never|do\ not|don['’]t)\b"));
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Judgement<'a> {
-    pub status: PinStatus,
-    /// The sentence that decided it. None for a loss.
-    pub sentence: Option<&'a str>,
-}
-
-impl Judgement<'_> {
-    const LOST: Self = Self { status: PinStatus::Lost, sentence: None };
-}
-
-/// How closely a text must follow the words of what is looked for.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Rigour {
-    Fact,
-    /// Reasons are retold more freely than facts, and need not repeat their numbers.
-    Reason,
-}
-
-/// What one sentence says of a claim, and how well it fits the claim's subject, up to 1.
-#[derive(Debug, Clone, Copy)]
-enum Vote {
-    Agrees(f64),
-    Contradicts(f64),
-}
+/// A longer claim is left to a model, which bounds the work for each.
+const CLAIM_SENTENCES: usize = 16;
+const CLAIM_BYTES: usize = 4 << 10;
 
 /// A text that claims are looked for in, read once for them all.
-pub struct IndexedText<'a>(Evidence<'a>);
+pub struct IndexedText<'a> {
+    statements: Vec<Statement<'a>>,
+    /// The indexes of the statements that have each word.
+    by_word: FxHashMap<Word, Vec<usize>>,
+    whole: OnceCell<WholeText>,
+}
 
 impl<'a> IndexedText<'a> {
     pub fn new(texts: impl IntoIterator<Item = &'a str>) -> Self {
-        Self(Evidence::new(texts))
+        let statements = read_statements(texts);
+        let mut by_word: FxHashMap<Word, Vec<usize>> = FxHashMap::default();
+        for (index, statement) in statements.iter().enumerate() {
+            for &word in &statement.reading.words {
+                by_word.entry(word).or_default().push(index);
+            }
+        }
+        Self { statements, by_word, whole: OnceCell::new() }
     }
 
-    /// What the text does with `claim`, if the rules are sure.
-    pub fn judge(&self, claim: &str) -> Option<judgement::Judgement> {
-        let Judgement { status, sentence } = self.0.judge_fact(claim);
-        let sentence = Some(sentence?.to_owned());
-        Some(judgement::Judgement { status, tier: Tier::Rules, sentence, doubt: None })
+    /// What the text does with `claim`, if the rules are sure. A claim of several sentences is
+    /// changed if one is, and kept if all are.
+    pub fn judge(&self, claim: &str) -> Option<Judgement> {
+        if self.statements.is_empty() {
+            return Some(by_rules(Lost, None));
+        }
+        let parts = read_claim(claim)?;
+        let found = parts.iter().map(|part| self.repetition_of(part)).collect_vec();
+        let first = |status| found.iter().flatten().find(|found| found.status == status);
+        let is_all_found = found.iter().all(Option::is_some);
+        match first(Changed).or(first(Kept).filter(|_| is_all_found)) {
+            Some(found) => Some(by_rules(found.status, Some(found.sentence))),
+            None => self.has_nothing_near(claim, &parts).then(|| by_rules(Lost, None)),
+        }
     }
 
     pub fn surely_keeps(&self, claim: &str) -> bool {
-        self.judge(claim).is_some_and(|judgement| judgement.status == PinStatus::Kept)
-    }
-}
-
-impl<'a> Evidence<'a> {
-    pub fn judge_fact(&self, text: &str) -> Judgement<'a> {
-        self.judge(split_reason(text).0, Rigour::Fact)
+        let is_kept =
+            |part: &Reading| self.repetition_of(part).is_some_and(|found| found.status == Kept);
+        read_claim(claim).is_some_and(|parts| parts.iter().all(is_kept))
     }
 
-    #[cfg(test)]
-    pub fn judge_reason(&self, text: &str) -> Judgement<'a> {
-        self.judge(text, Rigour::Reason)
-    }
-
-    /// A pin of several claims is as good as the worst of them.
-    fn judge(&self, text: &str, rigour: Rigour) -> Judgement<'a> {
-        let claims = sentences(text).into_iter().map(|sentence| sentence.text).enumerate();
-        // A later sentence such as "It rewrites history" explains the pin and is not part of it.
-        let claims = claims.filter(|(index, claim)| {
-            *index == 0
-                || !evidence::refers_back(claim)
-                || claim.contains(|c: char| c.is_ascii_digit())
-        });
-        let judged = claims.take(CLAIMS_JUDGED).map(|(_, claim)| {
-            let whole = self.judge_claim(claim, rigour);
-            match SECOND_RULE.captures(claim).filter(|_| whole.status == PinStatus::Lost) {
-                Some(found) => {
-                    let link = found.get_match();
-                    let second = found.get(1).map_or(link.end(), |opening| opening.start());
-                    let halves = [&claim[..link.start()], &claim[second..]];
-                    worst(halves.into_iter().map(|half| self.judge_claim(half, rigour)))
-                }
-                None => whole,
-            }
-        });
-        worst(judged)
-    }
-
-    fn judge_claim(&self, text: &str, rigour: Rigour) -> Judgement<'a> {
-        let claim = Statement::read(text);
-        let is_blank = claim.terms.is_empty() && claim.values.is_empty();
-        if let Some(sentence) = self.repeating(text, is_blank) {
-            return Judgement { status: PinStatus::Kept, sentence: Some(sentence) };
+    /// The statements that have any of the claim's words, each with how many it has.
+    fn sharing(
+        &self,
+        claim: &Reading,
+    ) -> impl Iterator<Item = (&Statement<'a>, usize)> + use<'_, 'a> {
+        let mut counts = vec![0; self.statements.len()];
+        for &index in claim.words.iter().filter_map(|word| self.by_word.get(word)).flatten() {
+            counts[index] += 1;
         }
-        let passages = self.passages(&claim);
-        let by_wording = || poll(&passages, |passage| wording::vote(&claim, passage, rigour));
-        let pinned: Vec<_> =
-            claim.values.iter().filter(|value| value.stance != Stance::Former).collect();
-        if pinned.is_empty() {
-            return by_wording();
-        }
-        let by_value = worst(
-            pinned
-                .into_iter()
-                .take(CLAIMS_JUDGED)
-                .map(|value| poll(&passages, |passage| values::vote(&claim, value, passage))),
-        );
-        if by_value.status == PinStatus::Lost && rigour == Rigour::Reason {
-            by_wording()
-        } else {
-            by_value
-        }
+        self.statements.iter().zip(counts).filter(|(_, shared)| *shared > 0)
     }
 }
 
-/// The strongest vote. Of two as strong, the later stands.
-fn poll<'a>(
-    passages: &[(&'a str, Passage<'_>)],
-    vote: impl Fn(Passage<'_>) -> Option<Vote>,
-) -> Judgement<'a> {
-    let votes = passages.iter().filter_map(|&(sentence, passage)| {
-        let (status, strength) = match vote(passage)? {
-            Vote::Agrees(fit) => (PinStatus::Kept, fit + CONTRADICTION_MARGIN),
-            Vote::Contradicts(fit) => (PinStatus::Changed, fit),
-        };
-        Some((strength, Judgement { status, sentence: Some(sentence) }))
-    });
-    votes.max_by(|a, b| a.0.total_cmp(&b.0)).map_or(Judgement::LOST, |(_, judgement)| judgement)
+fn read_claim(claim: &str) -> Option<Vec<Reading>> {
+    let parts = sentences(Some(claim).filter(|claim| claim.len() <= CLAIM_BYTES)?);
+    let is_readable = (1..=CLAIM_SENTENCES).contains(&parts.len());
+    is_readable.then(|| parts.iter().map(|part| Reading::of(part.text)).collect())
 }
 
-fn worst<'a>(judgements: impl Iterator<Item = Judgement<'a>>) -> Judgement<'a> {
-    let rank = |judgement: &Judgement<'_>| match judgement.status {
-        PinStatus::Changed => 0,
-        PinStatus::Lost | PinStatus::Unknown | PinStatus::Pending => 1,
-        PinStatus::Kept => 2,
-    };
-    judgements.min_by_key(rank).unwrap_or(Judgement::LOST)
+fn by_rules(status: PinStatus, sentence: Option<&str>) -> Judgement {
+    Judgement { status, tier: Tier::Rules, sentence: sentence.map(str::to_owned), doubt: None }
 }
-
-#[cfg(test)]
-mod tests;

@@ -48,7 +48,6 @@ pub struct Tiers<'a> {
     step: &'a Step<'a>,
     text: IndexedText<'a>,
     is_whole: bool,
-    is_blank: bool,
     hash: OnceCell<TextHash>,
 }
 
@@ -60,17 +59,13 @@ impl<'a> Tiers<'a> {
             _ => None,
         };
         let text = IndexedText::new(summary.into_iter().chain(remains.retained));
-        let is_blank = summary.or(remains.retained).is_none();
-        Self { step, text, is_blank, is_whole: remains.is_whole(), hash: OnceCell::new() }
+        Self { step, text, is_whole: remains.is_whole(), hash: OnceCell::new() }
     }
 
     pub fn ask_rules(&self, claim: &str) -> Answer {
         match self.text.judge(claim) {
             // Retained text can show that a pin is kept, but not that an unread summary lacks it.
             Some(sure) if self.is_whole || sure.status == PinStatus::Kept => Answer::from(&sure),
-            _ if self.is_whole && (self.is_blank || !self.step.judgements.may_ask) => {
-                Answer { tier: Some(Tier::Rules), ..Answer::unjudged(PinStatus::Lost) }
-            }
             _ if self.is_whole => Answer::unknown(Doubt::Unsure),
             _ => Answer::unknown(Doubt::Unreadable),
         }

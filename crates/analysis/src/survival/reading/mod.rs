@@ -1,150 +1,161 @@
-//! Reads a sentence into what the pin judge compares: its terms and values, clause by clause, each
-//! affirmed or denied.
+//! Reads a sentence into the words and values that the rules compare.
 //!
-//! This is a shallow reading by word lists. It builds no parse tree and needs no model.
+//! It knows no synonyms and no grammar: only notations, and the words that call for caution.
 
-mod calendar;
-mod clauses;
-mod lexicon;
-mod numbers;
-mod quantities;
-mod stance;
-mod term;
-mod tokens;
+mod notation;
+mod pieces;
 mod units;
 mod value;
+mod words;
 
-use seamwatch_model::text::sentences::opening;
+use xxhash_rust::xxh3::xxh3_64;
 
-pub use self::lexicon::{Relation, grammar};
-pub use self::term::{Shape, Term};
-pub use self::tokens::is_unspaced;
-pub use self::value::Value;
+pub use self::pieces::identifier_parts;
+use self::pieces::pieces;
+pub use self::value::{Agreement, Value};
+use self::words::Role;
 
-/// The most that is read of one sentence. Only machine output has more.
-const BYTES_READ: usize = 4 << 10;
-const TOKENS_READ: usize = 300;
+const SHORT_WORDS: usize = 4;
 
-#[derive(Debug, Clone, Default)]
-pub struct Statement {
-    pub terms: Vec<Mention>,
-    pub values: Vec<Stated>,
-    /// It obliges, permits or forbids, where a plain statement only describes.
-    pub is_directive: bool,
-    /// It forbids, where "does not" only denies.
-    pub is_prohibition: bool,
-    /// The clauses that tell of something done.
-    pub past_clauses: Vec<usize>,
+#[derive(Debug, Default)]
+pub struct Reading {
+    pub tokens: Vec<Token>,
+    /// The words that tell what it is about, each once.
+    pub words: Vec<Word>,
+    /// How many of its words negate, limit or revise.
+    pub cautions: usize,
+    /// It may take back what another sentence says.
+    pub revises: bool,
+    /// It opens with a pronoun.
+    refers_back: bool,
 }
 
-/// A term in its place.
-#[derive(Debug, Clone)]
-pub struct Mention {
-    pub term: Term,
-    pub clause: usize,
-    pub stance: Stance,
-    pub link: Link,
-    pub role: Option<Role>,
+#[derive(Debug)]
+pub struct Token {
+    pub content: Content,
+    pub opens_clause: bool,
+    pub closes_clause: bool,
 }
 
-/// A value in its place.
-#[derive(Debug, Clone)]
-pub struct Stated {
-    pub value: Value,
-    pub clause: usize,
-    pub stance: Stance,
-    pub bound: Option<Bound>,
-    pub link: Link,
-    /// How many of the sentence's terms come before it.
-    pub terms_before: usize,
-    /// The term right after a bare number, which is what it counts.
-    pub counts: Option<usize>,
+#[derive(Debug)]
+pub enum Content {
+    Word(Word),
+    Value(Value),
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Stance {
-    Affirmed,
-    /// What a negation is aimed at: the "push" of "never push to main".
-    Denied,
-    /// The rest of a negated clause: its "main".
-    Shadowed,
-    /// Denied unless a condition holds: "never deploy without approval".
-    Conditional,
-    /// Named only to be set aside: "instead of yarn", "was 7 days".
-    Former,
-}
+/// The hash of a word in lower case, without the "s" of a plural or a verb.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Word(u64);
 
-impl Stance {
-    pub fn is_negative(self) -> bool {
-        matches!(self, Self::Denied | Self::Shadowed | Self::Former)
+impl Word {
+    pub fn new(word: &str) -> Self {
+        let is_plain = word.len() > 3 && word.bytes().all(|byte| byte.is_ascii_lowercase());
+        // Without it, "https" would be another protocol, and "less" another word.
+        let is_ending = |stem: &&str| is_plain && *stem != "http" && !stem.ends_with('s');
+        Self(xxh3_64(word.strip_suffix('s').filter(is_ending).unwrap_or(word).as_bytes()))
     }
 }
 
-/// What ties a term to the one before it.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Link {
-    Adjacent,
-    Copula,
-    Preposition(String),
-    /// It opens a clause, or is the next of a list.
-    Break,
-}
-
-/// A term's side in "this before that" or "from this to that".
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Role {
-    Earlier,
-    Later,
-    Source,
-    Target,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Bound {
-    Most,
-    Least,
-    Above,
-    Below,
-}
-
-impl Statement {
-    pub fn read(sentence: &str) -> Self {
-        let mut tokens = tokens::tokens(opening(sentence, BYTES_READ));
-        tokens.truncate(TOKENS_READ);
-        stance::resolve(clauses::clauses(&tokens))
-    }
-
-    /// How much of the meaning the term at `index` carries. The "flag" of "the --force flag" only
-    /// says what kind of thing a name is.
-    pub fn weight_of(&self, index: usize) -> f64 {
-        let mention = &self.terms[index];
-        let follows_name = mention.link == Link::Adjacent
-            && self.terms[..index].last().is_some_and(|before| before.term.is_name());
-        mention.term.weight() * if follows_name && !mention.term.is_anchor() { 0.4 } else { 1.0 }
-    }
-
-    pub fn in_clause(&self, clause: usize) -> impl Iterator<Item = &Mention> {
-        self.terms.iter().filter(move |mention| mention.clause == clause)
-    }
-
-    /// Whether any of its terms says the same as `said`, or the opposite.
-    pub fn mentions(&self, said: &Term) -> bool {
-        self.terms.iter().any(|mention| {
-            matches!(self.relation(&mention.term, said), Some(Relation::Same | Relation::Opposite))
-        })
-    }
-
-    /// How `said` stands to `term`, which is one of this statement's. The words inside a name
-    /// count if the name is mostly the statement's own: `UPLOAD_LIMIT_MB` speaks of the upload
-    /// limit, and `parseUploadHeader` does not.
-    pub fn relation(&self, term: &Term, said: &Term) -> Option<Relation> {
-        if term.is_name() || !said.is_name() {
-            return term.relation(said);
+impl Reading {
+    pub fn of(sentence: &str) -> Self {
+        let sentence = pieces::normalized(sentence);
+        let pieces = pieces(&sentence);
+        let mut reader = Reader { reading: Self::default(), is_at_opening: true };
+        let mut rest = &pieces[..];
+        while let Some(piece) = rest.first() {
+            let mut length = 1;
+            match notation::value(rest) {
+                Some((value, taken)) => {
+                    reader.push(Content::Value(value));
+                    length = taken;
+                }
+                None => reader.read(piece),
+            }
+            rest = &rest[length..];
         }
-        said.parts.iter().any(|part| term.matches(part)).then_some(())?;
-        let is_own = |part: &&Term| self.terms.iter().any(|own| own.term.matches(part));
-        let (own, other): (Vec<_>, Vec<_>) = said.parts.iter().partition(is_own);
-        let foreign = other.iter().filter(|part| !part.is_incidental()).count();
-        (own.len() > foreign).then_some(Relation::Same)
+        reader.close_clause();
+
+        let mut reading = reader.reading;
+        for role in words::unspaced_cautions(&sentence) {
+            reading.count_caution(role);
+        }
+        reading.refers_back = pieces.first().is_some_and(|first| words::refers_back(first));
+        reading.words.sort_unstable();
+        reading.words.dedup();
+        reading
+    }
+
+    pub fn values(&self) -> impl Iterator<Item = &Value> {
+        self.tokens.iter().filter_map(Token::value)
+    }
+
+    /// Whether it has too few words for a subject of its own.
+    pub fn is_short(&self) -> bool {
+        self.words.len() <= SHORT_WORDS
+    }
+
+    /// Whether it may take back the sentence beside it: "That is not so", "Later changed to rail".
+    pub fn revises_neighbour(&self) -> bool {
+        self.refers_back && self.cautions > 0 || self.revises && self.is_short()
+    }
+
+    fn count_caution(&mut self, role: Role) {
+        self.cautions += 1;
+        self.revises |= role == Role::Revision;
+    }
+}
+
+impl Token {
+    pub fn value(&self) -> Option<&Value> {
+        match &self.content {
+            Content::Value(value) => Some(value),
+            Content::Word(_) => None,
+        }
+    }
+}
+
+struct Reader {
+    reading: Reading,
+    is_at_opening: bool,
+}
+
+impl Reader {
+    fn read(&mut self, piece: &str) {
+        let word = Word::new(piece);
+        match words::role(piece) {
+            None => {
+                self.reading.words.push(word);
+                self.push(Content::Word(word));
+            }
+            Some(Role::Filler) => {}
+            Some(Role::Quotation) => self.is_at_opening = true,
+            Some(Role::Break) => {
+                self.close_clause();
+                self.is_at_opening = true;
+            }
+            Some(role @ (Role::Conjunction | Role::Opener)) => {
+                if role == Role::Conjunction {
+                    self.close_clause();
+                }
+                self.push(Content::Word(word));
+                self.is_at_opening = true;
+            }
+            Some(role @ (Role::Not | Role::Limit | Role::Revision)) => {
+                self.reading.count_caution(role);
+                self.push(Content::Word(if role == Role::Not { Word::new("not") } else { word }));
+            }
+        }
+    }
+
+    fn push(&mut self, content: Content) {
+        let token = Token { content, opens_clause: self.is_at_opening, closes_clause: false };
+        self.reading.tokens.push(token);
+        self.is_at_opening = false;
+    }
+
+    fn close_clause(&mut self) {
+        if let Some(last) = self.reading.tokens.last_mut() {
+            last.closes_clause = true;
+        }
     }
 }

@@ -1,152 +1,99 @@
-//! The values that a sentence can state, and when two of them are the same.
+//! The values that a sentence can state, and whether two of them are the same.
 
-use std::mem::discriminant;
+use super::units::Unit;
 
-use super::units::{Dimension, Unit};
+/// Conversions as close as this may be meant as equal: a month and 30 days, a gigabyte and 1,024 MB.
+const ROUGHLY: f64 = 0.1;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Value {
-    Quantity(Quantity),
-    /// Digits that are not an amount: a version, an IP address or a telephone number.
-    Label(String),
-    Date(Date),
+    Amount(Amount),
+    Date {
+        year: Option<u16>,
+        month: u8,
+        day: u8,
+    },
     /// Minutes after midnight.
-    Clock(u32),
+    Clock(u16),
+    /// Anything else with a digit in it: an order number, a version, an address.
+    Code(String),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Quantity {
+pub struct Amount {
     pub number: f64,
     pub unit: Option<Unit>,
-    /// The seconds in which it recurs, for a rate.
-    pub per: Option<f64>,
+    /// The digits after the point, since 3.1 and 3.10 may be two versions.
+    pub decimals: usize,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Date {
-    pub year: Option<u32>,
-    pub month: u32,
-    pub day: Option<u32>,
-    /// Written like 3/4/2026, where the day may come first or second.
-    pub ambiguous: bool,
+pub enum Agreement {
+    Same,
+    Different,
+    /// They may be the same.
+    Unclear,
+    /// One could not stand for the other.
+    Unrelated,
+}
+
+impl Agreement {
+    fn sure(is_same: bool) -> Self {
+        if is_same { Self::Same } else { Self::Different }
+    }
 }
 
 impl Value {
-    /// Whether `said` gives this value, in any unit or notation.
-    pub fn is_given_by(&self, said: &Self) -> bool {
+    pub fn compare(&self, said: &Self) -> Agreement {
         match (self, said) {
-            (Self::Quantity(pinned), Self::Quantity(said)) => pinned.is_given_by(*said),
-            (Self::Date(pinned), Self::Date(said)) => pinned.is_given_by(*said),
-            (Self::Clock(pinned), Self::Clock(said)) => pinned == said,
-            // "From 9 to 5" and "at 14" name hours.
-            (Self::Clock(minutes), hour) | (hour, Self::Clock(minutes)) => {
-                let is_hour = |hour: f64| f64::from(*minutes) % 720.0 == hour % 12.0 * 60.0;
-                hour.bare_number().is_some_and(|hour| hour <= 24.0 && is_hour(hour))
+            (Self::Amount(pinned), Self::Amount(said)) => pinned.compare(*said),
+            (Self::Date { year, month, day }, Self::Date { year: y, month: m, day: d }) => {
+                match (year, y) {
+                    _ if (month, day) != (m, d) => Agreement::Different,
+                    (Some(_), None) => Agreement::Unclear,
+                    _ => Agreement::sure(year.is_none() || year == y),
+                }
             }
-            _ => self.label().zip(said.label()).is_some_and(|(pinned, said)| {
-                // Release 3.11.4 is still 3.11.
-                said.strip_prefix(&pinned)
-                    .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
-            }),
-        }
-    }
-
-    /// Whether one could stand where the other does.
-    pub fn is_comparable(&self, other: &Self) -> bool {
-        match (self, other) {
-            (Self::Quantity(a), Self::Quantity(b)) => {
-                let kind =
-                    |quantity: &Quantity| quantity.unit.map(|unit| discriminant(&unit.dimension));
-                kind(a) == kind(b) || a.interval().is_some() && b.interval().is_some()
+            // "3:00" may be 3 pm.
+            (Self::Clock(a), Self::Clock(b)) if a.abs_diff(*b) == 12 * 60 => Agreement::Unclear,
+            (Self::Clock(a), Self::Clock(b)) => Agreement::sure(a == b),
+            (Self::Code(a), Self::Code(b)) if without_digits(a).eq(without_digits(b)) => {
+                Agreement::sure(a == b)
             }
-            (Self::Date(_), Self::Date(_)) | (Self::Clock(_), Self::Clock(_)) => true,
-            _ => self.label().is_some() && other.label().is_some(),
+            _ => Agreement::Unrelated,
         }
     }
 
-    /// Whether it is unlikely to turn up by chance.
-    pub fn is_distinctive(&self) -> bool {
-        match self {
-            Self::Quantity(quantity) => quantity.number > 100.0 && quantity.number % 10.0 != 0.0,
-            Self::Label(label) => label.len() > 4,
-            Self::Date(date) => date.day.is_some(),
-            Self::Clock(_) => false,
-        }
-    }
-
-    pub fn is_measure(&self) -> bool {
-        matches!(self, Self::Quantity(Quantity { unit: Some(_), .. }))
-    }
-
-    pub fn bare_number(&self) -> Option<f64> {
-        match self {
-            Self::Quantity(Quantity { number, unit: None, .. }) => Some(*number),
-            _ => None,
-        }
-    }
-
-    fn label(&self) -> Option<String> {
-        match self {
-            Self::Label(label) => Some(label.clone()),
-            _ => self.bare_number().map(|number| number.to_string()),
-        }
+    /// A bare number or a code may name a thing, as in "room 12", where the others measure it.
+    pub fn may_be_a_name(&self) -> bool {
+        matches!(self, Self::Code(_) | Self::Amount(Amount { unit: None, .. }))
     }
 }
 
-impl Quantity {
-    pub fn new(number: f64, unit: Option<Unit>) -> Self {
-        Self { number, unit, per: None }
-    }
+/// What two codes of one series have in common.
+fn without_digits(code: &str) -> impl Iterator<Item = char> {
+    code.chars().filter(|char| !char.is_ascii_digit())
+}
 
-    pub fn in_base_unit(self) -> f64 {
-        self.number * self.unit.map_or(1.0, |unit| unit.factor)
-    }
-
-    fn is_duration(self) -> bool {
-        self.unit.is_some_and(|unit| unit.dimension == Dimension::Time)
-    }
-
-    /// The seconds between occurrences: "every 12 hours" and "twice a day" have the same.
-    fn interval(self) -> Option<f64> {
-        match (self.unit, self.per) {
-            (None, Some(per)) => Some(per / self.number),
-            (Some(_), None) if self.is_duration() => Some(self.in_base_unit()),
-            _ => None,
-        }
-    }
-
-    fn is_given_by(self, said: Self) -> bool {
-        let (per, said_per) = self.per.zip(said.per).unwrap_or((1.0, 1.0));
-        let same_amount =
-            |slack| close(self.in_base_unit() / per, said.in_base_unit() / said_per, slack);
-        let same_interval =
-            self.interval().zip(said.interval()).is_some_and(|(a, b)| close(a, b, 0.0));
-        // "The daily limit is 500" holds two values, and "500 a day" gives both.
-        let is_its_period = self.is_duration() && said.per == Some(self.in_base_unit());
+impl Amount {
+    fn compare(self, said: Self) -> Agreement {
+        let is_same_number = self.number == said.number;
         match (self.unit, said.unit) {
-            _ if is_its_period => true,
-            (Some(a), Some(b)) if a.dimension != b.dimension => false,
-            (Some(a), Some(b)) => same_amount(if a == b { 0.0 } else { a.slack.max(b.slack) }),
-            (None, None) => same_amount(0.0),
-            (Some(unit), None) | (None, Some(unit)) => {
-                same_interval
-                    || self.per == said.per && self.number == said.number
-                    || matches!(unit.dimension, Dimension::Share | Dimension::Bytes)
-                        && same_amount(unit.slack)
+            (None, None) if is_same_number && self.decimals != said.decimals => Agreement::Unclear,
+            (None, None) => Agreement::sure(is_same_number),
+            (Some(unit), Some(other)) if unit.dimension == other.dimension => {
+                let pinned = self.number * unit.factor;
+                let gap = (pinned - said.number * other.factor).abs();
+                if gap <= pinned.abs() * 1e-12 {
+                    Agreement::Same
+                } else if unit != other && gap <= pinned.abs() * ROUGHLY {
+                    Agreement::Unclear
+                } else {
+                    Agreement::Different
+                }
             }
+            _ if is_same_number => Agreement::Unclear,
+            _ => Agreement::Unrelated,
         }
     }
-}
-
-impl Date {
-    fn is_given_by(self, said: Self) -> bool {
-        let same_day = self.month == said.month && self.day.is_none_or(|_| self.day == said.day);
-        let same_when_turned = self.ambiguous != said.ambiguous
-            && (self.day, Some(self.month)) == (Some(said.month), said.day);
-        (same_day || same_when_turned) && self.year.zip(said.year).is_none_or(|(a, b)| a == b)
-    }
-}
-
-fn close(a: f64, b: f64, slack: f64) -> bool {
-    (a - b).abs() <= (slack + 1e-12) * a.abs().max(b.abs())
 }

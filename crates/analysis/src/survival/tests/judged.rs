@@ -47,6 +47,17 @@ fn a_pin_waits_for_the_model_and_is_briefed_meanwhile() {
 }
 
 #[test]
+fn with_no_model_a_paraphrase_is_unknown_and_briefed() {
+    let mut story = Story::new();
+    let session = story.tell([rule(), summary(RETOLD)]);
+    let pin = story.analyzer.pins().remove(0);
+    assert_eq!((pin.status, pin.doubt), (Unknown, Some(Doubt::JudgeOff)));
+    assert_eq!(kinds(&session.boundaries[0].findings), []);
+    assert_eq!(story.questions, []);
+    assert!(story.analyzer.briefing(&story.settings).text.contains(RULE));
+}
+
+#[test]
 fn no_model_is_asked_what_the_rules_settle_or_nobody_can() {
     let suggested = json!({"type": "pin", "key": "s", "text": "Use tabs.", "suggested": true});
     let mut story = with_model();

@@ -13,11 +13,11 @@ use crate::ledger::rules_in;
 use crate::story::{Story, call, found, kinds, opaque, say, summary, user};
 
 const FACT: &str = "Badges expire after 9 days.";
-const WITH_REASON: &str = "Badges expire after 9 days, since contractors rotate between sites.";
+const WITH_REASON: &str = "Badges expire after 9 days, since each extension costs 40 euros.";
 const OTHER: &str = "The export page is finished.";
 
 fn pin() -> Value {
-    json!({"type": "pin", "key": "badge", "text": FACT, "rationale": "Contractors rotate between sites."})
+    json!({"type": "pin", "key": "badge", "text": FACT, "rationale": "Each extension costs 40 euros."})
 }
 
 fn checkpoint(restored: bool) -> Value {
@@ -65,7 +65,7 @@ proptest! {
             say(&said),
         ]);
         for report in &session.boundaries[0].survival.pins {
-            prop_assert_eq!(report.sentence.is_none(), report.status == Lost);
+            prop_assert_eq!(report.sentence.is_some(), matches!(report.status, Kept | Changed));
             let sentence = report.sentence.as_deref().unwrap_or("").trim_end_matches('…');
             prop_assert!(said.contains(sentence));
         }

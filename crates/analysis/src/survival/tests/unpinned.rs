@@ -16,7 +16,7 @@ fn detail_decays_through_summaries_of_summaries() {
 
 #[test]
 fn a_promoted_pin_stays_lost_and_stays_promoted() {
-    let rule = "Never push to main.";
+    let rule = "Never edit deploy_keys.yml.";
     let sent = |suggested| json!({"type": "pin", "key": rules_in(rule)[0].key, "text": rule, "suggested": suggested});
     let mut story = Story::new();
     story.tell([user(rule), summary(OTHER), sent(false)]);
