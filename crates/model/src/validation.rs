@@ -64,6 +64,10 @@ impl serde::de::Error for Invalid {
     fn missing_field(field: &'static str) -> Self {
         Self::required().within(field)
     }
+
+    fn duplicate_field(field: &'static str) -> Self {
+        Self::new("is given twice").within(field)
+    }
 }
 
 /// The `forbid` patterns of a request that are known to compile. Compiling costs a thousand times

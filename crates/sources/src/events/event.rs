@@ -6,8 +6,8 @@ use seamwatch_model::validation::{Invalid, Patterns};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::lenient::{Object, ReadState};
-use super::raw::Members;
+use super::lenient::{Lenient, Warnings};
+use super::tape::Tape;
 use super::timestamp;
 
 /// The fields of every event. [`Event`] flattens its parts, for which serde would buffer them all.
@@ -29,14 +29,13 @@ struct SummaryAlias {
 }
 
 pub fn read(
-    members: &Members<'_>,
-    state: &ReadState,
+    tape: &Tape<'_>,
+    warnings: &Warnings,
     patterns: &mut Patterns,
 ) -> Result<Event, Invalid> {
-    state.count(1 + members.0.len())?;
-    let object = Object { members, state };
+    let object = Lenient::event(tape.root(), warnings);
     let header: Header = fields(object)?;
-    let time = members.field("timestamp").map(|raw| timestamp::read(&raw.scalar()));
+    let time = object.take(&["timestamp"]).last().map(|time| timestamp::read(time.value()));
     let event = Event {
         key: SessionKey::new(header.agent, header.session),
         id: header.id,
@@ -46,12 +45,12 @@ pub fn read(
         parent_session: header.parent_session,
         payload: payload(header.r#type, object)?,
     };
-    object.ignore_the_rest(format_args!("a {} event", <&str>::from(header.r#type)))?;
+    object.ignore_the_rest(format_args!("a {} event", <&str>::from(header.r#type)));
     event.validate(patterns)?;
     Ok(event)
 }
 
-fn payload(event_type: EventType, object: Object<'_, '_>) -> Result<Payload, Invalid> {
+fn payload(event_type: EventType, object: Lenient<'_>) -> Result<Payload, Invalid> {
     Ok(match event_type {
         EventType::User => Payload::User(fields(object)?),
         EventType::Turn => Payload::Turn(fields(object)?),
@@ -66,7 +65,7 @@ fn payload(event_type: EventType, object: Object<'_, '_>) -> Result<Payload, Inv
     })
 }
 
-fn compaction(object: Object<'_, '_>) -> Result<Compaction, Invalid> {
+fn compaction(object: Lenient<'_>) -> Result<Compaction, Invalid> {
     let compaction: Compaction = fields(object)?;
     let alias: SummaryAlias = fields(object)?;
     let summaries = compaction.summary_text.into_iter().chain(alias.compaction_summary);
@@ -75,19 +74,18 @@ fn compaction(object: Object<'_, '_>) -> Result<Compaction, Invalid> {
     Ok(Compaction { summary_text, ..compaction })
 }
 
-fn forget(object: Object<'_, '_>) -> Result<Forget, Invalid> {
+fn forget(object: Lenient<'_>) -> Result<Forget, Invalid> {
     let forget: Forget = fields(object)?;
     if forget.record.is_none() && forget.count.is_none() {
-        object.state.warn("a forget event with no `record` or `count` was counted as one record");
+        object.warnings.add("a forget event with no `record` or `count` was counted as one record");
     }
     Ok(forget.normalised())
 }
 
 /// Tracking the path allocates for every key, so it is done only to explain a failure.
-fn fields<T: DeserializeOwned>(object: Object<'_, '_>) -> Result<T, Invalid> {
-    let values = object.state.values.get();
+fn fields<T: DeserializeOwned>(object: Lenient<'_>) -> Result<T, Invalid> {
     T::deserialize(object).or_else(|_| {
-        object.state.values.set(values);
+        object.node.rewind();
         serde_path_to_error::deserialize(object).map_err(|error| match error.path().iter().len() {
             0 => error.into_inner(),
             _ => {

@@ -1,39 +1,26 @@
 //! A serde `Deserializer` that feeds the model's derived types from any documented spelling.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::fmt;
 
 use seamwatch_model::event::Turn;
-use seamwatch_model::limits::{EVENT_VALUES, NESTING, PROBLEMS_LISTED};
+use seamwatch_model::limits::PROBLEMS_LISTED;
 use seamwatch_model::text::excerpt;
 use seamwatch_model::validation::Invalid;
 use serde::de::value::{MapDeserializer, SeqDeserializer};
 use serde::de::{Deserializer, Expected, IntoDeserializer, Visitor};
 use serde::forward_to_deserialize_any;
 
-use super::raw::{Members, Raw};
+use super::scalar::Scalar;
+use super::tape::Node;
 
-/// What reading has noticed so far.
 #[derive(Default)]
-pub struct ReadState {
-    /// The JSON values in the current event.
-    pub values: Cell<usize>,
-    pub warnings: RefCell<Vec<String>>,
-}
+pub struct Warnings(pub RefCell<Vec<String>>);
 
-impl ReadState {
-    pub fn count(&self, values: usize) -> Result<(), Invalid> {
-        self.values.update(|before| before + values);
-        if self.values.get() > EVENT_VALUES {
-            let cause = format!("holds more than {EVENT_VALUES} JSON values");
-            return Err(Invalid::too_large(cause));
-        }
-        Ok(())
-    }
-
+impl Warnings {
     /// Adds `warning`, unless it has been given or the list is full.
-    pub fn warn(&self, warning: impl fmt::Display) {
-        let mut warnings = self.warnings.borrow_mut();
+    pub fn add(&self, warning: impl fmt::Display) {
+        let mut warnings = self.0.borrow_mut();
         if warnings.len() < PROBLEMS_LISTED {
             let warning = warning.to_string();
             if !warnings.contains(&warning) {
@@ -43,66 +30,44 @@ impl ReadState {
     }
 }
 
-/// An object, from which each struct that is asked for takes its own fields.
+/// An event, the value of a field, or an item of one. Several structs may be read from one event,
+/// and each takes its own fields.
 #[derive(Clone, Copy)]
-pub struct Object<'a, 't> {
-    pub members: &'t Members<'a>,
-    pub state: &'t ReadState,
-}
-
-impl Object<'_, '_> {
-    /// Warns of each field that no struct has taken. `owner` names what they were found in.
-    pub fn ignore_the_rest(self, owner: impl fmt::Display) -> Result<(), Invalid> {
-        let unknown = self.members.0.iter().filter(|member| !member.is_known.get());
-        for member in unknown.filter(|member| !member.value.is_null()) {
-            let extent = member.value.measure();
-            if extent.levels >= NESTING {
-                let cause = format!("is nested more than {NESTING} levels deep");
-                return Err(Invalid::too_large(cause));
-            }
-            self.state.count(extent.values)?;
-            let key = fmt::from_fn(|f| f.write_str(&excerpt(&member.key)));
-            self.state.warn(format_args!("`{key}` is not a field of {owner} and was ignored"));
-        }
-        Ok(())
-    }
-}
-
-impl<'de> Deserializer<'de> for Object<'_, '_> {
-    type Error = Invalid;
-
-    fn deserialize_struct<V: Visitor<'de>>(
-        self,
-        _name: &'static str,
-        fields: &'static [&'static str],
-        visitor: V,
-    ) -> Result<V::Value, Invalid> {
-        let present = fields.iter().filter_map(|&field| {
-            let raw = self.members.field(field)?;
-            Some((field, Lenient { raw, field, state: self.state }))
-        });
-        visitor.visit_map(MapDeserializer::new(present))
-    }
-
-    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Invalid> {
-        Err(Invalid::new(format_args!("must be {}, not an object", &visitor as &dyn Expected)))
-    }
-
-    forward_to_deserialize_any! {
-        bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 char str string bytes byte_buf option unit
-        unit_struct newtype_struct seq tuple tuple_struct map enum identifier ignored_any
-    }
-}
-
-/// The value of a field, or an item of one.
-#[derive(Clone, Copy)]
-struct Lenient<'a, 't> {
-    raw: Raw<'a>,
+pub struct Lenient<'a> {
+    pub node: Node<'a>,
+    /// As the schema spells it; empty for the event itself.
     field: &'static str,
-    state: &'t ReadState,
+    pub warnings: &'a Warnings,
 }
 
-impl<'a> Lenient<'a, '_> {
+impl<'a> Lenient<'a> {
+    pub fn event(node: Node<'a>, warnings: &'a Warnings) -> Self {
+        Self { node, field: "", warnings }
+    }
+
+    pub fn value(self) -> &'a Scalar<'a> {
+        &self.node.token().value
+    }
+
+    /// Takes the members that are among `fields`, in any letter case.
+    pub fn take(self, fields: &[&'static str]) -> impl Iterator<Item = Self> {
+        self.node.untaken().filter_map(move |node| {
+            let key = node.token().key.as_ref();
+            let exact = fields.iter().find(|&&field| field == key);
+            let field = exact.or_else(|| fields.iter().find(|it| it.eq_ignore_ascii_case(key)))?;
+            node.token().is_taken.set(true);
+            Some(Self { node, field, ..self })
+        })
+    }
+
+    /// Warns of each member that no struct has taken. `owner` names what they were found in.
+    pub fn ignore_the_rest(self, owner: impl fmt::Display) {
+        for token in self.node.untaken().map(Node::token) {
+            let key = fmt::from_fn(|f| f.write_str(&excerpt(&token.key)));
+            self.warnings.add(format_args!("`{key}` is not a field of {owner} and was ignored"));
+        }
+    }
+
     /// Whether a number may stand for a string.
     fn is_id(self) -> bool {
         matches!(self.field, "session" | "parent_session" | "id" | "version" | "key" | "ref")
@@ -113,46 +78,36 @@ impl<'a> Lenient<'a, '_> {
     fn keeps_blank(self) -> bool {
         matches!(self.field, "summary_text" | "compaction_summary" | "retained_text")
     }
-
-    fn members(self, bracket: char, expected: &str) -> Result<Members<'a>, Invalid> {
-        if !self.raw.json().starts_with(bracket) {
-            return Err(self.raw.scalar().is_not(expected));
-        }
-        // The syntax has been checked, so only their number can be at fault.
-        let members = serde_json::from_str::<Members<'a>>(self.raw.json()).ok();
-        self.state.count(members.as_ref().map_or(EVENT_VALUES + 1, |members| members.0.len()))?;
-        Ok(members.unwrap_or(Members(Vec::new())))
-    }
 }
 
-impl<'de> Deserializer<'de> for Lenient<'_, '_> {
+impl<'a, 'de> Deserializer<'de> for Lenient<'a> {
     type Error = Invalid;
 
     fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Invalid> {
-        let scalar = self.raw.scalar();
+        let scalar = self.value();
         visitor.visit_bool(scalar.flag().ok_or_else(|| scalar.is_not("true or false"))?)
     }
 
     fn deserialize_u64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Invalid> {
-        visitor.visit_u64(self.raw.scalar().count()?)
+        visitor.visit_u64(self.value().count()?)
     }
 
     fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Invalid> {
-        visitor.visit_f64(self.raw.scalar().number()?)
+        visitor.visit_f64(self.value().number()?)
     }
 
     fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Invalid> {
-        let scalar = self.raw.scalar();
+        let scalar = self.value();
         visitor.visit_string(if self.is_id() { scalar.id()? } else { scalar.text()? })
     }
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Invalid> {
         // A turn's `error` is a message, or a flag in its place.
-        let flag = if self.field == "error" { self.raw.scalar().flag() } else { None };
+        let flag = if self.field == "error" { self.value().flag() } else { None };
         match flag {
             Some(true) => visitor.visit_some(Turn::UNEXPLAINED_ERROR.into_deserializer()),
             Some(false) => visitor.visit_none(),
-            None if self.raw.is_blank() && !self.keeps_blank() => visitor.visit_none(),
+            None if self.value().is_blank() && !self.keeps_blank() => visitor.visit_none(),
             None => visitor.visit_some(self),
         }
     }
@@ -163,41 +118,42 @@ impl<'de> Deserializer<'de> for Lenient<'_, '_> {
         variants: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, Invalid> {
-        visitor.visit_enum(self.raw.scalar().one_of(variants)?.into_deserializer())
+        visitor.visit_enum(self.value().one_of(variants)?.into_deserializer())
     }
 
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Invalid> {
-        let items = self.members('[', "an array")?.0.into_iter();
-        visitor.visit_seq(SeqDeserializer::new(items.map(|item| Self { raw: item.value, ..self })))
+        let Scalar::Array = self.value() else { return Err(self.value().is_not("an array")) };
+        visitor.visit_seq(SeqDeserializer::new(self.node.items().map(|node| Self { node, ..self })))
     }
 
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Invalid> {
-        let members = self.members('{', "an object of names and numbers")?.0.into_iter();
-        let present = members.filter(|member| !member.value.is_null());
-        let entries = present.map(|member| (member.key, Self { raw: member.value, ..self }));
-        visitor.visit_map(MapDeserializer::new(entries))
+        let Scalar::Object = self.value() else { return Err(self.value().is_not("an object")) };
+        let entry = |node: Node<'a>| (node.token().key.as_ref(), Self { node, ..self });
+        visitor.visit_map(MapDeserializer::new(self.node.untaken().map(entry)))
     }
 
     fn deserialize_struct<V: Visitor<'de>>(
         self,
-        name: &'static str,
+        _name: &'static str,
         fields: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, Invalid> {
-        let object = Object { members: &self.members('{', "an object")?, state: self.state };
-        let value = object.deserialize_struct(name, fields, visitor)?;
+        let Scalar::Object = self.value() else { return Err(self.value().is_not("an object")) };
+        let members = self.take(fields).map(|member| (member.field, member));
+        let value = visitor.visit_map(MapDeserializer::new(members))?;
         match self.field {
-            "tools" => object.ignore_the_rest("a tool call")?,
-            field => object.ignore_the_rest(format_args!("`{field}`"))?,
+            "" => {}
+            "tools" => self.ignore_the_rest("a tool call"),
+            field => self.ignore_the_rest(format_args!("`{field}`")),
         }
         Ok(value)
     }
 
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Invalid> {
-        match self.raw.json().as_bytes() {
-            [b'[', ..] => self.deserialize_seq(visitor),
-            [b'{', ..] => self.deserialize_map(visitor),
-            _ => Err(self.raw.scalar().is_not(&visitor as &dyn Expected)),
+        match self.value() {
+            Scalar::Array => self.deserialize_seq(visitor),
+            Scalar::Object => self.deserialize_map(visitor),
+            other => Err(other.is_not(&visitor as &dyn Expected)),
         }
     }
 
@@ -207,7 +163,7 @@ impl<'de> Deserializer<'de> for Lenient<'_, '_> {
     }
 }
 
-impl IntoDeserializer<'_, Invalid> for Lenient<'_, '_> {
+impl IntoDeserializer<'_, Invalid> for Lenient<'_> {
     type Deserializer = Self;
 
     fn into_deserializer(self) -> Self {

@@ -1,17 +1,18 @@
 //! seamwatch's own event format.
 //!
-//! A body is split into objects (`stream`, `raw`), serde fills the model's types from each
+//! A body is split into events (`stream`, `tape`), serde fills the model's types from each
 //! (`event`), and the model validates them. In between, `lenient`, `scalar` and `timestamp` take any
 //! spelling that can mean only one thing, and refuse the rest with the cause.
 
+mod dialect;
 mod event;
 mod gzip;
 mod lenient;
 #[cfg(test)]
 pub mod mutation;
-mod raw;
 mod scalar;
 mod stream;
+mod tape;
 #[cfg(test)]
 mod tests;
 mod timestamp;
@@ -24,15 +25,17 @@ use seamwatch_model::event::Event;
 use seamwatch_model::limits::{self, PROBLEMS_LISTED};
 use seamwatch_model::text;
 use seamwatch_model::validation::{Invalid, Patterns};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use utoipa::ToSchema;
 
+pub(crate) use self::dialect::strict;
 pub(crate) use self::gzip::decompress;
 pub use self::gzip::is_gzipped;
-use self::lenient::ReadState;
-pub(crate) use self::raw::quote_non_finite;
+use self::lenient::Warnings;
 pub(crate) use self::scalar::Scalar;
-use self::stream::Objects;
+use self::stream::Tapes;
+use self::tape::Tape;
 
 /// The events of one request, all valid.
 #[derive(Debug, Default)]
@@ -89,16 +92,19 @@ fn summarise(problems: &[Problem]) -> String {
 pub fn parse_batch(body: &[u8]) -> Result<Batch, BatchError> {
     let body = decompress(body)?;
     let text = text::decode(&body).map_err(BatchError::NotJson)?;
-    let text = quote_non_finite(&text);
+    let text = strict(&text);
 
     let mut events = Vec::new();
     let mut problems = Vec::new();
     let mut patterns = Patterns::default();
     let mut values = 0;
-    let state = ReadState::default();
-    for (index, object) in Objects::new(&text)?.enumerate() {
+    let warnings = Warnings::default();
+    for (index, tape) in Tapes::new(&text)?.enumerate() {
+        let tape = tape?;
+        values += tape.values();
         check_total(index + 1, limits::EVENTS, "events")?;
-        match object?.and_then(|object| event::read(&object, &state, &mut patterns)) {
+        check_total(values, limits::REQUEST_VALUES, "JSON values")?;
+        match event::read(&tape, &warnings, &mut patterns) {
             Ok(event) => events.push(event),
             Err(Invalid { field, message, past_limit }) => {
                 let problem = Problem { index, field, message };
@@ -108,8 +114,6 @@ pub fn parse_batch(body: &[u8]) -> Result<Batch, BatchError> {
                 problems.push(problem);
             }
         }
-        values += state.values.take();
-        check_total(values, limits::REQUEST_VALUES, "JSON values")?;
         if problems.len() == PROBLEMS_LISTED {
             break;
         }
@@ -117,7 +121,7 @@ pub fn parse_batch(body: &[u8]) -> Result<Batch, BatchError> {
     if !problems.is_empty() {
         return Err(BatchError::Invalid(problems));
     }
-    Ok(Batch { events, warnings: state.warnings.take() })
+    Ok(Batch { events, warnings: warnings.0.take() })
 }
 
 /// Whether a plain body could hold a `forbid`, which may take milliseconds to compile however
@@ -128,12 +132,12 @@ pub fn may_hold_patterns(body: &[u8]) -> bool {
     SIGNS.is_match(body)
 }
 
-/// Reads the JSON of one object, adding the warnings that are new.
-pub(crate) fn parse_event(json: &str, warnings: &mut Vec<String>) -> Result<Event, Invalid> {
-    let object = serde_json::from_str(json).map_err(Invalid::new)?;
-    let state = ReadState { warnings: mem::take(warnings).into(), ..ReadState::default() };
-    let event = event::read(&object, &state, &mut Patterns::default());
-    *warnings = state.warnings.take();
+/// Reads one record of a file, adding to the warnings that were `given` before.
+pub(crate) fn parse_event(record: &Value, given: &mut Vec<String>) -> Result<Event, Invalid> {
+    let tape = Tape::deserialize(record).map_err(Invalid::new)?;
+    let warnings = Warnings(mem::take(given).into());
+    let event = event::read(&tape, &warnings, &mut Patterns::default());
+    *given = warnings.0.take();
     event
 }
 

@@ -9,13 +9,16 @@ use seamwatch_model::validation::Invalid;
 /// From here on a float no longer holds every whole number.
 const EXACT_FLOATS: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
 
+/// A value, without what it holds if it is an array or an object.
 pub enum Scalar<'a> {
+    Null,
     Bool(bool),
     Integer(i128),
     Float(f64),
     Text(Cow<'a, str>),
-    /// Anything else, as a message describes it.
-    Other(&'static str),
+    NotFinite,
+    Array,
+    Object,
 }
 
 impl fmt::Display for Scalar<'_> {
@@ -25,7 +28,10 @@ impl fmt::Display for Scalar<'_> {
             Self::Integer(number) => write!(f, "{number}"),
             Self::Float(number) => write!(f, "{number:?}"),
             Self::Text(text) => write!(f, "\"{}\"", excerpt(text)),
-            Self::Other(description) => f.write_str(description),
+            Self::Null => f.write_str("null"),
+            Self::NotFinite => f.write_str("NaN or Infinity"),
+            Self::Array => f.write_str("an array"),
+            Self::Object => f.write_str("an object"),
         }
     }
 }
@@ -36,15 +42,19 @@ impl Scalar<'_> {
         Invalid::new(format_args!("must be {expected}, not {self}"))
     }
 
-    pub fn text(self) -> Result<String, Invalid> {
+    pub fn is_blank(&self) -> bool {
+        matches!(self, Self::Text(text) if text.trim_start().is_empty())
+    }
+
+    pub fn text(&self) -> Result<String, Invalid> {
         match self {
-            Self::Text(text) => Ok(text.into_owned()),
+            Self::Text(text) => Ok(text.as_ref().to_owned()),
             other => Err(other.is_not("a string")),
         }
     }
 
     /// A string, or a number that stands for its digits.
-    pub fn id(self) -> Result<String, Invalid> {
+    pub fn id(&self) -> Result<String, Invalid> {
         match self {
             Self::Integer(number) => Ok(number.to_string()),
             Self::Float(number) if number.abs() < EXACT_FLOATS => Ok(number.to_string()),
@@ -69,14 +79,14 @@ impl Scalar<'_> {
         number.filter(|number| number.is_finite()).ok_or_else(|| self.is_not("a number"))
     }
 
-    pub fn count(self) -> Result<u64, Invalid> {
+    pub fn count(&self) -> Result<u64, Invalid> {
         if let Self::Integer(number) = self
-            && let Ok(count) = u64::try_from(number)
+            && let Ok(count) = u64::try_from(*number)
         {
             return Ok(count);
         }
         let count = self.number()?;
-        if let Self::Text(text) = &self
+        if let Self::Text(text) = self
             && let Some((whole, fraction)) = text.trim().split_once('.')
             && (whole.len() <= 3 && fraction.len() == 3)
         {
@@ -105,6 +115,9 @@ impl Scalar<'_> {
     /// The one of `names` that the value spells, in any letter case and with any word separator.
     pub fn one_of(&self, names: &[&'static str]) -> Result<&'static str, Invalid> {
         let found = match self {
+            Self::Text(text) if let Some(name) = names.iter().find(|&name| name == text) => {
+                Some(name)
+            }
             Self::Text(text) => names.iter().find(|name| letters(name).eq(letters(text))),
             _ => None,
         };

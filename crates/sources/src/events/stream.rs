@@ -1,11 +1,9 @@
 //! Splits a body into its events, one at a time, so that a limit stops it early.
 
-use seamwatch_model::validation::Invalid;
-use serde::Deserialize;
 use serde_json::error::Category;
 
 use super::BatchError;
-use super::raw::{Members, Raw};
+use super::tape::Tape;
 
 /// What people write that is not JSON, by how it starts. The parser only says what it expected.
 const HABITS: [(&[&str], &str); 5] = [
@@ -17,7 +15,7 @@ const HABITS: [(&[&str], &str); 5] = [
 ];
 
 /// The values of a text: side by side, in arrays, or both, as when files are joined end to end.
-pub struct Objects<'a> {
+pub struct Tapes<'a> {
     text: &'a str,
     rest: &'a str,
     in_array: bool,
@@ -25,7 +23,7 @@ pub struct Objects<'a> {
     read: usize,
 }
 
-impl<'a> Objects<'a> {
+impl<'a> Tapes<'a> {
     pub fn new(text: &'a str) -> Result<Self, BatchError> {
         match skip_space(text) {
             "" => Err(BatchError::NotJson("the body is empty; send JSON events".to_owned())),
@@ -33,14 +31,14 @@ impl<'a> Objects<'a> {
         }
     }
 
-    fn value<T: Deserialize<'a>>(&mut self) -> Option<Result<T, BatchError>> {
+    fn value(&mut self) -> Option<Result<Tape<'a>, BatchError>> {
         let mut values = serde_json::Deserializer::from_str(self.rest).into_iter();
-        let value = values.next()?.map_err(|error| self.refusal(&error));
-        self.rest = if value.is_ok() { &self.rest[values.byte_offset()..] } else { "" };
-        self.in_array &= value.is_ok();
+        let tape = values.next()?.map_err(|error| self.refusal(&error));
+        self.rest = if tape.is_ok() { &self.rest[values.byte_offset()..] } else { "" };
+        self.in_array &= tape.is_ok();
         self.after_value = true;
         self.read += 1;
-        Some(value)
+        Some(tape)
     }
 
     fn habit_at(&self, error: &serde_json::Error) -> Option<&'static str> {
@@ -69,9 +67,8 @@ impl<'a> Objects<'a> {
     }
 }
 
-impl<'a> Iterator for Objects<'a> {
-    /// After a value that is not an object, the rest can still be read.
-    type Item = Result<Result<Members<'a>, Invalid>, BatchError>;
+impl<'a> Iterator for Tapes<'a> {
+    type Item = Result<Tape<'a>, BatchError>;
 
     fn next(&mut self) -> Option<Self::Item> {
         loop {
@@ -80,11 +77,7 @@ impl<'a> Iterator for Objects<'a> {
                 Some(b'[') if !self.in_array => (self.in_array, self.after_value) = (true, false),
                 Some(b']') if self.in_array => (self.in_array, self.after_value) = (false, true),
                 Some(b',') if self.after_value => self.after_value = false,
-                Some(b'{') => return Some(self.value()?.map(Ok)),
-                Some(_) => {
-                    let refuse = |other: Raw<'_>| Err(other.scalar().is_not("an object"));
-                    return Some(self.value()?.map(refuse));
-                }
+                Some(_) => return self.value(),
                 None if self.in_array => {
                     self.in_array = false;
                     let cause = "the JSON is cut short: its array is never closed";

@@ -37,10 +37,10 @@ impl EventFile {
         self.warnings.clear();
     }
 
-    pub fn read(&mut self, line: u64, json: &str, output: &mut Output) {
+    pub fn read(&mut self, line: u64, record: &Value, output: &mut Output) {
         let mut note = |kind, message| output.notes.push(Note { line, kind, message });
         let given = self.warnings.len();
-        match parse_event(json, &mut self.warnings) {
+        match parse_event(record, &mut self.warnings) {
             Ok(event) if event.timestamp > Some(output.now + FUTURE) => {
                 note(NoteKind::Invalid, "`timestamp` is over a day in the future".to_owned());
             }

@@ -140,8 +140,8 @@ impl Reader {
                 let message = "not valid UTF-8; save the file as UTF-8".to_owned();
                 Note { line, kind: NoteKind::Invalid, message }
             }
-            (Ok(_), Format::Events) => {
-                self.event_file.read(line, &piece.text, output);
+            (Ok(record), Format::Events) => {
+                self.event_file.read(line, &record, output);
                 return Ok(());
             }
             (Ok(_), Format::Unknown(_)) => {

@@ -30,8 +30,8 @@ impl Attributes {
             Attribute::BoolValue(flag) => Scalar::Bool(*flag),
             Attribute::IntValue(number) => Scalar::Integer((*number).into()),
             Attribute::DoubleValue(number) if number.is_finite() => Scalar::Float(*number),
-            Attribute::ArrayValue(_) => Scalar::Other("an array"),
-            Attribute::KvlistValue(_) => Scalar::Other("an object"),
+            Attribute::ArrayValue(_) => Scalar::Array,
+            Attribute::KvlistValue(_) => Scalar::Object,
             _ => return None,
         })
     }
@@ -48,13 +48,11 @@ impl Attributes {
         &'a self,
         field: &str,
         names: &[&str],
-        spelling: fn(Scalar<'a>) -> Result<T, Invalid>,
+        spelling: fn(&Scalar<'a>) -> Result<T, Invalid>,
     ) -> Result<Option<T>, Invalid> {
-        let is_blank =
-            |value: &Scalar<'_>| matches!(value, Scalar::Text(it) if it.trim().is_empty());
         // A blank summary is a failed one. Elsewhere, blank is a way to write "none".
-        let value = self.get(names).filter(|value| field == "summary_text" || !is_blank(value));
-        value.map(spelling).transpose().map_err(|fault| fault.within(field))
+        let value = self.get(names).filter(|value| field == "summary_text" || !value.is_blank());
+        value.as_ref().map(spelling).transpose().map_err(|fault| fault.within(field))
     }
 
     /// Messages and arguments, which the conventions define as JSON. An SDK that has no nested

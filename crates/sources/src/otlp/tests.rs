@@ -274,7 +274,7 @@ fn assert_sound(encoding: Encoding, body: &[u8]) {
         assert_eq!(counts.cause.is_some(), counts.rejected > 0);
         for event in events {
             assert!(event.id.is_some());
-            assert_eq!(parse_event(&json!(event).to_string(), &mut Vec::new()), Ok(event));
+            assert_eq!(parse_event(&json!(event), &mut Vec::new()), Ok(event));
         }
     }
 }

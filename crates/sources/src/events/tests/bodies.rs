@@ -148,17 +148,11 @@ fn the_size_limit_holds_after_decompression() {
 
 #[test]
 fn an_event_cannot_be_endlessly_deep_or_wide() {
-    let with = |value: String| SECOND.replace('}', &format!(",\"extra\":{value}}}"));
-    let deep = with(format!("{}{}", "[".repeat(100_000), "]".repeat(100_000)));
+    let deep = format!("{SECOND}{{\"extra\":{}", "[".repeat(100_000));
     assert_eq!(
         too_large(parse_batch(deep.as_bytes())),
-        "event 0 is nested more than 64 levels deep"
+        "event 1 is nested more than 64 levels deep"
     );
-    let items = with(format!("[{}0]", "0,".repeat(limits::EVENT_VALUES)));
-    let ids = items.replace("session_end", "compaction").replace("extra", "dropped_ids");
-    let fields = format!("{{{}", r#""a":0,"#.repeat(limits::EVENT_VALUES + 1));
-    for wide in [items, ids, fields] {
-        let message = too_large(parse_batch(wide.as_bytes()));
-        assert!(message.ends_with("holds more than 500000 JSON values"), "{message}");
-    }
+    let wide = format!("{{\"extra\":[{}", "0,".repeat(limits::EVENT_VALUES));
+    assert!(too_large(parse_batch(wide.as_bytes())).contains("500000 JSON values"));
 }

@@ -14,7 +14,7 @@ fn assert_reads_as(loose: Value, clean: Value) {
 
 #[track_caller]
 fn problem(fields: Value) -> String {
-    let fault = parse_event(&in_session(fields).to_string(), &mut Vec::new()).unwrap_err();
+    let fault = parse_event(&in_session(fields), &mut Vec::new()).unwrap_err();
     format!("{} {}", fault.field, fault.message)
 }
 
@@ -65,6 +65,7 @@ fn a_problem_is_named_by_its_path() {
         (json!({"agent": null}), "agent is required"),
         (json!({"session": "a\0b"}), "session must not hold a NUL character"),
         (json!({"id": 1e20}), "id is a number too large to keep every digit; send it as a string"),
+        (json!({"Agent": "other"}), "agent is given twice"),
         (json!({"text": 5}), "text must be a string, not 5"),
         (json!({"tools": {}}), "tools must be an array, not an object"),
         (call(json!({})), "tools[1].name is required"),

@@ -29,15 +29,13 @@ pub struct Piece {
     /// The line that it starts on, from 1.
     pub line: u64,
     pub record: Result<Value, Damage>,
-    /// The JSON that the record was parsed from.
-    pub text: String,
     /// Bytes that are not UTF-8 were replaced.
     pub garbled: bool,
 }
 
 impl Piece {
     fn damaged(line: u64, damage: Damage) -> Self {
-        Self { line, record: Err(damage), text: String::new(), garbled: false }
+        Self { line, record: Err(damage), garbled: false }
     }
 }
 

@@ -1,42 +1,20 @@
 //! Gets what it can out of text that is not quite JSON.
 
-use std::borrow::Cow;
-use std::sync::LazyLock;
-
 use encoding_rs::UTF_8;
-use regex::{Captures, Regex};
 
 use super::{Damage, Piece, count_lines};
-use crate::events::quote_non_finite;
+use crate::events::strict;
 
 /// Parses one record. Harnesses cut long output in the middle of a character, and the broken
 /// character is not worth the record.
 pub fn parse(bytes: &[u8], line: u64) -> Piece {
     let (text, garbled) = UTF_8.decode_without_bom_handling(bytes);
-    let text = quote_non_finite(&without_half_pairs(&text)).into_owned();
-    let record = serde_json::from_str(&text).map_err(|error| {
+    let record = serde_json::from_str(&strict(&text)).map_err(|error| {
         // The parser's position counts from the record, which would mislead.
         let message = error.to_string();
         Damage::Malformed(message.split(" at line ").next().unwrap_or_default().to_owned())
     });
-    Piece { line, record, text, garbled }
-}
-
-/// Replaces each escaped half of a surrogate pair with U+FFFD.
-fn without_half_pairs(json: &str) -> Cow<'_, str> {
-    // An escaped backslash and a whole pair are matched too, so that they are stepped over.
-    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = r"(?x-u) \\\\ | \\u (?i:d[89ab][0-9a-f]{2}) \\u (?i:d[c-f][0-9a-f]{2})
-            | \\u (?i:d[89a-f][0-9a-f]{2})";
-        Regex::new(pattern).expect("a literal pattern")
-    });
-    let is_half = |escape: &str| escape.len() == r"\ud83d".len();
-    if !ESCAPE.find_iter(json).any(|escape| is_half(escape.as_str())) {
-        return json.into();
-    }
-    ESCAPE.replace_all(json, |escape: &Captures<'_>| {
-        if is_half(&escape[0]) { r"\ufffd".to_owned() } else { escape[0].to_owned() }
-    })
+    Piece { line, record, garbled }
 }
 
 /// The whole records at the end of damaged text that starts on `line`.
