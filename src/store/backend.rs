@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 
-use sqlx::{PgPool, Postgres, Transaction};
+use sqlx::{Executor, PgPool, Postgres, Transaction};
 
-use super::sql::sql;
 use super::sqlite::{self, Sqlite};
 use super::{Open, Result, postgres};
 use crate::config::Database;
@@ -28,20 +27,16 @@ pub enum Tx {
 impl Store {
     pub async fn open(database: &Database, open: Open) -> Result<Self> {
         Ok(Self(match database {
-            Database::Sqlite(path) => Backend::Sqlite(Sqlite::open(path, open)?.into()),
+            Database::Sqlite(path) => Backend::Sqlite(Sqlite::open(path, open).await?.into()),
             Database::Postgres(url) => Backend::Postgres(postgres::open(url.expose()).await?),
         }))
     }
 
-    /// Whether the database answers.
-    pub async fn ping(&self) -> Result<()> {
-        sql("SELECT id FROM sessions LIMIT 1").first::<(i64,)>(self).await.map(drop)
-    }
-
-    /// Takes leave of a server. A file is closed when its last handle is dropped.
+    /// Waits for running statements, and closes every connection.
     pub async fn close(&self) {
-        if let Backend::Postgres(pool) = &self.0 {
-            pool.close().await;
+        match &self.0 {
+            Backend::Sqlite(file) => file.close().await,
+            Backend::Postgres(pool) => pool.close().await,
         }
     }
 
@@ -60,8 +55,8 @@ impl Store {
     async fn begin_with(&self, sqlite: &'static str, postgres: &'static str) -> Result<Tx> {
         match &self.0 {
             Backend::Sqlite(file) => {
-                let writer = file.writer().await?;
-                writer.run(|connection| connection.execute_batch(sqlite))?;
+                let mut writer = file.writer().await?;
+                writer.connection().execute(sqlite).await?;
                 Ok(Tx::Sqlite(writer))
             }
             Backend::Postgres(pool) => Ok(Tx::Postgres(pool.begin_with(postgres).await?)),
@@ -72,7 +67,7 @@ impl Store {
 impl Tx {
     pub async fn commit(self) -> Result<()> {
         match self {
-            Self::Sqlite(writer) => writer.commit(),
+            Self::Sqlite(writer) => writer.commit().await,
             Self::Postgres(tx) => Ok(tx.commit().await?),
         }
     }

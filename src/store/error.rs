@@ -1,5 +1,8 @@
 //! What can go wrong in the store, sorted by what a caller can do about it.
 
+use sqlx::error::DatabaseError;
+use sqlx::sqlite::SqliteError;
+
 pub type Result<T, E = StoreError> = std::result::Result<T, E>;
 
 #[derive(Debug, thiserror::Error)]
@@ -29,52 +32,51 @@ impl StoreError {
     }
 }
 
-impl From<rusqlite::Error> for StoreError {
-    fn from(error: rusqlite::Error) -> Self {
-        use rusqlite::{Error, ErrorCode};
+impl From<sqlx::Error> for StoreError {
+    fn from(error: sqlx::Error) -> Self {
+        use sqlx::Error::{
+            ColumnDecode, Database, Io, PoolClosed, PoolTimedOut, Protocol, Tls, WorkerCrashed,
+        };
         let cause = error.to_string();
         match error {
-            Error::SqliteFailure(error, _) | Error::SqlInputError { error, .. } => match error.code
-            {
-                ErrorCode::DatabaseBusy
-                | ErrorCode::DatabaseLocked
-                | ErrorCode::OutOfMemory
-                | ErrorCode::ReadOnly
-                | ErrorCode::SystemIoFailure
-                | ErrorCode::DiskFull
-                | ErrorCode::CannotOpen
-                | ErrorCode::FileLockingProtocolFailed => Self::Unavailable(cause),
-                ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase => Self::Damaged(cause),
-                _ => Self::Other(cause),
+            Io(_) | Tls(_) | Protocol(_) | PoolTimedOut | PoolClosed | WorkerCrashed => {
+                Self::Unavailable(cause)
+            }
+            ColumnDecode { .. } => Self::Damaged(cause),
+            Database(error) => match error.try_downcast_ref() {
+                Some(error) => from_sqlite(error),
+                None => from_postgres(&*error, cause),
             },
-            Error::FromSqlConversionFailure(..)
-            | Error::IntegralValueOutOfRange(..)
-            | Error::InvalidColumnType(..)
-            | Error::Utf8Error(..) => Self::Damaged(cause),
             _ => Self::Other(cause),
         }
     }
 }
 
-impl From<sqlx::Error> for StoreError {
-    fn from(error: sqlx::Error) -> Self {
-        use sqlx::Error::{ColumnDecode, Database, Io, PoolClosed, PoolTimedOut, Protocol, Tls};
-        // Connection, transaction state, rollback, resources, lock, operator and system errors.
-        const PASSING_CLASSES: [&str; 7] = ["08", "25", "40", "53", "55", "57", "58"];
-        let cause = error.to_string();
-        match error {
-            Io(_) | Tls(_) | Protocol(_) | PoolTimedOut | PoolClosed => Self::Unavailable(cause),
-            ColumnDecode { .. } => Self::Damaged(cause),
-            Database(error) => match error.code().as_deref().unwrap_or_default() {
-                "XX001" | "XX002" => Self::Damaged(error.message().to_owned()),
-                "22021" => Self::BadInput("text must not hold a NUL character"),
-                code if PASSING_CLASSES.iter().any(|class| code.starts_with(class)) => {
-                    Self::Unavailable(cause)
-                }
-                _ => Self::Other(cause),
-            },
-            _ => Self::Other(cause),
+/// The codes are those of <https://www.sqlite.org/rescode.html>.
+fn from_sqlite(error: &SqliteError) -> StoreError {
+    // Busy, locked, out of memory, read-only, I/O error, full, cannot open, and locking protocol.
+    const PASSING: [u32; 8] = [5, 6, 7, 8, 10, 13, 14, 15];
+    // Corrupt, and not a database.
+    const DAMAGE: [u32; 2] = [11, 26];
+    let cause = error.message().to_owned();
+    let extended_code = error.code().and_then(|code| code.parse::<u32>().ok());
+    match extended_code.unwrap_or_default() & 0xff {
+        code if PASSING.contains(&code) => StoreError::Unavailable(cause),
+        code if DAMAGE.contains(&code) => StoreError::Damaged(cause),
+        _ => StoreError::Other(cause),
+    }
+}
+
+fn from_postgres(error: &dyn DatabaseError, cause: String) -> StoreError {
+    // Connection, transaction state, rollback, resources, lock, operator and system errors.
+    const PASSING_CLASSES: [&str; 7] = ["08", "25", "40", "53", "55", "57", "58"];
+    match error.code().as_deref().unwrap_or_default() {
+        "XX001" | "XX002" => StoreError::Damaged(error.message().to_owned()),
+        "22021" => StoreError::BadInput("text must not hold a NUL character"),
+        code if PASSING_CLASSES.iter().any(|class| code.starts_with(class)) => {
+            StoreError::Unavailable(cause)
         }
+        _ => StoreError::Other(cause),
     }
 }
 

@@ -10,7 +10,7 @@ use seamwatch_model::time::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::sql::{Sql, batches, sql};
-use super::values::{Param, row};
+use super::values::Param;
 use super::{Result, SessionId, Store, StoreError, Tx};
 
 /// The fields of an event that have no column, in the documented wire format.
@@ -101,18 +101,17 @@ pub fn pages(mut slots: &[Slot]) -> impl Iterator<Item = Vec<u64>> {
     })
 }
 
-row! {
-    /// What [`select_entries`] gives.
-    pub(super) struct EntryRow {
-        number: i64,
-        commit_number: i64,
-        event_id: Option<String>,
-        timestamp: i64,
-        timed: bool,
-        quiet: bool,
-        receipt: Option<String>,
-        body: String,
-    }
+/// What [`select_entries`] gives.
+#[derive(sqlx::FromRow)]
+pub(super) struct EntryRow {
+    number: i64,
+    commit_number: i64,
+    event_id: Option<String>,
+    timestamp: i64,
+    timed: bool,
+    quiet: bool,
+    receipt: Option<String>,
+    body: String,
 }
 
 impl EntryRow {

@@ -8,6 +8,7 @@ mod boundaries;
 mod calibrations;
 mod error;
 mod events;
+mod file;
 mod overviews;
 mod paging;
 mod postgres;

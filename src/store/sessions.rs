@@ -2,13 +2,12 @@
 //!
 //! Writers lock these rows in the order of their keys, so they cannot deadlock.
 
-use rusqlite::types::{FromSql, FromSqlResult, ValueRef};
 use seamwatch_model::event::SessionKey;
 use seamwatch_model::log::Head;
 use seamwatch_model::time::Timestamp;
 
 use super::sql::{Sql, batches, sql};
-use super::values::{Param, row};
+use super::values::Param;
 use super::{Result, Store, Tx};
 
 /// Never used again once its session is removed.
@@ -20,12 +19,6 @@ impl SessionId {
     /// Which of `count` groups the session falls in.
     pub fn shard(self, count: usize) -> usize {
         self.0.unsigned_abs() as usize % count
-    }
-}
-
-impl FromSql for SessionId {
-    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
-        value.as_i64().map(Self)
     }
 }
 
@@ -65,20 +58,19 @@ const COLUMNS: &str =
     EXISTS (SELECT 1 FROM tombstones AS gone
             WHERE gone.agent = sessions.agent AND gone.session = sessions.session) AS was_removed ";
 
-row! {
-    struct Columns {
-        id: SessionId,
-        agent: String,
-        session: String,
-        events: i64,
-        newest: Option<i64>,
-        received_at: i64,
-        scored: i64,
-        epoch: i64,
-        settings_id: Option<String>,
-        failure: Option<String>,
-        was_removed: bool,
-    }
+#[derive(sqlx::FromRow)]
+struct Columns {
+    id: SessionId,
+    agent: String,
+    session: String,
+    events: i64,
+    newest: Option<i64>,
+    received_at: i64,
+    scored: i64,
+    epoch: i64,
+    settings_id: Option<String>,
+    failure: Option<String>,
+    was_removed: bool,
 }
 
 impl From<Columns> for SessionRow {
@@ -106,6 +98,11 @@ fn rows(columns: Vec<Columns>) -> Vec<SessionRow> {
 }
 
 impl Store {
+    /// Whether the database answers.
+    pub async fn ping(&self) -> Result<()> {
+        sql("SELECT id FROM sessions LIMIT 1").first::<(i64,)>(self).await.map(drop)
+    }
+
     pub async fn session_row(&self, key: &SessionKey) -> Result<Option<SessionRow>> {
         let query =
             select().push(" AND agent = ? AND session = ?").bind(&key.agent).bind(&key.session);

@@ -3,9 +3,9 @@
 use std::fmt::Write as _;
 use std::iter;
 
-use rusqlite::params_from_iter;
 use sqlx::postgres::PgArguments;
-use sqlx::{AssertSqlSafe, PgExecutor};
+use sqlx::sqlite::SqliteArguments;
+use sqlx::{Arguments, AssertSqlSafe, PgExecutor, Postgres, Sqlite, SqliteExecutor};
 
 use super::backend::Backend;
 use super::values::{Param, Row};
@@ -90,11 +90,12 @@ impl Sql {
     }
 
     /// Adds `VALUES (?, …), (?, …)`. There must be a row; see [`batches`] for how many.
-    pub fn values<const N: usize>(mut self, rows: impl IntoIterator<Item = [Param; N]>) -> Self {
+    pub fn values(mut self, rows: impl IntoIterator<Item: IntoIterator<Item = Param>>) -> Self {
         for (index, row) in rows.into_iter().enumerate() {
-            self.text.push_str(if index == 0 { " VALUES " } else { "," });
-            self.push_placeholders(N);
+            let before = self.params.len();
             self.params.extend(row);
+            self.text.push_str(if index == 0 { " VALUES " } else { "," });
+            self.push_placeholders(self.params.len() - before);
         }
         self
     }
@@ -108,10 +109,11 @@ impl Sql {
     /// Runs the statement and counts the rows that it changed.
     pub async fn execute(self, tx: &mut Tx) -> Result<u64> {
         match tx {
-            Tx::Sqlite(writer) => writer.run(|connection| {
-                let mut statement = connection.prepare_cached(&self.text)?;
-                Ok(statement.execute(params_from_iter(self.params))? as u64)
-            }),
+            Tx::Sqlite(writer) => {
+                let (text, arguments) = self.for_sqlite()?;
+                let done = sqlx::query_with(text, arguments).execute(writer.connection()).await?;
+                Ok(done.rows_affected())
+            }
             Tx::Postgres(tx) => {
                 let (text, arguments) = self.for_postgres()?;
                 Ok(sqlx::query_with(text, arguments).execute(&mut **tx).await?.rows_affected())
@@ -135,26 +137,30 @@ impl Sql {
 
     async fn fetch<T: Row>(self, on: On<'_>) -> Result<Vec<T>> {
         match on {
-            On::Store(Store(Backend::Sqlite(file))) => file.read(|it| self.sqlite_rows(it)).await,
-            On::Lookup(Store(Backend::Sqlite(file))) => file.with_reader(|it| self.sqlite_rows(it)),
-            On::Tx(Tx::Sqlite(writer)) => writer.run(|it| self.sqlite_rows(it)),
+            On::Store(Store(Backend::Sqlite(file))) => self.sqlite_rows(&file.readers).await,
+            On::Lookup(Store(Backend::Sqlite(file))) => self.sqlite_rows(&file.lookups).await,
+            On::Tx(Tx::Sqlite(writer)) => self.sqlite_rows(writer.connection()).await,
             On::Store(Store(Backend::Postgres(pool)))
             | On::Lookup(Store(Backend::Postgres(pool))) => self.postgres_rows(pool).await,
             On::Tx(Tx::Postgres(tx)) => self.postgres_rows(&mut **tx).await,
         }
     }
 
-    pub fn sqlite_rows<T: Row>(
-        self,
-        connection: &rusqlite::Connection,
-    ) -> rusqlite::Result<Vec<T>> {
-        let mut statement = connection.prepare_cached(&self.text)?;
-        statement.query_map(params_from_iter(self.params), |row| row.try_into())?.collect()
+    pub async fn sqlite_rows<T: Row>(self, connection: impl SqliteExecutor<'_>) -> Result<Vec<T>> {
+        let (text, arguments) = self.for_sqlite()?;
+        Ok(sqlx::query_as_with(text, arguments).fetch_all(connection).await?)
     }
 
     async fn postgres_rows<T: Row>(self, connection: impl PgExecutor<'_>) -> Result<Vec<T>> {
         let (text, arguments) = self.for_postgres()?;
         Ok(sqlx::query_as_with(text, arguments).fetch_all(connection).await?)
+    }
+
+    fn for_sqlite(self) -> Result<(AssertSqlSafe<String>, SqliteArguments)> {
+        let mut arguments = SqliteArguments::default();
+        arguments.reserve(self.params.len(), 0);
+        self.params.into_iter().try_for_each(|param| param.add_to::<Sqlite>(&mut arguments))?;
+        Ok((AssertSqlSafe(self.text), arguments))
     }
 
     fn for_postgres(self) -> Result<(AssertSqlSafe<String>, PgArguments)> {
@@ -166,7 +172,7 @@ impl Sql {
             text.push_str(piece);
         }
         let mut arguments = PgArguments::default();
-        self.params.into_iter().try_for_each(|param| param.add_to(&mut arguments))?;
+        self.params.into_iter().try_for_each(|param| param.add_to::<Postgres>(&mut arguments))?;
         Ok((AssertSqlSafe(text), arguments))
     }
 }

@@ -1,7 +1,9 @@
 //! Copies a SQLite store into PostgreSQL. The tables come from the schema, so none can be missed.
 
+use futures_util::StreamExt;
 use itertools::Itertools;
-use rusqlite::{Connection, Row};
+use sqlx::sqlite::SqliteRow;
+use sqlx::{AssertSqlSafe, Executor, Row, SqliteConnection};
 
 use super::backend::Backend;
 use super::sql::{quoted, sql};
@@ -19,9 +21,9 @@ impl Store {
             ));
         };
         // Events that a server took after the copy would be left behind, so none may have the file.
-        let writer = file.writer().await?;
+        let mut writer = file.writer().await?;
         let source = writer.connection();
-        let exclusive = source.execute_batch("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE");
+        let exclusive = source.execute("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE").await;
         exclusive.map_err(|error| match error.into() {
             StoreError::Unavailable(_) => {
                 StoreError::BadInput("the SQLite file is in use; stop its server first")
@@ -32,16 +34,11 @@ impl Store {
         // A table is created after those that it refers to.
         let query = sql("SELECT name FROM sqlite_schema
                          WHERE type = 'table' AND name NOT GLOB 'sqlite_*' ORDER BY rowid");
-        let tables: Vec<(String,)> = query.sqlite_rows(source)?;
+        let tables: Vec<(String,)> = query.sqlite_rows(&mut *source).await?;
         let mut tx = target.begin().await?;
         for (table,) in &tables {
-            if sql("SELECT TRUE FROM ")
-                .name(table)
-                .push(" LIMIT 1")
-                .first::<(bool,)>(&mut tx)
-                .await?
-                .is_some()
-            {
+            let any_row = sql("SELECT TRUE FROM ").name(table).push(" LIMIT 1");
+            if any_row.first::<(bool,)>(&mut tx).await?.is_some() {
                 return Err(StoreError::BadInput("the PostgreSQL database is not empty"));
             }
         }
@@ -53,44 +50,45 @@ impl Store {
     }
 }
 
-async fn copy_table(source: &Connection, tx: &mut Tx, table: &str) -> Result<u64> {
-    let columns: Vec<(String, String)> =
-        sql("SELECT name, type FROM pragma_table_info(?)").bind(table).sqlite_rows(source)?;
+async fn copy_table(source: &mut SqliteConnection, tx: &mut Tx, table: &str) -> Result<u64> {
+    let columns: Vec<(String, String)> = sql("SELECT name, type FROM pragma_table_info(?)")
+        .bind(table)
+        .sqlite_rows(&mut *source)
+        .await?;
     let names = columns.iter().map(|(name, _)| quoted(name)).join(", ");
-    let mut select = source.prepare(&format!("SELECT {names} FROM {}", quoted(table)))?;
-    let rows = select.query_map([], |row| -> rusqlite::Result<Vec<_>> {
-        columns.iter().enumerate().map(|(at, (_, kind))| value(row, at, kind)).collect()
-    })?;
+    let select = AssertSqlSafe(format!("SELECT {names} FROM {}", quoted(table)));
+    let values = |row: SqliteRow| -> sqlx::Result<Vec<_>> {
+        columns.iter().enumerate().map(|(at, (_, kind))| value(&row, at, kind)).collect()
+    };
+    let mut runs = sqlx::query(select).try_map(values).fetch(source).chunks(ROWS_A_STATEMENT);
 
     let mut count = 0;
-    for rows in &rows.chunks(ROWS_A_STATEMENT) {
+    while let Some(rows) = runs.next().await {
         let mut insert = sql("INSERT INTO ").name(table);
         for (index, (name, _)) in columns.iter().enumerate() {
             insert = insert.push(if index == 0 { " (" } else { ", " }).name(name);
         }
-        for (index, row) in rows.enumerate() {
-            insert = insert.push(if index == 0 { ") VALUES " } else { ", " }).list(row?);
-        }
-        count += insert.execute(tx).await?;
+        let rows: Vec<_> = rows.into_iter().collect::<sqlx::Result<_>>()?;
+        count += insert.push(")").values(rows).execute(tx).await?;
     }
     Ok(count)
 }
 
-fn value(row: &Row<'_>, column: usize, declared_type: &str) -> rusqlite::Result<Param> {
+fn value(row: &SqliteRow, column: usize, declared_type: &str) -> sqlx::Result<Param> {
     Ok(match declared_type {
-        "TEXT" => Param::Text(row.get(column)?),
-        "BOOLEAN" => Param::Boolean(row.get(column)?),
-        "BLOB" => Param::Bytes(row.get(column)?),
-        "REAL" | "DOUBLE PRECISION" => Param::Real(row.get(column)?),
-        _ => Param::Integer(row.get(column)?),
+        "TEXT" => Param::Text(row.try_get(column)?),
+        "BOOLEAN" => Param::Boolean(row.try_get(column)?),
+        "BLOB" => Param::Bytes(row.try_get(column)?),
+        "REAL" | "DOUBLE PRECISION" => Param::Real(row.try_get(column)?),
+        _ => Param::Integer(row.try_get(column)?),
     })
 }
 
 /// New ids carry on from the highest that was ever given, even if its row is gone.
-async fn continue_ids(source: &Connection, tx: &mut Tx) -> Result<()> {
+async fn continue_ids(source: &mut SqliteConnection, tx: &mut Tx) -> Result<()> {
     let query = sql("SELECT counter.name, key.name, counter.seq FROM sqlite_sequence AS counter
          JOIN pragma_table_info(counter.name) AS key ON key.pk = 1 WHERE counter.seq > 0");
-    let counters: Vec<(String, String, i64)> = query.sqlite_rows(source)?;
+    let counters: Vec<(String, String, i64)> = query.sqlite_rows(&mut *source).await?;
     for (table, column, last) in counters {
         let set = sql("SELECT setval(pg_get_serial_sequence(?, ?), ?)");
         set.bind(table).bind(column).bind(last).execute(tx).await?;

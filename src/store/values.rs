@@ -3,10 +3,10 @@
 use std::str::FromStr;
 use std::sync::Arc;
 
-use rusqlite::types::{ToSql, ToSqlOutput};
 use seamwatch_model::time::Timestamp;
-use sqlx::postgres::{PgArguments, PgRow};
-use sqlx::{Arguments, FromRow};
+use sqlx::postgres::PgRow;
+use sqlx::sqlite::SqliteRow;
+use sqlx::{Arguments, Database, Encode, FromRow, Type};
 
 use super::{Result, StoreError};
 
@@ -50,20 +50,15 @@ params_from! {
     Vec<u8> => Bytes, Vec::from;
 }
 
-impl ToSql for Param {
-    fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
-        match self {
-            Self::Integer(value) => value.to_sql(),
-            Self::Real(value) => value.to_sql(),
-            Self::Boolean(value) => value.to_sql(),
-            Self::Text(value) => value.to_sql(),
-            Self::Bytes(value) => value.to_sql(),
-        }
-    }
-}
-
 impl Param {
-    pub fn add_to(self, arguments: &mut PgArguments) -> sqlx::Result<()> {
+    pub fn add_to<DB: Database>(self, arguments: &mut DB::Arguments) -> sqlx::Result<()>
+    where
+        Option<i64>: Encode<'static, DB> + Type<DB>,
+        Option<f64>: Encode<'static, DB> + Type<DB>,
+        Option<bool>: Encode<'static, DB> + Type<DB>,
+        Option<Arc<str>>: Encode<'static, DB> + Type<DB>,
+        Option<Vec<u8>>: Encode<'static, DB> + Type<DB>,
+    {
         match self {
             Self::Integer(value) => arguments.add(value),
             Self::Real(value) => arguments.add(value),
@@ -75,48 +70,16 @@ impl Param {
     }
 }
 
-/// A tuple, or a struct from [`row!`], that both databases can give.
+/// A tuple, or a struct that derives [`FromRow`], that both databases can give.
 pub(super) trait Row:
-    for<'r> TryFrom<&'r rusqlite::Row<'r>, Error = rusqlite::Error>
-    + for<'r> FromRow<'r, PgRow>
-    + Send
-    + Unpin
-    + 'static
+    for<'r> FromRow<'r, SqliteRow> + for<'r> FromRow<'r, PgRow> + Send + Unpin + 'static
 {
 }
 
 impl<T> Row for T where
-    T: for<'r> TryFrom<&'r rusqlite::Row<'r>, Error = rusqlite::Error>
-        + for<'r> FromRow<'r, PgRow>
-        + Send
-        + Unpin
-        + 'static
+    T: for<'r> FromRow<'r, SqliteRow> + for<'r> FromRow<'r, PgRow> + Send + Unpin + 'static
 {
 }
-
-/// Declares a [`Row`] whose fields are its query's columns, in their order and by their names.
-macro_rules! row {
-    (
-        $(#[$about:meta])*
-        $visible:vis struct $name:ident {
-            $($(#[$note:meta])* $shown:vis $field:ident: $type:ty,)*
-        }
-    ) => {
-        $(#[$about])*
-        #[derive(sqlx::FromRow)]
-        $visible struct $name { $($(#[$note])* $shown $field: $type,)* }
-
-        impl TryFrom<&rusqlite::Row<'_>> for $name {
-            type Error = rusqlite::Error;
-
-            fn try_from(row: &rusqlite::Row<'_>) -> rusqlite::Result<Self> {
-                let ($($field,)*) = row.try_into()?;
-                Ok(Self { $($field,)* })
-            }
-        }
-    };
-}
-pub(super) use row;
 
 /// Reads a column that holds the name of an enum's variant.
 pub(super) fn variant<T: FromStr>(name: &str) -> Result<T> {

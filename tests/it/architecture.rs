@@ -1,4 +1,4 @@
-//! Holds the code to the layers in `docs/architecture.md`.
+//! Holds the binary's modules to the layers in `docs/architecture.md`. Cargo holds the crates.
 
 use std::fs;
 use std::path::Path;
@@ -7,33 +7,16 @@ use regex::Regex;
 use walkdir::WalkDir;
 
 /// A module imports only from the rows above its own.
-const ROWS: [&[&str]; 7] = [
-    &["model"],
-    &["analysis", "formats"],
-    &["config"],
-    &["store", "notify", "metrics", "client"],
-    &["service"],
-    &["http"],
-    &["cli"],
-];
+const ROWS: [&[&str]; 5] =
+    [&["config"], &["store", "notify", "metrics", "client"], &["service"], &["http"], &["cli"]];
 
 /// What only some modules may know: its name, how it shows in code, and who may.
-const RESERVED: [(&str, &str, &[&str]); 7] = [
-    ("SQL", r"\b(sqlx|rusqlite)\b", &["store"]),
+const RESERVED: [(&str, &str, &[&str]); 5] = [
+    ("SQL", r"\bsqlx\b", &["store"]),
     ("HTTP types", r"\b(axum|hyper|maud)::", &["http"]),
     ("outgoing requests", r"\breqwest::", &["notify", "client", "cli"]),
     ("Prometheus", r"\bprometheus::", &["metrics"]),
-    ("async", r"\basync\b|\btokio::", &["store", "notify", "service", "http", "cli"]),
-    (
-        "clocks",
-        r"\b(SystemTime|Instant|Utc)::now\b",
-        &["notify", "client", "service", "http", "cli"],
-    ),
-    (
-        "files and sockets",
-        r"\bstd::(fs|net)\b",
-        &["formats", "config", "store", "notify", "client", "service", "http", "cli"],
-    ),
+    ("the readers", r"\bseamwatch_sources::", &["client", "service", "http", "cli"]),
 ];
 
 /// Each source file's top-level module, its path, and its code without comments and tests.

@@ -9,7 +9,7 @@ use utoipa::IntoParams;
 use super::outbox::closed;
 use crate::store::paging::{after, page};
 use crate::store::sql::{Sql, sql};
-use crate::store::values::{row, variant};
+use crate::store::values::variant;
 use crate::store::{Result, Store, Tx};
 
 #[derive(Debug, Clone, Default, Deserialize, IntoParams)]
@@ -32,22 +32,21 @@ pub struct Backlog {
     pub oldest_pending: Option<Timestamp>,
 }
 
-row! {
-    struct Columns {
-        id: i64,
-        message_id: String,
-        receiver: String,
-        alert_id: String,
-        agent: String,
-        session: Option<String>,
-        r#type: String,
-        state: String,
-        claims: i64,
-        error: Option<String>,
-        created_at: i64,
-        due_at: i64,
-        finished_at: Option<i64>,
-    }
+#[derive(sqlx::FromRow)]
+struct Columns {
+    id: i64,
+    message_id: String,
+    receiver: String,
+    alert_id: String,
+    agent: String,
+    session: Option<String>,
+    r#type: String,
+    state: String,
+    claims: i64,
+    error: Option<String>,
+    created_at: i64,
+    due_at: i64,
+    finished_at: Option<i64>,
 }
 
 fn delivery(row: Columns) -> Result<Delivery> {

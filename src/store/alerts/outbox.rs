@@ -5,7 +5,7 @@ use seamwatch_model::finding::Severity;
 use seamwatch_model::time::Timestamp;
 
 use crate::store::sql::{Sql, batches, sql};
-use crate::store::values::{Param, row};
+use crate::store::values::Param;
 use crate::store::{Result, Store, Tx};
 
 pub struct NewDelivery {
@@ -49,18 +49,16 @@ pub struct Traffic {
     pub group_due_at: Option<Timestamp>,
 }
 
-row! {
-    /// A pending delivery whose turn has come.
-    #[derive(Debug)]
-    pub struct Queued {
-        pub id: i64,
-        pub message_id: String,
-        pub grouped: bool,
-        pub incident: Option<String>,
-        pub claims: i64,
-        pub failures: i64,
-        notice: Option<String>,
-    }
+/// A pending delivery whose turn has come.
+#[derive(Debug, sqlx::FromRow)]
+pub struct Queued {
+    pub id: i64,
+    pub message_id: String,
+    pub grouped: bool,
+    pub incident: Option<String>,
+    pub claims: i64,
+    pub failures: i64,
+    notice: Option<String>,
 }
 
 impl Queued {

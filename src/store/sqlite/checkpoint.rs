@@ -1,57 +1,75 @@
 //! Copying the write-ahead log into the file.
 
 use std::sync::Arc;
-use std::thread::sleep;
 use std::time::Duration;
 
-use rusqlite::Connection;
-use tokio::task::spawn_blocking;
+use sqlx::{FromRow, SqliteConnection, SqlitePool, query_as};
+use tokio::sync::Semaphore;
+use tokio::time::sleep;
 
-use super::Writer;
 use crate::store::{Result, StoreError};
 
 /// A checkpoint costs two syncs, so it waits for this many pages.
 const DUE_PAGES: i64 = 3_000;
+/// The commits of this long share one look at the log.
+const LOOK_AFTER: Duration = Duration::from_millis(50);
 const RETRIES: usize = 300;
 const RETRY_EVERY: Duration = Duration::from_millis(100);
 
-/// Whether it was held up, the pages in the log, and how many of those are in the file.
-type Report = (bool, i64, i64);
-
-fn run(connection: &Connection, pragma: &str) -> rusqlite::Result<Report> {
-    connection.query_row(pragma, [], |row| row.try_into())
+/// What `PRAGMA wal_checkpoint` answers.
+#[derive(FromRow)]
+struct LogPages {
+    #[sqlx(rename = "busy")]
+    is_held_up: bool,
+    /// -1 if another checkpoint is under way.
+    #[sqlx(rename = "log")]
+    written: i64,
+    #[sqlx(rename = "checkpointed")]
+    copied: i64,
 }
 
 /// Copies in the background while writes go on. If that fails, the writer's own checkpoint does
 /// the work.
-pub fn start_if_due(writer: &Writer) {
-    if let Ok(turn) = Arc::clone(&writer.file.checkpointing).try_acquire_owned()
-        && let Ok((_, logged, copied)) = run(&writer.connection, "PRAGMA wal_checkpoint(NOOP)")
-        && logged - copied >= DUE_PAGES
-    {
-        let file = Arc::clone(&writer.file);
-        spawn_blocking(move || {
-            let _turn = turn;
-            file.with_reader(|reader| run(reader, "PRAGMA wal_checkpoint(PASSIVE)"))
+#[derive(Debug)]
+pub struct Checkpointer {
+    readers: SqlitePool,
+    running: Arc<Semaphore>,
+}
+
+impl Checkpointer {
+    pub fn new(readers: SqlitePool) -> Self {
+        Self { readers, running: Semaphore::new(1).into() }
+    }
+
+    pub fn look_soon(&self) {
+        let Ok(running) = Arc::clone(&self.running).try_acquire_owned() else { return };
+        let readers = self.readers.clone();
+        tokio::spawn(async move {
+            sleep(LOOK_AFTER).await;
+            let _ = copy_if_due(&readers).await;
+            drop(running);
         });
     }
 }
 
-/// Copies all of the log, and cuts it to nothing.
-pub fn empty_the_log(writer: &Writer) -> Result<()> {
-    let is_held_up = writer.run(|connection| {
-        for _ in 0..RETRIES {
-            match run(connection, "PRAGMA wal_checkpoint(TRUNCATE)")? {
-                // Another checkpoint is under way, and SQLite does not wait for those.
-                (true, -1, -1) => sleep(RETRY_EVERY),
-                (is_held_up, ..) => return Ok(is_held_up),
-            }
-        }
-        Ok(true)
-    })?;
-    if is_held_up {
-        let cause = "a long read keeps the write-ahead log from being emptied";
-        return Err(StoreError::Unavailable(cause.to_owned()));
+async fn copy_if_due(readers: &SqlitePool) -> sqlx::Result<()> {
+    let pages: LogPages = query_as("PRAGMA wal_checkpoint(NOOP)").fetch_one(readers).await?;
+    if pages.written - pages.copied >= DUE_PAGES {
+        sqlx::query("PRAGMA wal_checkpoint(PASSIVE)").execute(readers).await?;
     }
     Ok(())
+}
+
+/// Copies all of the log, and cuts it to nothing.
+pub async fn empty_the_log(writer: &mut SqliteConnection) -> Result<()> {
+    for _ in 0..RETRIES {
+        match query_as("PRAGMA wal_checkpoint(TRUNCATE)").fetch_one(&mut *writer).await? {
+            LogPages { is_held_up: false, .. } => return Ok(()),
+            // SQLite waits for readers, but not for another checkpoint.
+            LogPages { written: -1, .. } => sleep(RETRY_EVERY).await,
+            LogPages { .. } => break,
+        }
+    }
+    let cause = "a long read keeps the write-ahead log from being emptied";
+    Err(StoreError::Unavailable(cause.to_owned()))
 }

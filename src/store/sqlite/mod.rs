@@ -1,152 +1,146 @@
 //! The connections to a SQLite file.
 //!
-//! Most statements take less time than a trip to another thread and back, and in a transaction
-//! every other writer would wait through each such trip. So only queries that may read much are
-//! sent away, and the rest run on their caller's thread.
+//! sqlx gives each connection a thread, so every statement is a trip there and back. In a
+//! transaction, all other writers wait through each such trip.
 
-mod checkpoint;
-mod file;
+pub mod checkpoint;
 mod schema;
 
 use std::fs::OpenOptions;
 use std::io;
-use std::path::{Path, PathBuf};
-use std::sync::{self, Arc, PoisonError};
+use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
-use rusqlite::config::DbConfig;
-use rusqlite::{Connection, OpenFlags};
-use tokio::sync::{Mutex, OwnedMutexGuard, Semaphore};
-use tokio::task::{block_in_place, spawn_blocking};
+use sqlx::sqlite::{SqliteConnectOptions, SqlitePoolOptions};
+use sqlx::{ConnectOptions, Connection, Executor, SqliteConnection, SqlitePool};
+use tokio::sync::{Mutex, OwnedMappedMutexGuard, OwnedMutexGuard};
 use tokio::time::timeout;
 
+use self::checkpoint::Checkpointer;
 use super::{Open, PATIENCE, Result, StoreError};
 
-/// How many queries may run at once, lookups aside.
-const READERS: usize = 4;
+const READERS: u32 = 4;
+const LOOKUP_READERS: u32 = 2;
 /// How long a caller waits for its turn at a connection.
 const QUEUE_PATIENCE: Duration = Duration::from_secs(30);
-const CACHED_STATEMENTS: usize = 512;
-
-const READER_SETTINGS: &str = "PRAGMA query_only = ON";
-const WRITER_SETTINGS: &str = "
-    PRAGMA foreign_keys = ON;
-    -- Deleted text is overwritten, so that erasing a session really removes it.
-    PRAGMA secure_delete = ON;
-    PRAGMA cache_size = -16384;
-    PRAGMA temp_store = MEMORY;
-    -- Writes wait for this checkpoint, which lets the log start over. Most of it is done by then.
-    PRAGMA wal_autocheckpoint = 10000;
-    PRAGMA journal_size_limit = 67108864;";
+const CACHED_STATEMENTS: usize = 256;
+/// A connection's thread sleeps whenever this many of its rows are unread.
+const BUFFERED_ROWS: usize = 1_024;
 
 #[derive(Debug)]
 pub struct Sqlite {
-    path: PathBuf,
-    idle_readers: sync::Mutex<Vec<Connection>>,
-    reading: Arc<Semaphore>,
-    checkpointing: Arc<Semaphore>,
+    pub readers: SqlitePool,
+    /// For reads of a few pages, which must not queue behind long ones.
+    pub lookups: SqlitePool,
     /// SQLite takes one writer at a time. Queueing for this is fair, which waiting on the file's
-    /// lock is not. It closes last, and so folds the write-ahead log into the file.
-    writer: Arc<Mutex<Connection>>,
+    /// lock is not. A pool of one would add a trip to the connection's thread to every turn.
+    writer: Arc<Mutex<Option<SqliteConnection>>>,
+    checkpointer: Checkpointer,
 }
+
+type Turn = OwnedMappedMutexGuard<Option<SqliteConnection>, SqliteConnection>;
 
 /// A turn at the connection that writes. Its end rolls back whatever was not committed.
 pub struct Writer {
-    connection: OwnedMutexGuard<Connection>,
+    /// Taken only as the turn ends.
+    turn: Option<Turn>,
     file: Arc<Sqlite>,
 }
 
 impl Sqlite {
-    pub fn open(path: &Path, open: Open) -> Result<Self> {
+    pub async fn open(path: &Path, open: Open) -> Result<Self> {
         claim_file(path, open).map_err(|error| StoreError::Schema(error.to_string()))?;
-        let mut writer = connect(path, WRITER_SETTINGS)?;
-        schema::bring_up_to_date(&mut writer)?;
+        let mut writer = writer_options(path).connect().await?;
+        if let Err(error) = schema::bring_up_to_date(&mut writer).await {
+            writer.close().await?;
+            return Err(error);
+        }
+        let readers = read_pool(path, READERS);
         Ok(Self {
-            path: path.to_owned(),
-            idle_readers: sync::Mutex::default(),
-            reading: Semaphore::new(READERS).into(),
-            checkpointing: Semaphore::new(1).into(),
-            writer: Mutex::new(writer).into(),
+            checkpointer: Checkpointer::new(readers.clone()),
+            readers,
+            lookups: read_pool(path, LOOKUP_READERS),
+            writer: Mutex::new(Some(writer)).into(),
         })
     }
 
-    pub async fn read<T: Send + 'static>(
-        self: &Arc<Self>,
-        read: impl FnOnce(&Connection) -> rusqlite::Result<T> + Send + 'static,
-    ) -> Result<T> {
-        let (file, turn) =
-            (Arc::clone(self), queued(Arc::clone(&self.reading).acquire_owned()).await?);
-        let reading = spawn_blocking(move || {
-            let _turn = turn;
-            file.with_reader(read)
-        });
-        reading.await.map_err(|error| StoreError::Unavailable(error.to_string()))?
-    }
-
-    /// Reads on the caller's thread, and opens a connection if none is idle. On one of the
-    /// runtime's own threads, that is only for a read of a few pages.
-    pub fn with_reader<T>(
-        &self,
-        read: impl FnOnce(&Connection) -> rusqlite::Result<T>,
-    ) -> Result<T> {
-        let idle = || self.idle_readers.lock().unwrap_or_else(PoisonError::into_inner);
-        let reader = idle().pop();
-        let reader = reader.map_or_else(|| connect(&self.path, READER_SETTINGS), Ok)?;
-        let found = read(&reader)?;
-        idle().push(reader);
-        Ok(found)
-    }
-
     pub async fn writer(self: &Arc<Self>) -> Result<Writer> {
-        let connection = queued(Arc::clone(&self.writer).lock_owned()).await?;
-        Ok(Writer { connection, file: Arc::clone(self) })
+        let queued = timeout(QUEUE_PATIENCE, Arc::clone(&self.writer).lock_owned());
+        let guard = queued.await.or(Err(sqlx::Error::PoolTimedOut))?;
+        let turn = OwnedMutexGuard::try_map(guard, Option::as_mut);
+        let turn = turn.or(Err(sqlx::Error::PoolClosed))?;
+        Ok(Writer { turn: Some(turn), file: Arc::clone(self) })
+    }
+
+    /// The writer closes last, and so folds the write-ahead log into the file.
+    pub async fn close(&self) {
+        self.readers.close().await;
+        self.lookups.close().await;
+        if let Some(writer) = self.writer.lock().await.take()
+            && let Err(error) = writer.close().await
+        {
+            tracing::warn!(%error, "the database did not close cleanly");
+        }
     }
 }
 
 impl Writer {
-    pub fn run<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T> {
-        Ok(block_in_place(|| work(&self.connection))?)
+    pub fn connection(&mut self) -> &mut SqliteConnection {
+        self.turn.as_mut().expect("the turn has not ended")
     }
 
-    pub fn commit(self) -> Result<()> {
-        self.run(|connection| connection.execute_batch("COMMIT"))?;
-        checkpoint::start_if_due(&self);
+    pub async fn commit(mut self) -> Result<()> {
+        self.connection().execute("COMMIT").await?;
+        self.turn = None;
+        self.file.checkpointer.look_soon();
         Ok(())
-    }
-
-    /// For a caller that has its thread to itself.
-    pub fn connection(&self) -> &Connection {
-        &self.connection
     }
 }
 
 impl Drop for Writer {
     fn drop(&mut self) {
-        // Some errors roll back by themselves.
-        if !self.connection.is_autocommit()
-            && let Err(error) = self.connection.execute_batch("ROLLBACK")
-        {
-            tracing::error!(%error, "a transaction could not be rolled back");
-        }
+        let Some(mut turn) = self.turn.take() else { return };
+        tokio::spawn(async move {
+            // This fails if no transaction is open, as after an error that rolls back by itself.
+            let _ = turn.execute("ROLLBACK").await;
+        });
     }
 }
 
-async fn queued<T>(turn: impl Future<Output = T>) -> Result<T> {
-    let busy = |_| StoreError::Unavailable("no connection came free in time".to_owned());
-    timeout(QUEUE_PATIENCE, turn).await.map_err(busy)
+fn options(path: &Path) -> SqliteConnectOptions {
+    SqliteConnectOptions::new()
+        .filename(path)
+        .busy_timeout(PATIENCE)
+        .statement_cache_capacity(CACHED_STATEMENTS)
+        .row_buffer_size(BUFFERED_ROWS)
+        .disable_statement_logging()
+        .pragma("synchronous", "FULL")
+        // On macOS, a plain sync stops at the drive's cache.
+        .pragma("fullfsync", "ON")
 }
 
-fn connect(path: &Path, settings: &str) -> rusqlite::Result<Connection> {
-    let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-    let connection = Connection::open_with_flags(path, flags)?;
-    connection.busy_timeout(PATIENCE)?;
-    connection.set_prepared_statement_cache_capacity(CACHED_STATEMENTS);
-    // Otherwise a query whose plan could depend on its values is planned afresh on every run.
-    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
-    // On macOS, a plain sync stops at the drive's cache.
-    connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON")?;
-    connection.execute_batch(settings)?;
-    Ok(connection)
+fn writer_options(path: &Path) -> SqliteConnectOptions {
+    options(path)
+        .foreign_keys(true)
+        // Deleted text is overwritten, so that erasing a session really removes it.
+        .pragma("secure_delete", "ON")
+        // In KiB: room for the pages of the largest usual commit. The log's are not read again.
+        .pragma("cache_size", "-4096")
+        .pragma("temp_store", "MEMORY")
+        // Writes wait for this checkpoint, which lets the log start over. Most is done by then.
+        .pragma("wal_autocheckpoint", "10000")
+        .pragma("journal_size_limit", "67108864")
+}
+
+fn read_pool(path: &Path, connections: u32) -> SqlitePool {
+    // Each write by another connection empties a reader's page cache, so a large one gains little.
+    let options = options(path).pragma("query_only", "ON").pragma("cache_size", "-1024");
+    SqlitePoolOptions::new()
+        .max_connections(connections)
+        .acquire_timeout(QUEUE_PATIENCE)
+        .test_before_acquire(false)
+        .connect_lazy_with(options)
 }
 
 /// Creates the file for its owner alone. SQLite gives its side files the same mode.

@@ -3,7 +3,9 @@
 
 use std::path::Path;
 
-use sqlx::{AssertSqlSafe, Connection, PgConnection};
+use sqlx::postgres::PgConnectOptions;
+use sqlx::sqlite::SqliteConnectOptions;
+use sqlx::{AssertSqlSafe, ConnectOptions, Connection, Executor};
 
 /// A value for `--database`.
 #[derive(Debug, Clone)]
@@ -29,23 +31,26 @@ impl Database {
     /// Keeps the connection, and any lock that the SQL took, until `meanwhile` returns.
     pub fn execute_and_hold(&self, statement: &str, meanwhile: impl FnOnce()) {
         if self.is_postgres() {
-            let runtime =
-                tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
-            let mut connection = runtime.block_on(PgConnection::connect(&self.0)).unwrap();
-            runtime
-                .block_on(sqlx::raw_sql(AssertSqlSafe(statement)).execute(&mut connection))
-                .unwrap();
-            meanwhile();
-            runtime.block_on(connection.close()).unwrap();
+            hold(&self.0.parse::<PgConnectOptions>().unwrap(), statement, meanwhile);
         } else {
-            let connection = rusqlite::Connection::open(&self.0).unwrap();
-            connection.busy_timeout(super::PATIENCE).unwrap();
-            connection.execute_batch(statement).unwrap();
-            meanwhile();
+            let file = SqliteConnectOptions::new().filename(&self.0).create_if_missing(true);
+            hold(&file.busy_timeout(super::PATIENCE), statement, meanwhile);
         }
     }
 
     pub fn is_postgres(&self) -> bool {
         self.0.starts_with("postgres")
     }
+}
+
+fn hold<C>(options: &impl ConnectOptions<Connection = C>, statement: &str, meanwhile: impl FnOnce())
+where
+    C: Connection,
+    for<'c> &'c mut C: Executor<'c>,
+{
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    let mut connection = runtime.block_on(options.connect()).unwrap();
+    runtime.block_on(connection.execute(AssertSqlSafe(statement))).unwrap();
+    meanwhile();
+    runtime.block_on(connection.close()).unwrap();
 }

@@ -2,10 +2,12 @@
 
 use std::path::Path;
 
-use super::checkpoint;
-use crate::store::backend::Backend;
-use crate::store::sql::sql;
-use crate::store::{Result, Store, StoreError};
+use sqlx::Executor;
+
+use super::backend::Backend;
+use super::sql::sql;
+use super::sqlite::{Writer, checkpoint};
+use super::{Result, Store, StoreError};
 
 impl Store {
     /// Writes a consistent copy into `path`, which is empty or new. Writers carry on meanwhile.
@@ -14,7 +16,9 @@ impl Store {
             return Err(StoreError::BadInput("back up a PostgreSQL store with pg_dump"));
         };
         let path = path.to_str().ok_or(StoreError::BadInput("the backup's path is not UTF-8"))?;
-        file.writer().await?.run(|connection| connection.execute("VACUUM INTO ?", [path])).map(drop)
+        let mut writer = file.writer().await?;
+        sqlx::query("VACUUM INTO ?").bind(path).execute(writer.connection()).await?;
+        Ok(())
     }
 
     /// Leaves no copy of a deleted row on disk. Writers wait meanwhile.
@@ -23,13 +27,9 @@ impl Store {
     /// time it moved between pages, nor those in the write-ahead log.
     pub async fn wipe_deleted(&self) -> Result<()> {
         let Backend::Sqlite(file) = &self.0 else { return Ok(()) };
-        let writer = file.writer().await?;
-        writer.run(|connection| {
-            // The rewrite goes through a temporary copy, which must not be held in memory.
-            let rewritten = connection.execute_batch("PRAGMA temp_store = FILE; VACUUM");
-            connection.execute_batch("PRAGMA temp_store = MEMORY").and(rewritten)
-        })?;
-        checkpoint::empty_the_log(&writer)
+        // In a task, so that a caller who goes away does not leave it half done.
+        let wiped = tokio::spawn(wipe(file.writer().await?)).await;
+        wiped.map_err(|error| StoreError::Unavailable(error.to_string()))?
     }
 
     /// What is wrong with the file's pages, indexes and references.
@@ -41,4 +41,13 @@ impl Store {
              FROM pragma_foreign_key_check");
         Ok(query.all(self).await?.into_iter().map(|(problem,)| problem).collect())
     }
+}
+
+async fn wipe(mut writer: Writer) -> Result<()> {
+    let connection = writer.connection();
+    // The rewrite goes through a temporary copy, which must not be held in memory.
+    let rewritten = connection.execute("PRAGMA temp_store = FILE; VACUUM").await;
+    connection.execute("PRAGMA temp_store = MEMORY").await?;
+    rewritten?;
+    checkpoint::empty_the_log(connection).await
 }
