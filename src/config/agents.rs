@@ -55,8 +55,12 @@ impl Config {
             pins: own.pins,
             prices: self.prices.clone(),
             text_budget: own.text_budget.unwrap_or(self.text_budget),
-            prose: own.prose.unwrap_or(self.prose),
+            prose: self.prose_for(agent),
         }
+    }
+
+    pub fn prose_for(&self, agent: &str) -> Prose {
+        self.agents.get(agent).and_then(|own| own.prose).unwrap_or(self.prose)
     }
 
     /// The stored calibration that the agent is held to. `None` means its newest.

@@ -44,6 +44,14 @@ pub struct SessionRow {
     pub was_removed: bool,
 }
 
+/// The end of a session's log, which is all that an append needs to know.
+#[derive(Debug)]
+pub struct LogEnd {
+    pub id: SessionId,
+    pub key: SessionKey,
+    pub head: Head,
+}
+
 /// Which results a session has.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Cursor {
@@ -52,11 +60,6 @@ pub struct Cursor {
     /// How often the session has been rescored.
     pub epoch: u64,
 }
-
-const COLUMNS: &str =
-    " id, agent, session, events, newest, received_at, scored, epoch, settings_id, failure,
-    EXISTS (SELECT 1 FROM tombstones AS gone
-            WHERE gone.agent = sessions.agent AND gone.session = sessions.session) AS was_removed ";
 
 #[derive(sqlx::FromRow)]
 struct Columns {
@@ -75,11 +78,10 @@ struct Columns {
 
 impl From<Columns> for SessionRow {
     fn from(row: Columns) -> Self {
-        let newest = row.newest.map_or(Head::EMPTY.newest, Timestamp::from_micros);
         Self {
             id: row.id,
             key: SessionKey::new(row.agent, row.session),
-            head: Head { events: row.events.cast_unsigned(), newest },
+            head: head(row.events, row.newest),
             received_at: Timestamp::from_micros(row.received_at),
             cursor: Cursor { scored: row.scored.cast_unsigned(), epoch: row.epoch.cast_unsigned() },
             settings_id: row.settings_id,
@@ -89,8 +91,16 @@ impl From<Columns> for SessionRow {
     }
 }
 
+fn head(events: i64, newest: Option<i64>) -> Head {
+    let newest = newest.map_or(Head::EMPTY.newest, Timestamp::from_micros);
+    Head { events: events.cast_unsigned(), newest }
+}
+
 fn select() -> Sql {
-    sql("SELECT").push(COLUMNS).push("FROM sessions WHERE TRUE")
+    sql("SELECT id, agent, session, events, newest, received_at, scored, epoch, settings_id, failure,
+         EXISTS (SELECT 1 FROM tombstones AS gone
+                 WHERE gone.agent = sessions.agent AND gone.session = sessions.session) AS was_removed
+         FROM sessions WHERE TRUE")
 }
 
 fn rows(columns: Vec<Columns>) -> Vec<SessionRow> {
@@ -138,14 +148,20 @@ impl Store {
 impl Tx {
     /// Locks the sessions with these keys, which are sorted and distinct, and creates any that
     /// are new.
-    pub async fn lock_or_create(&mut self, keys: &[&SessionKey]) -> Result<Vec<SessionRow>> {
+    pub async fn lock_or_create(&mut self, keys: &[&SessionKey]) -> Result<Vec<LogEnd>> {
         let mut locked = Vec::with_capacity(keys.len());
         for keys in batches(keys) {
+            // The update only takes the lock, so it names a column that is in no index.
             let query = sql("INSERT INTO sessions (agent, session)")
                 .values(keys.iter().map(|key| [(&key.agent).into(), (&key.session).into()]))
-                .push(" ON CONFLICT (agent, session) DO UPDATE SET events = sessions.events RETURNING")
-                .push(COLUMNS);
-            locked.extend(rows(query.all(&mut *self).await?));
+                .push(" ON CONFLICT (agent, session) DO UPDATE SET epoch = sessions.epoch")
+                .push(" RETURNING id, agent, session, events, newest");
+            let rows: Vec<(SessionId, String, String, i64, Option<i64>)> =
+                query.all(&mut *self).await?;
+            for (id, agent, session, events, newest) in rows {
+                let key = SessionKey::new(agent, session);
+                locked.push(LogEnd { id, key, head: head(events, newest) });
+            }
         }
         Ok(locked)
     }

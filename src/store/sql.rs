@@ -82,22 +82,34 @@ impl Sql {
     pub fn list(mut self, values: impl IntoIterator<Item: Into<Param>>) -> Self {
         let before = self.params.len();
         self.params.extend(values.into_iter().map(Into::into));
-        match self.params.len() - before {
-            0 => self.text.push_str("(NULL)"),
-            count => self.push_placeholders(count),
-        }
+        let Some(last) = self.params[before..].last().cloned() else { return self.push("(NULL)") };
+        let count = padded(self.params.len() - before);
+        self.params.resize(before + count, last);
+        self.push_placeholders(count);
         self
     }
 
-    /// Adds `VALUES (?, …), (?, …)`. There must be a row; see [`batches`] for how many.
+    /// Adds a `SELECT` of these rows, for an `INSERT` or a subquery. Its columns are `column1`
+    /// onwards. There must be a row, and no row may start with a null; see [`batches`] for how many.
     pub fn values(mut self, rows: impl IntoIterator<Item: IntoIterator<Item = Param>>) -> Self {
-        for (index, row) in rows.into_iter().enumerate() {
-            let before = self.params.len();
+        let before = self.params.len();
+        let mut count = 0;
+        for row in rows {
+            let start = self.params.len();
             self.params.extend(row);
-            self.text.push_str(if index == 0 { " VALUES " } else { "," });
-            self.push_placeholders(self.params.len() - before);
+            debug_assert!(!self.params[start].is_null(), "the row would be taken for padding");
+            count += 1;
         }
-        self
+        let width = (self.params.len() - before) / count;
+        let nulls: Vec<_> = self.params[before..][..width].iter().map(Param::as_null).collect();
+        for _ in count..padded(count) {
+            self.params.extend_from_slice(&nulls);
+        }
+        for index in 0..padded(count) {
+            self.text.push_str(if index == 0 { " SELECT * FROM (VALUES " } else { "," });
+            self.push_placeholders(width);
+        }
+        self.push(") AS padded WHERE column1 IS NOT NULL")
     }
 
     fn push_placeholders(&mut self, count: usize) {
@@ -177,16 +189,16 @@ impl Sql {
     }
 }
 
-/// Cuts rows into runs for one statement each. Every length is a statement of its own to prepare
-/// and keep, so long runs come in only a few.
-pub(super) fn batches<T>(mut rows: &[T]) -> impl Iterator<Item = &[T]> {
-    const STEP: usize = 64;
-    const LONGEST: usize = 256;
-    iter::from_fn(move || match rows.len() {
-        0 => None,
-        count @ ..STEP => rows.split_off(..count),
-        count => rows.split_off(..count.min(LONGEST) / STEP * STEP),
-    })
+/// Cuts rows into runs for one statement each.
+pub(super) fn batches<T>(rows: &[T]) -> impl Iterator<Item = &[T]> {
+    const LONGEST: usize = 512;
+    rows.chunks(LONGEST)
+}
+
+/// Every length of a list is a statement of its own to prepare and keep, so lists are padded to
+/// one of a few.
+fn padded(count: usize) -> usize {
+    count.next_power_of_two().min(count.next_multiple_of(64))
 }
 
 #[cfg(test)]
@@ -200,8 +212,16 @@ mod tests {
     }
 
     #[test]
-    fn batches_cover_every_row() {
-        let lengths: Vec<_> = batches(&[(); 613]).map(<[()]>::len).collect();
-        assert_eq!(lengths, [256, 256, 64, 37]);
+    fn lists_come_in_few_lengths() {
+        assert_eq!([1, 3, 33, 64, 65, 130, 512].map(padded), [1, 4, 64, 64, 128, 192, 512]);
+    }
+
+    #[tokio::test]
+    async fn padding_adds_no_row_and_no_match() {
+        let (store, _folder) = Store::temporary().await;
+        let rows = [1_i64, 2, 3, 4, 5].map(|number| [number.into(), "text".into()]);
+        let query = sql("SELECT column1 FROM (").values(rows).push(") AS given");
+        let query = query.push(" WHERE column1 NOT IN ").list([1_i64, 2, 4]).push(" ORDER BY 1");
+        assert_eq!(query.all::<(i64,)>(&store).await.unwrap(), [(3,), (5,)]);
     }
 }

@@ -11,7 +11,7 @@ use sqlx::{Arguments, Database, Encode, FromRow, Type};
 use super::{Result, StoreError};
 
 /// A bound value. Nulls keep their type, because PostgreSQL wants one.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub(super) enum Param {
     Integer(Option<i64>),
     Real(Option<f64>),
@@ -51,6 +51,21 @@ params_from! {
 }
 
 impl Param {
+    /// A null of the same type.
+    pub fn as_null(&self) -> Self {
+        match self {
+            Self::Integer(_) => Self::Integer(None),
+            Self::Real(_) => Self::Real(None),
+            Self::Boolean(_) => Self::Boolean(None),
+            Self::Text(_) => Self::Text(None),
+            Self::Bytes(_) => Self::Bytes(None),
+        }
+    }
+
+    pub fn is_null(&self) -> bool {
+        *self == self.as_null()
+    }
+
     pub fn add_to<DB: Database>(self, arguments: &mut DB::Arguments) -> sqlx::Result<()>
     where
         Option<i64>: Encode<'static, DB> + Type<DB>,

@@ -82,7 +82,7 @@ impl Spool {
         if event.id.as_deref().is_some_and(|id| !session.ids.insert(IdHash::of(id))) {
             return Ok(());
         }
-        scrub(&mut event, &self.settings[&session.key.agent]);
+        scrub(&mut event, config.prose_for(&session.key.agent));
         let body = serde_json::to_vec(&event)?;
         self.bodies.write_all(&body)?;
         let (timestamp, number) = session.head.admit(event, self.arrival).order();

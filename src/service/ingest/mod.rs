@@ -2,7 +2,7 @@
 
 mod writer;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use seamwatch_analysis::scrub::scrub;
@@ -80,15 +80,11 @@ impl Service {
     pub fn prepare(&self, batch: Batch) -> Result<Prepared> {
         self.refuse_the_future(&batch.events)?;
         let Batch { mut events, warnings } = batch;
-        let mut settings = HashMap::new();
-        let (mut bodies, mut buffer) = (Vec::with_capacity(events.len()), Vec::new());
-        for run in events.chunk_by_mut(|one, next| one.key.agent == next.key.agent) {
-            let of_agent = settings.entry(run[0].key.agent.clone());
-            let settings = of_agent.or_insert_with_key(|agent| self.config.settings_for(agent));
-            for event in run {
-                scrub(event, settings);
-                bodies.push(StoredBody::of(event, &mut buffer)?);
-            }
+        let mut bodies = Vec::with_capacity(events.len());
+        let mut buffer = Vec::new();
+        for event in &mut events {
+            scrub(event, self.config.prose_for(&event.key.agent));
+            bodies.push(StoredBody::of(event, &mut buffer)?);
         }
         Ok(Prepared { events, bodies, warnings })
     }

@@ -11,14 +11,14 @@ use std::borrow::Cow;
 
 use seamwatch_model::event::{Event, Fingerprint, Payload, Topic, Weights};
 use seamwatch_model::limits::{COUNT, compile_forbid};
-use seamwatch_model::settings::{Prose, Settings};
+use seamwatch_model::settings::Prose;
 
 use self::credentials::{mask, mask_in_pattern};
 
-/// Masks credentials in `event` and, if the settings keep no prose, hashes its text.
-pub fn scrub(event: &mut Event, settings: &Settings) {
+/// Masks credentials in `event` and, if no prose is kept, hashes its text.
+pub fn scrub(event: &mut Event, prose: Prose) {
     mask_credentials(&mut event.payload);
-    if settings.prose == Prose::Hash {
+    if prose == Prose::Hash {
         wordless::remove_words(&mut event.payload);
     }
 }

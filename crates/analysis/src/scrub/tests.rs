@@ -56,10 +56,9 @@ const PLACES: [&str; 14] = [
 fn scrubbed(mut fields: Value, prose: Prose) -> Value {
     (fields["agent"], fields["session"]) = (json!("coder"), json!("s1"));
     let mut event: Event = serde_json::from_value(fields).unwrap();
-    let settings = Settings { prose, ..Settings::default() };
-    scrub(&mut event, &settings);
+    scrub(&mut event, prose);
     let once = json!(event.payload);
-    scrub(&mut event, &settings);
+    scrub(&mut event, prose);
     assert_eq!(json!(event.payload), once, "scrubbing again changed it");
     once
 }
