@@ -9,6 +9,7 @@ mod config;
 mod http;
 mod metrics;
 mod notify;
+mod retry_after;
 mod service;
 mod store;
 

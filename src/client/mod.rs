@@ -7,9 +7,8 @@ mod sender;
 use std::error::Error as _;
 use std::time::{Duration, SystemTime};
 
-use chrono::DateTime;
 use reqwest::blocking::{RequestBuilder, Response};
-use reqwest::header::{CONTENT_TYPE, RETRY_AFTER};
+use reqwest::header::CONTENT_TYPE;
 use reqwest::{Method, StatusCode, redirect};
 use secrecy::{ExposeSecret, SecretString};
 use serde::de::DeserializeOwned;
@@ -20,6 +19,7 @@ pub use self::cursor::Cursors;
 pub use self::follow::{FollowError, Follower, Pace};
 pub use self::sender::{Delivery, Sender, Tally};
 use crate::config::is_loopback;
+use crate::retry_after;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// Longer than the server waits for scores.
@@ -165,34 +165,13 @@ fn refusal(response: Response) -> ClientError {
         error: String,
     }
     let status = response.status();
-    let header = response.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok());
-    let retry_after = header.and_then(|value| parse_retry_after(value, SystemTime::now()));
+    let retry_after = retry_after::pause(response.headers(), SystemTime::now());
     let message = response.json::<Body>().ok().map(|body| body.error);
     ClientError::Refused { status, message, retry_after }
-}
-
-/// The header holds seconds or a date.
-fn parse_retry_after(value: &str, now: SystemTime) -> Option<Duration> {
-    value.parse().map(Duration::from_secs).ok().or_else(|| {
-        SystemTime::from(DateTime::parse_from_rfc2822(value).ok()?).duration_since(now).ok()
-    })
 }
 
 /// The outer layers of such an error only repeat the URL.
 fn root_cause(error: &reqwest::Error) -> String {
     let root = std::iter::successors(error.source(), |&error| error.source()).last();
     root.map_or_else(|| "the request failed".to_owned(), ToString::to_string)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn retry_after_is_seconds_or_a_date() {
-        let wait = |value| parse_retry_after(value, SystemTime::UNIX_EPOCH);
-        assert_eq!(wait("7"), Some(Duration::from_secs(7)));
-        assert_eq!(wait("Thu, 01 Jan 1970 00:01:30 GMT"), Some(Duration::from_secs(90)));
-        assert_eq!(wait("soon"), None);
-    }
 }

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use seamwatch_model::alert::Alert;
 use seamwatch_model::finding::Severity;
+use seamwatch_model::text::shortened;
 use seamwatch_model::time::Timestamp;
 use serde_json::{Value, json};
 use url::Url;
@@ -13,7 +14,7 @@ use super::{Message, text};
 const PATH: &str = "/api/v2/alerts";
 /// An alert outlives this many re-sends less one, as those of Prometheus itself do.
 const LIFE_IN_RESENDS: u32 = 4;
-const ANNOTATION_LIMIT: usize = 4_000;
+const ANNOTATION_CHARS: usize = 4_000;
 
 /// Adds the API's path to Alertmanager's address, unless it is there.
 pub fn complete(url: &mut Url) {
@@ -63,7 +64,7 @@ fn entry(alert: &Alert, severity: Severity, ends_at: Timestamp) -> Value {
 fn present<const N: usize>(fields: [(&str, Option<String>); N]) -> Value {
     let given = fields.into_iter().filter_map(|(name, value)| Some((name, value?)));
     let filled = given.filter(|(_, value)| !value.is_empty());
-    filled.map(|(name, value)| (name, text::clip(&value, ANNOTATION_LIMIT))).collect()
+    filled.map(|(name, value)| (name, shortened(&value, ANNOTATION_CHARS).into_owned())).collect()
 }
 
 #[cfg(test)]

@@ -3,13 +3,11 @@
 use std::error::Error;
 use std::time::Duration;
 
-use chrono::DateTime;
 use reqwest::StatusCode;
-use reqwest::header::{HeaderMap, RETRY_AFTER};
+use reqwest::header::HeaderMap;
 use seamwatch_model::time::Timestamp;
 
-/// A receiver that asks for a longer pause is tried again after this one.
-const LONGEST_PAUSE: Duration = Duration::from_hours(1);
+use crate::retry_after;
 
 /// Neither the URL nor the reply's body is quoted: a receiver may echo what it was sent.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -31,10 +29,9 @@ impl Failure {
         now: Timestamp,
     ) -> Self {
         let hint = if status.is_redirection() { ", and redirects are not followed" } else { "" };
-        let header = headers.get(RETRY_AFTER).and_then(|value| value.to_str().ok());
         Self {
             reason: format!("the receiver answered {status}{hint}"),
-            retry_after: header.and_then(|value| pause(value, now)),
+            retry_after: retry_after::pause(headers, now.to_utc().into()),
             is_final: status == StatusCode::GONE || is_strict && status == StatusCode::BAD_REQUEST,
         }
     }
@@ -55,32 +52,5 @@ impl From<reqwest::Error> for Failure {
         let error = error.without_url();
         let causes = std::iter::successors(error.source(), |&cause| cause.source());
         format!("{what}: {}", causes.last().unwrap_or(&error)).into()
-    }
-}
-
-/// Reads `Retry-After`: a number of seconds, or a date.
-fn pause(value: &str, now: Timestamp) -> Option<Duration> {
-    let value = value.trim();
-    let until_date = || {
-        let date = DateTime::parse_from_rfc2822(value).ok()?;
-        Some(Timestamp::from_micros(date.timestamp_micros()).since(now))
-    };
-    let pause = value.parse().ok().map(Duration::from_secs).or_else(until_date)?;
-    Some(pause.min(LONGEST_PAUSE))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn retry_after_is_seconds_or_a_date_and_has_a_ceiling() {
-        let now = "2026-03-27T09:00:00Z".parse().unwrap();
-        let seconds = |value| pause(value, now).map(|pause| pause.as_secs());
-        assert_eq!(seconds(" 30"), Some(30));
-        assert_eq!(seconds("Fri, 27 Mar 2026 09:02:00 GMT"), Some(120));
-        assert_eq!(seconds("Fri, 27 Mar 2026 08:00:00 GMT"), Some(0));
-        assert_eq!(seconds("18446744073709551615"), Some(3600));
-        assert_eq!(seconds("soon"), None);
     }
 }

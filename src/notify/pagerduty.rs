@@ -1,15 +1,16 @@
 //! PagerDuty's Events API, version 2.
 
 use seamwatch_model::alert::AlertState;
+use seamwatch_model::text::shortened;
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::{Value, json};
 
 use super::{Message, text};
 
 pub const EVENTS_URL: &str = "https://events.pagerduty.com/v2/enqueue";
-const SUMMARY_LIMIT: usize = 1_024;
-const FIELD_LIMIT: usize = 255;
-const DETAIL_LIMIT: usize = 8_000;
+const HEADLINE_BYTES: usize = 1_024;
+const SOURCE_BYTES: usize = 255;
+const DETAIL_CHARS: usize = 8_000;
 /// How many of a group's alerts are named.
 const LISTED: usize = 50;
 
@@ -31,8 +32,8 @@ pub fn body(message: &Message, routing_key: &SecretString) -> Value {
         event["client_url"] = json!(url);
         event["links"] = json!([{"href": url, "text": "Evidence"}]);
         event["payload"] = json!({
-            "summary": text::clip(&text::headline(message), SUMMARY_LIMIT),
-            "source": text::clip(&alert.agent, FIELD_LIMIT),
+            "summary": text::fit(characters(&text::headline(message)), HEADLINE_BYTES),
+            "source": text::fit(characters(&alert.agent), SOURCE_BYTES),
             "severity": alert.severity,
             "timestamp": alert.fired_at,
             "class": alert.kind,
@@ -40,6 +41,10 @@ pub fn body(message: &Message, routing_key: &SecretString) -> Value {
         });
     }
     event
+}
+
+fn characters(text: &str) -> impl Iterator<Item = &str> {
+    text.split_inclusive(|_| true)
 }
 
 fn details(message: &Message) -> Value {
@@ -52,7 +57,7 @@ fn details(message: &Message) -> Value {
     json!({
         "session": alert.session,
         "version": alert.version,
-        "findings": text::clip(&text::findings(alert), DETAIL_LIMIT),
-        "recommendation": alert.advice().map(|advice| text::clip(&advice, DETAIL_LIMIT)),
+        "findings": shortened(&text::findings(alert), DETAIL_CHARS),
+        "recommendation": alert.advice().map(|advice| shortened(&advice, DETAIL_CHARS).into_owned()),
     })
 }

@@ -1,4 +1,4 @@
-//! Wording that several kinds of receiver share.
+//! Text that several kinds of receiver share.
 
 use itertools::Itertools;
 use seamwatch_model::alert::Alert;
@@ -45,19 +45,16 @@ pub fn fit<P: AsRef<str>>(pieces: impl Iterator<Item = P>, limit: usize) -> Stri
     text
 }
 
-pub fn clip(text: &str, limit: usize) -> String {
-    fit(text.split_inclusive(|_| true), limit)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
     fn a_cut_falls_between_pieces_and_within_the_limit() {
-        assert_eq!(clip("abcdef", 6), "abcdef");
-        assert_eq!(clip("abcdefg", 6), "abc…");
-        assert_eq!(clip("日本語の文", 10), "日本…");
+        let cut = |text: &str, limit| fit(text.chars().map(String::from), limit);
+        assert_eq!(cut("abcdef", 6), "abcdef");
+        assert_eq!(cut("abcdefg", 6), "abc…");
+        assert_eq!(cut("日本語の文", 10), "日本…");
         assert_eq!(fit(["a", "&amp;", "&amp;"].into_iter(), 8), "a…");
     }
 }

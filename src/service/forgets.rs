@@ -58,8 +58,8 @@ impl Service {
         if boundary.audit.dropped_id_count == 0 {
             return Ok(Vec::new());
         }
-        let opener = self.store.places(row, EventType::Compaction, Span::at(boundary.position));
-        let numbers: Vec<_> = opener.await?.iter().map(|place| place.number).collect();
+        let opener = self.store.locate(row, EventType::Compaction, Span::at(boundary.position));
+        let numbers: Vec<_> = opener.await?.iter().map(|event| event.number).collect();
         let entry = self.store.entries_numbered(row.id, &numbers).await?.pop();
         Ok(match entry.map(|entry| entry.payload) {
             Some(Payload::Compaction(compaction)) => compaction.dropped_ids,
@@ -84,13 +84,13 @@ impl Service {
         let near = Span { first, last: trail.all.last.min(first.saturating_add(wanted as u64)) };
         let far = Span { first: near.last + 1, last: trail.all.last };
         for span in [near, far].into_iter().filter(|span| span.first <= span.last) {
-            for places in
-                self.store.places(row, EventType::Forget, span).await?.chunks(READ_AT_ONCE)
+            for located in
+                self.store.locate(row, EventType::Forget, span).await?.chunks(READ_AT_ONCE)
             {
-                let numbers: Vec<_> = places.iter().map(|place| place.number).collect();
+                let numbers: Vec<_> = located.iter().map(|event| event.number).collect();
                 let entries = self.store.entries_numbered(row.id, &numbers).await?;
-                found.extend(places.iter().zip(entries).filter_map(|(place, entry)| {
-                    Some((place.position, owned_record(boundary, entry, place.position)?))
+                found.extend(located.iter().zip(entries).filter_map(|(event, entry)| {
+                    Some((event.position, owned_record(boundary, entry, event.position)?))
                 }));
                 if found.len() >= wanted {
                     return Ok(found);
@@ -131,8 +131,8 @@ impl Service {
     async fn ownership(&self, key: &SessionKey) -> Result<Ownership> {
         let row = self.session_row(key).await?;
         let scored = Span { first: 1, last: row.cursor.scored };
-        let places = self.store.places(&row, EventType::Forget, scored).await?;
-        let positions = places.iter().map(|place| (place.number, place.position)).collect();
+        let located = self.store.locate(&row, EventType::Forget, scored).await?;
+        let positions = located.iter().map(|event| (event.number, event.position)).collect();
         let mut boundaries = self.store.boundaries_of(row.id).await?;
         // An inferred boundary also covers the forgets of any compaction between its readings.
         boundaries.sort_by_key(|boundary| !boundary.announced);

@@ -8,7 +8,7 @@ use seamwatch_model::session::RECENT_BOUNDARIES;
 use serde::Deserialize;
 use utoipa::IntoParams;
 
-use super::paging::{after, page};
+use super::paging::Order;
 use super::sql::{batches, sql};
 use super::values::Param;
 use super::{Result, SessionId, Store, Tx};
@@ -52,19 +52,14 @@ impl Store {
         listing: &Listing,
         filter: &BoundaryFilter,
     ) -> Result<Page<Boundary>> {
-        let mut query = sql("SELECT timestamp, generation, id, body FROM boundaries WHERE TRUE")
+        type Row = (i64, i64, String, String);
+        let query = sql("SELECT timestamp, generation, id, body FROM boundaries WHERE TRUE")
             .narrowed(listing)
             .filter(" AND verdict = ?", filter.verdict.map(<&str>::from))
             .filter(" AND version = ?", filter.version.as_ref());
-        if let Some((time, generation, id)) =
-            after::<(i64, i64, String)>(listing.cursor.as_deref())?
-        {
-            query = query.push(" AND (timestamp, generation, id) < (?, ?, ?)");
-            query = query.bind(time).bind(generation).bind(id);
-        }
-        let query = query.push(" ORDER BY timestamp DESC, generation DESC, id DESC");
-        let rows: Vec<(i64, i64, String, String)> = query.limit(listing.limit).all(self).await?;
-        page(rows, listing.limit, |row| (row.0, row.1, row.2.clone()), |row| decode((row.3,)))
+        let order = Order::Descending(&["timestamp", "generation", "id"]);
+        let sort_key = |row: &Row| (row.0, row.1, row.2.clone());
+        query.page(self, listing, order, sort_key, |row| decode((row.3,))).await
     }
 }
 

@@ -7,7 +7,7 @@ use seamwatch_model::session::SessionOverview;
 use serde::Deserialize;
 use utoipa::IntoParams;
 
-use super::paging::{after, page};
+use super::paging::Order;
 use super::sql::{Sql, batches, sql};
 use super::values::Param;
 use super::{Result, SessionId, Store, Tx};
@@ -83,7 +83,7 @@ impl Store {
         listing: &Listing,
         filter: &SessionFilter,
     ) -> Result<Page<SessionOverview>> {
-        let mut query = select()
+        let query = select()
             .narrowed(listing)
             .filter(" AND parent_session = ?", filter.parent_session.as_ref())
             .filter(" AND action = ?", filter.action.map(<&str>::from))
@@ -91,11 +91,8 @@ impl Store {
                 " AND LOWER(agent || '/' || session) LIKE LOWER(?) ESCAPE '!'",
                 filter.search.as_deref().map(containing),
             );
-        if let Some((time, id)) = after::<(i64, i64)>(listing.cursor.as_deref())? {
-            query = query.push(" AND (started_at, session_id) < (?, ?)").bind(time).bind(id);
-        }
-        let query = query.push(" ORDER BY started_at DESC, session_id DESC").limit(listing.limit);
-        page(query.all::<Row>(self).await?, listing.limit, |row| (row.0, row.1), decode)
+        let order = Order::Descending(&["started_at", "session_id"]);
+        query.page(self, listing, order, |row: &Row| (row.0, row.1), decode).await
     }
 }
 

@@ -2,12 +2,49 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
-use seamwatch_model::query::{Agents, Listing, Page, PageSize};
+use seamwatch_model::query::{Agents, Listing, Page};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::sql::Sql;
-use super::{Result, StoreError};
+use super::values::{Param, Row};
+use super::{Result, Store, StoreError};
+
+/// The columns that a list is sorted by. Together they tell each row from all others.
+#[derive(Debug, Clone, Copy)]
+pub(super) enum Order {
+    Ascending(&'static [&'static str]),
+    Descending(&'static [&'static str]),
+}
+
+/// A row's values in the columns of an [`Order`]. A cursor is the sort key of a page's last row.
+pub(super) trait SortKey: Serialize + DeserializeOwned {
+    fn into_params(self) -> Vec<Param>;
+}
+
+impl SortKey for i64 {
+    fn into_params(self) -> Vec<Param> {
+        vec![self.into()]
+    }
+}
+
+impl SortKey for String {
+    fn into_params(self) -> Vec<Param> {
+        vec![self.into()]
+    }
+}
+
+impl<A: SortKey, B: SortKey> SortKey for (A, B) {
+    fn into_params(self) -> Vec<Param> {
+        [self.0.into_params(), self.1.into_params()].concat()
+    }
+}
+
+impl<A: SortKey, B: SortKey, C: SortKey> SortKey for (A, B, C) {
+    fn into_params(self) -> Vec<Param> {
+        (self.0, (self.1, self.2)).into_params()
+    }
+}
 
 impl Sql {
     /// Continues a `WHERE` on a table with an `agent` column.
@@ -25,28 +62,53 @@ impl Sql {
             .filter(" AND session = ?", listing.session.as_ref())
     }
 
-    /// Asks for one row more than a page holds, which tells whether another page follows.
-    pub fn limit(self, size: PageSize) -> Self {
-        self.push(" LIMIT ?").bind(size.get() + 1)
+    /// Ends a `WHERE` or a `HAVING`, and reads the page that `listing` asks for.
+    pub async fn page<R: Row, K: SortKey, T>(
+        self,
+        store: &Store,
+        listing: &Listing,
+        order: Order,
+        sort_key: impl Fn(&R) -> K,
+        item: impl Fn(R) -> Result<T>,
+    ) -> Result<Page<T>> {
+        let cursor = listing.cursor.as_deref();
+        let after = cursor.map(|cursor| decode::<K>(cursor).ok_or(StoreError::UNKNOWN_CURSOR));
+        let query = self.sorted_after(order, after.transpose()?);
+
+        // One row more than a page holds tells whether another page follows.
+        let size = listing.limit.get();
+        let mut rows: Vec<R> = query.push(" LIMIT ?").bind(size + 1).all(store).await?;
+        let has_more = rows.len() > size;
+        rows.truncate(size);
+        let next =
+            rows.last().filter(|_| has_more).map(|row| encode(&sort_key(row))).transpose()?;
+        Ok(Page { items: rows.into_iter().map(item).collect::<Result<_>>()?, next })
+    }
+
+    fn sorted_after(mut self, order: Order, after: Option<impl SortKey>) -> Self {
+        let (columns, comparison, direction) = match order {
+            Order::Ascending(columns) => (columns, ") > ", " ASC"),
+            Order::Descending(columns) => (columns, ") < ", " DESC"),
+        };
+        if let Some(key) = after {
+            self = self.push(" AND (").columns(columns, "");
+            self = self.push(comparison).tuple(key.into_params());
+        }
+        self.push(" ORDER BY ").columns(columns, direction)
+    }
+
+    fn columns(mut self, columns: &[&'static str], after_each: &'static str) -> Self {
+        for (index, column) in columns.iter().enumerate() {
+            self = self.push(if index == 0 { "" } else { ", " }).push(column).push(after_each);
+        }
+        self
     }
 }
 
-/// The sort key of the last item of the page before.
-pub(super) fn after<K: DeserializeOwned>(cursor: Option<&str>) -> Result<Option<K>> {
-    let decode = |cursor| serde_json::from_slice(&BASE64_URL_SAFE_NO_PAD.decode(cursor).ok()?).ok();
-    cursor.map(|cursor| decode(cursor).ok_or(StoreError::UNKNOWN_CURSOR)).transpose()
+fn encode(key: &impl SortKey) -> Result<String> {
+    Ok(BASE64_URL_SAFE_NO_PAD.encode(serde_json::to_vec(key)?))
 }
 
-/// Makes a page of the rows of a query that ended in [`Sql::limit`].
-pub(super) fn page<R, K: Serialize, T>(
-    mut rows: Vec<R>,
-    size: PageSize,
-    sort_key: impl Fn(&R) -> K,
-    item: impl Fn(R) -> Result<T>,
-) -> Result<Page<T>> {
-    let has_more = rows.len() > size.get();
-    rows.truncate(size.get());
-    let last = rows.last().filter(|_| has_more).map(|row| serde_json::to_vec(&sort_key(row)));
-    let next = last.transpose()?.map(|key| BASE64_URL_SAFE_NO_PAD.encode(key));
-    Ok(Page { items: rows.into_iter().map(item).collect::<Result<_>>()?, next })
+fn decode<K: SortKey>(cursor: &str) -> Option<K> {
+    serde_json::from_slice(&BASE64_URL_SAFE_NO_PAD.decode(cursor).ok()?).ok()
 }

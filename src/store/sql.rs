@@ -79,13 +79,17 @@ impl Sql {
     }
 
     /// Adds `(?, ?, …)` for an `IN`. An empty list matches nothing.
-    pub fn list(mut self, values: impl IntoIterator<Item: Into<Param>>) -> Self {
-        let before = self.params.len();
-        self.params.extend(values.into_iter().map(Into::into));
-        let Some(last) = self.params[before..].last().cloned() else { return self.push("(NULL)") };
-        let count = padded(self.params.len() - before);
-        self.params.resize(before + count, last);
-        self.push_placeholders(count);
+    pub fn list(self, values: impl IntoIterator<Item: Into<Param>>) -> Self {
+        let mut values: Vec<Param> = values.into_iter().map(Into::into).collect();
+        let Some(last) = values.last().cloned() else { return self.push("(NULL)") };
+        values.resize(padded(values.len()), last);
+        self.tuple(values)
+    }
+
+    /// Adds `(?, ?, …)` with exactly these values, of which there must be one.
+    pub fn tuple(mut self, values: Vec<Param>) -> Self {
+        self.push_placeholders(values.len());
+        self.params.extend(values);
         self
     }
 

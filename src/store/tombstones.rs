@@ -5,7 +5,7 @@ use seamwatch_model::query::{Listing, Page};
 use seamwatch_model::time::Timestamp;
 use seamwatch_model::tombstone::Tombstone;
 
-use super::paging::{after, page};
+use super::paging::Order;
 use super::sql::{batches, sql};
 use super::{Result, SessionId, Store, Tx};
 
@@ -53,14 +53,11 @@ impl Store {
 
     /// The sessions that were removed last come first.
     pub async fn list_tombstones(&self, listing: &Listing) -> Result<Page<Tombstone>> {
-        let mut query =
-            sql("SELECT removed_at, session_id, body FROM tombstones WHERE TRUE").narrowed(listing);
-        if let Some((time, id)) = after::<(i64, i64)>(listing.cursor.as_deref())? {
-            query = query.push(" AND (removed_at, session_id) < (?, ?)").bind(time).bind(id);
-        }
-        let query = query.push(" ORDER BY removed_at DESC, session_id DESC").limit(listing.limit);
-        let rows: Vec<(i64, i64, String)> = query.all(self).await?;
-        page(rows, listing.limit, |row| (row.0, row.1), |row| decode(&row.2))
+        type Row = (i64, i64, String);
+        let query = sql("SELECT removed_at, session_id, body FROM tombstones WHERE TRUE");
+        let order = Order::Descending(&["removed_at", "session_id"]);
+        let sort_key = |row: &Row| (row.0, row.1);
+        query.narrowed(listing).page(self, listing, order, sort_key, |row| decode(&row.2)).await
     }
 }
 

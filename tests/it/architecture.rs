@@ -7,14 +7,19 @@ use regex::Regex;
 use walkdir::WalkDir;
 
 /// A module imports only from the rows above its own.
-const ROWS: [&[&str]; 5] =
-    [&["config"], &["store", "notify", "metrics", "client"], &["service"], &["http"], &["cli"]];
+const ROWS: [&[&str]; 5] = [
+    &["config", "retry_after"],
+    &["store", "notify", "metrics", "client"],
+    &["service"],
+    &["http"],
+    &["cli"],
+];
 
 /// What only some modules may know: its name, how it shows in code, and who may.
 const RESERVED: [(&str, &str, &[&str]); 5] = [
     ("SQL", r"\bsqlx\b", &["store"]),
     ("HTTP types", r"\b(axum|hyper|maud)::", &["http"]),
-    ("outgoing requests", r"\breqwest::", &["notify", "client", "cli"]),
+    ("outgoing requests", r"\breqwest::", &["retry_after", "notify", "client", "cli"]),
     ("Prometheus", r"\bprometheus::", &["metrics"]),
     ("the readers", r"\bseamwatch_sources::", &["client", "service", "http", "cli"]),
 ];
@@ -25,12 +30,14 @@ fn sources() -> Vec<(String, String, String)> {
     let inline_tests = Regex::new(r"(?s)#\[cfg\(test\)\]\s*mod \w+ \{.*").unwrap();
     let comments = Regex::new(r"(?m)^\s*//.*$").unwrap();
     let mut sources = Vec::new();
-    for file in WalkDir::new(&root).min_depth(2).into_iter().map(Result::unwrap) {
+    for file in WalkDir::new(&root).into_iter().map(Result::unwrap) {
         let path = file.path().strip_prefix(&root).unwrap().to_str().unwrap().to_owned();
-        if path.ends_with(".rs") && !path.contains("tests") && !path.ends_with("testing.rs") {
+        let module = path.split(['/', '.']).next().unwrap().to_owned();
+        let is_test = path.contains("tests") || path.ends_with("testing.rs");
+        if path.ends_with(".rs") && !is_test && !["lib", "main"].contains(&module.as_str()) {
             let code = fs::read_to_string(file.path()).unwrap();
             let code = comments.replace_all(&inline_tests.replace(&code, ""), "").into_owned();
-            sources.push((path.split('/').next().unwrap().to_owned(), path, code));
+            sources.push((module, path, code));
         }
     }
     assert!(sources.len() > 100, "the sources were not found");

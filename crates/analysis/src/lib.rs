@@ -3,6 +3,8 @@
 //! Everything here is a pure function of the events, the settings and the stored judgements: no
 //! database, no network, no async and no clock. The server and `seamwatch analyze` run the same [`Analyzer`].
 
+#![cfg_attr(not(test), deny(clippy::disallowed_methods, clippy::disallowed_types))]
+
 pub mod advice;
 mod analyzer;
 pub mod audit;

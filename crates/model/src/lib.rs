@@ -1,5 +1,7 @@
 //! The nouns of the product. Nothing here does I/O or reads a clock.
 
+#![cfg_attr(not(test), deny(clippy::disallowed_methods, clippy::disallowed_types))]
+
 pub mod access;
 pub mod alert;
 pub mod boundary;

@@ -17,7 +17,7 @@ use seamwatch_model::session::Session;
 use seamwatch_model::text::counted;
 
 use super::choices::one_of;
-use super::input::{Outcome, Source, Spool, harness_folders, sources};
+use super::input::{Completeness, Source, Spool, harness_folders, sources};
 use super::local::ConfigFlag;
 use super::terminal::tell;
 
@@ -75,7 +75,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let config = args.config.load()?;
     let discovers = args.files.is_empty();
     let paths = if discovers { own_transcripts()? } else { args.files };
-    let (spool, outcome) = Spool::fill(&sources(&paths)?, &config)?;
+    let (spool, completeness) = Spool::fill(&sources(&paths)?, &config)?;
     let mut sessions = spool.replay(|spooled, entries| {
         let mut analyzer = Analyzer::new(spooled.key);
         for entry in entries {
@@ -94,8 +94,8 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {}
         result => result?,
     }
-    let Some(gate) = args.fail_on.filter(|_| outcome == Outcome::Complete) else {
-        return Ok(outcome.into());
+    let Some(gate) = args.fail_on.filter(|_| completeness == Completeness::Complete) else {
+        return Ok(completeness.into());
     };
     let findings = sessions.iter().flat_map(Analysed::unrepaired);
     match findings.filter(|finding| finding.severity >= gate).count() as u64 {

@@ -29,7 +29,7 @@ const RESPITE: Duration = Duration::from_secs(60);
 /// What Claude Code writes to a hook's standard input.
 #[derive(Deserialize)]
 struct Call {
-    hook_event_name: Moment,
+    hook_event_name: HookEvent,
     session_id: String,
     transcript_path: PathBuf,
     cwd: Option<PathBuf>,
@@ -43,7 +43,7 @@ struct Call {
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize, Display, VariantArray)]
-enum Moment {
+enum HookEvent {
     SessionStart,
     UserPromptSubmit,
     PostToolUse,
@@ -57,25 +57,25 @@ enum Moment {
 
 impl Call {
     fn follows_compaction(&self) -> bool {
-        self.hook_event_name == Moment::SessionStart && self.source.as_deref() == Some("compact")
+        self.hook_event_name == HookEvent::SessionStart && self.source.as_deref() == Some("compact")
     }
 
     /// Whether a later call can do all that this one would.
     fn is_routine(&self) -> bool {
-        !self.follows_compaction() && self.hook_event_name != Moment::SessionEnd
+        !self.follows_compaction() && self.hook_event_name != HookEvent::SessionEnd
     }
 
     /// Whether a reply would reach the main conversation's context.
     fn takes_context(&self) -> bool {
-        use Moment::{PostToolUse, SessionStart, UserPromptSubmit};
+        use HookEvent::{PostToolUse, SessionStart, UserPromptSubmit};
         matches!(self.hook_event_name, SessionStart | UserPromptSubmit | PostToolUse)
             && self.agent_id.is_none()
     }
 
     fn pace(&self) -> Pace {
         match self.hook_event_name {
-            Moment::PostToolUse | Moment::SubagentStop => Pace::Writing,
-            Moment::SessionEnd => Pace::Stopped,
+            HookEvent::PostToolUse | HookEvent::SubagentStop => Pace::Writing,
+            HookEvent::SessionEnd => Pace::Stopped,
             _ => Pace::Paused,
         }
     }
@@ -85,8 +85,8 @@ impl Call {
 pub fn settings(command: &str, timeout: Duration) -> Value {
     let seconds = timeout.as_secs().saturating_add(5);
     let entry = json!([{"hooks": [{"type": "command", "command": command, "timeout": seconds}]}]);
-    let moments = Moment::VARIANTS.iter().filter(|&&moment| moment != Moment::Other);
-    let hooks: Map<_, _> = moments.map(|moment| (moment.to_string(), entry.clone())).collect();
+    let events = HookEvent::VARIANTS.iter().filter(|&&event| event != HookEvent::Other);
+    let hooks: Map<_, _> = events.map(|event| (event.to_string(), entry.clone())).collect();
     json!({ "hooks": hooks })
 }
 
@@ -135,7 +135,7 @@ impl Hook<'_> {
         let assumed = || SessionKey::new(Harness::ClaudeCode.agent(), &call.session_id);
         let key = memo.session().cloned().unwrap_or_else(assumed);
 
-        if call.hook_event_name == Moment::SessionEnd {
+        if call.hook_event_name == HookEvent::SessionEnd {
             // Any other end may be resumed, and an end would make its pending verdicts final.
             if call.reason.as_deref() == Some("clear") {
                 self.send(memo.event_here("end", Payload::SessionEnd))?;

@@ -28,21 +28,21 @@ pub fn read_sessions(
     paths: &[PathBuf],
     config: &Config,
 ) -> anyhow::Result<Vec<(SessionKey, Vec<Entry>)>> {
-    let (spool, outcome) = Spool::fill(&sources(paths)?, config)?;
-    anyhow::ensure!(outcome == Outcome::Complete, "some of the input could not be read");
+    let (spool, completeness) = Spool::fill(&sources(paths)?, config)?;
+    anyhow::ensure!(completeness == Completeness::Complete, "some of the input could not be read");
     spool.replay(|session, entries| Ok((session.key, entries.collect::<Result<_, _>>()?)))
 }
 
 /// Whether any file or event was left out. A transcript's damaged lines do not count.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Outcome {
+pub enum Completeness {
     Complete,
     Partial,
 }
 
-impl From<Outcome> for ExitCode {
-    fn from(outcome: Outcome) -> Self {
-        if outcome == Outcome::Complete { Self::SUCCESS } else { Self::FAILURE }
+impl From<Completeness> for ExitCode {
+    fn from(completeness: Completeness) -> Self {
+        if completeness == Completeness::Complete { Self::SUCCESS } else { Self::FAILURE }
     }
 }
 
@@ -66,7 +66,7 @@ pub struct Input {
     /// The files in folders that were named as if they held sessions, and did not.
     strangers: Vec<String>,
     has_events: bool,
-    outcome: Outcome,
+    completeness: Completeness,
 }
 
 impl Input {
@@ -82,7 +82,7 @@ impl Input {
             notes: 0,
             strangers: Vec::new(),
             has_events: false,
-            outcome: Outcome::Complete,
+            completeness: Completeness::Complete,
         }
     }
 
@@ -139,7 +139,7 @@ impl Input {
     ) -> Result<(), E> {
         for note in self.output.notes.drain(..) {
             if note.kind == NoteKind::Invalid {
-                self.outcome = Outcome::Partial;
+                self.completeness = Completeness::Partial;
             }
             self.notes += 1;
             if self.notes <= NOTES_SHOWN {
@@ -152,22 +152,22 @@ impl Input {
 
     /// Says that not all of `source` could be used.
     pub fn fail(&mut self, source: &Source, cause: impl Display) {
-        self.outcome = Outcome::Partial;
+        self.completeness = Completeness::Partial;
         self.progress.suspend(|| complain(format_args!("{}: {cause}", source.name())));
     }
 
     /// Input with nothing in it is not complete, or an empty file would pass for a healthy one.
-    pub fn finish(self) -> Outcome {
+    pub fn finish(self) -> Completeness {
         self.progress.finish_and_clear();
         if let Some(first) = self.strangers.first() {
             let files = counted(self.strangers.len() as u64, "file");
             warn(format_args!("passed over {files} of another kind, such as {first}"));
         }
-        if self.outcome == Outcome::Complete && !self.has_events {
+        if self.completeness == Completeness::Complete && !self.has_events {
             complain("found no events and no transcript with a conversation in it");
-            return Outcome::Partial;
+            return Completeness::Partial;
         }
-        self.outcome
+        self.completeness
     }
 }
 

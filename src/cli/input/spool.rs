@@ -2,7 +2,7 @@
 //!
 //! A session's order is known only once every file has been read, and its events may not fit in
 //! memory. So they are set aside, in a nameless temporary file if they are many, and only their
-//! places are sorted.
+//! index is sorted.
 
 use std::collections::{BTreeSet, HashMap};
 use std::io::{BufWriter, Read, Seek, SeekFrom, Write};
@@ -16,7 +16,7 @@ use seamwatch_model::time::Timestamp;
 use seamwatch_sources::files::IdHash;
 use tempfile::SpooledTempFile;
 
-use super::{Input, Outcome, Source, progress_bar};
+use super::{Completeness, Input, Source, progress_bar};
 use crate::config::Config;
 use crate::service::Clock;
 
@@ -45,12 +45,12 @@ struct SessionLog {
     source: Source,
     head: Head,
     ids: BTreeSet<IdHash>,
-    places: Vec<Place>,
+    index: Vec<IndexEntry>,
 }
 
-/// Sorts in a session's order.
+/// Where an event's body is. Sorts in a session's order.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Place {
+struct IndexEntry {
     timestamp: Timestamp,
     number: u64,
     offset: u64,
@@ -58,7 +58,7 @@ struct Place {
 }
 
 impl Spool {
-    pub fn fill(sources: &[Source], config: &Config) -> anyhow::Result<(Self, Outcome)> {
+    pub fn fill(sources: &[Source], config: &Config) -> anyhow::Result<(Self, Completeness)> {
         let mut spool = Self {
             bodies: BufWriter::new(SpooledTempFile::new(IN_MEMORY_BYTES)),
             length: 0,
@@ -77,8 +77,8 @@ impl Spool {
     }
 
     fn append(&mut self, mut event: Event, source: &Source, config: &Config) -> anyhow::Result<()> {
-        let index = self.index_of(&event.key, source, config);
-        let session = &mut self.sessions[index];
+        let at = self.position_of(&event.key, source, config);
+        let session = &mut self.sessions[at];
         if event.id.as_deref().is_some_and(|id| !session.ids.insert(IdHash::of(id))) {
             return Ok(());
         }
@@ -86,14 +86,19 @@ impl Spool {
         let body = serde_json::to_vec(&event)?;
         self.bodies.write_all(&body)?;
         let (timestamp, number) = session.head.admit(event, self.arrival).order();
-        session.places.push(Place { timestamp, number, offset: self.length, length: body.len() });
+        session.index.push(IndexEntry {
+            timestamp,
+            number,
+            offset: self.length,
+            length: body.len(),
+        });
         self.length += body.len() as u64;
         Ok(())
     }
 
-    fn index_of(&mut self, key: &SessionKey, source: &Source, config: &Config) -> usize {
-        if let Some(&index) = self.by_key.get(key) {
-            return index;
+    fn position_of(&mut self, key: &SessionKey, source: &Source, config: &Config) -> usize {
+        if let Some(&at) = self.by_key.get(key) {
+            return at;
         }
         self.settings.entry(key.agent.clone()).or_insert_with(|| config.settings_for(&key.agent));
         self.by_key.insert(key.clone(), self.sessions.len());
@@ -102,7 +107,7 @@ impl Spool {
             source: source.clone(),
             head: Head::EMPTY,
             ids: BTreeSet::new(),
-            places: Vec::new(),
+            index: Vec::new(),
         });
         self.sessions.len() - 1
     }
@@ -118,9 +123,9 @@ impl Spool {
         let mut bodies = self.bodies.into_inner()?;
         let events = self.sessions.iter().map(|session| session.head.events).sum();
         let progress = progress_bar("Scoring {bar:24} {human_pos}/{human_len} events", events);
-        let replay = |SessionLog { key, source, mut places, .. }| {
-            places.sort_unstable();
-            let entries = places.iter().map(|place| place.read(&mut bodies));
+        let replay = |SessionLog { key, source, mut index, .. }| {
+            index.sort_unstable();
+            let entries = index.iter().map(|indexed| indexed.read(&mut bodies));
             let session = Spooled { settings: &self.settings[&key.agent], key, source };
             visit(session, &mut entries.inspect(|_| progress.inc(1)))
         };
@@ -128,7 +133,7 @@ impl Spool {
     }
 }
 
-impl Place {
+impl IndexEntry {
     /// The entry that was admitted here.
     fn read(&self, bodies: &mut SpooledTempFile) -> anyhow::Result<Entry> {
         let mut body = vec![0; self.length];

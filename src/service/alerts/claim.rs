@@ -11,7 +11,7 @@ use crate::config::alerting::{ReceiverConfig, ReceiverKind};
 use crate::notify::Message;
 use crate::service::{Result, Service};
 use crate::store::Tx;
-use crate::store::alerts::{Company, Lease, Queued, Stream};
+use crate::store::alerts::{Grouping, Lease, Queued, Stream};
 
 /// How soon another replica takes over from one that died while sending.
 pub const LEASE: Duration = Duration::from_secs(6);
@@ -91,13 +91,13 @@ async fn gather(
     now: Timestamp,
 ) -> Result<Vec<Queued>> {
     let stream = lead.notice().map(|notice| Stream::of(&receiver.name, &notice));
-    let company = match &stream {
-        _ if lead.claims > 0 => Company::Message(&lead.message_id),
-        _ if receiver.kind == ReceiverKind::Alertmanager => Company::Untried,
-        Some(stream) if lead.grouped => Company::Group(stream),
+    let grouping = match &stream {
+        _ if lead.claims > 0 => Grouping::SameMessage(&lead.message_id),
+        _ if receiver.kind == ReceiverKind::Alertmanager => Grouping::Untried,
+        Some(stream) if lead.grouped => Grouping::SameStream(stream),
         _ => return Ok(vec![lead]),
     };
-    let mut members = tx.ready_company(&receiver.name, company, now, MOST_IN_A_MESSAGE).await?;
+    let mut members = tx.ready_together(&receiver.name, grouping, now, MOST_IN_A_MESSAGE).await?;
     members.sort_by_key(|member| member.id);
     Ok(members)
 }

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use utoipa::IntoParams;
 
 use super::outbox::closed;
-use crate::store::paging::{after, page};
+use crate::store::paging::Order;
 use crate::store::sql::{Sql, sql};
 use crate::store::values::variant;
 use crate::store::{Result, Store, Tx};
@@ -82,11 +82,9 @@ impl Store {
         .narrowed(listing)
         .filter(" AND state = ?", filter.state.map(<&str>::from))
         .filter(" AND receiver = ?", filter.receiver.as_ref())
-        .filter(" AND alert_id = ?", filter.alert.as_ref())
-        .filter(" AND id < ?", after::<i64>(listing.cursor.as_deref())?);
-        let rows: Vec<Columns> =
-            query.push(" ORDER BY id DESC").limit(listing.limit).all(self).await?;
-        page(rows, listing.limit, |row| row.id, delivery)
+        .filter(" AND alert_id = ?", filter.alert.as_ref());
+        let order = Order::Descending(&["id"]);
+        query.page(self, listing, order, |row: &Columns| row.id, delivery).await
     }
 
     /// One for each receiver that has pending or dead deliveries, in the order of their names.

@@ -16,8 +16,8 @@ use serde::Deserialize;
 use utoipa::IntoParams;
 
 pub use self::delivery_log::{Backlog, DeliveryFilter};
-pub use self::outbox::{Company, Lease, NewDelivery, Queued, Stream, Traffic};
-use super::paging::{after, page};
+pub use self::outbox::{Grouping, Lease, NewDelivery, Queued, Stream, Traffic};
+use super::paging::Order;
 use super::sql::{Sql, batches, sql};
 use super::values::{Param, variant};
 use super::{Result, SessionId, Store, Tx};
@@ -99,7 +99,8 @@ impl Store {
         listing: &Listing,
         filter: &AlertFilter,
     ) -> Result<Page<Alert>> {
-        let mut query = sql("SELECT fired_at, id, body FROM alerts WHERE TRUE")
+        type Row = (i64, String, String);
+        let query = sql("SELECT fired_at, id, body FROM alerts WHERE TRUE")
             .narrowed(listing)
             .filter(" AND state = ?", filter.state.map(<&str>::from))
             .filter(" AND severity = ?", filter.severity.map(<&str>::from))
@@ -108,12 +109,9 @@ impl Store {
                 Some(false) => " AND state = 'resolved'",
                 None => "",
             });
-        if let Some((time, id)) = after::<(i64, String)>(listing.cursor.as_deref())? {
-            query = query.push(" AND (fired_at, id) < (?, ?)").bind(time).bind(id);
-        }
-        let query = query.push(" ORDER BY fired_at DESC, id DESC").limit(listing.limit);
-        let rows: Vec<(i64, String, String)> = query.all(self).await?;
-        page(rows, listing.limit, |row| (row.0, row.1.clone()), |row| decode((row.2,)))
+        let order = Order::Descending(&["fired_at", "id"]);
+        let sort_key = |row: &Row| (row.0, row.1.clone());
+        query.page(self, listing, order, sort_key, |row| decode((row.2,))).await
     }
 
     pub async fn count_open_alerts(&self, visible: &Agents) -> Result<Vec<OpenAlerts>> {

@@ -69,11 +69,11 @@ impl Queued {
 }
 
 /// Which deliveries go out in one message with a given one.
-pub enum Company<'a> {
+pub enum Grouping<'a> {
     /// Those that it was first tried with.
-    Message(&'a str),
+    SameMessage(&'a str),
     /// Those of a stream that have waited for their group.
-    Group(&'a Stream),
+    SameStream(&'a Stream),
     /// All that have not been tried.
     Untried,
 }
@@ -164,21 +164,21 @@ impl Tx {
         ready(QUEUED, receiver, now).push(" ORDER BY due_at, id LIMIT 1").first(self).await
     }
 
-    pub async fn ready_company(
+    pub async fn ready_together(
         &mut self,
         receiver: &str,
-        company: Company<'_>,
+        grouping: Grouping<'_>,
         now: Timestamp,
         limit: usize,
     ) -> Result<Vec<Queued>> {
-        let query = match company {
-            Company::Message(id) => sql(QUEUED)
+        let query = match grouping {
+            Grouping::SameMessage(id) => sql(QUEUED)
                 .push(" FROM deliveries WHERE message_id = ? AND state = 'pending'")
                 .bind(id),
-            Company::Group(stream) => {
+            Grouping::SameStream(stream) => {
                 stream.narrow(ready(QUEUED, receiver, now).push(" AND claims = 0 AND grouped"))
             }
-            Company::Untried => ready(QUEUED, receiver, now).push(" AND claims = 0"),
+            Grouping::Untried => ready(QUEUED, receiver, now).push(" AND claims = 0"),
         };
         query.push(" ORDER BY due_at, id LIMIT ?").bind(limit).all(self).await
     }

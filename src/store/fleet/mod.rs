@@ -10,7 +10,7 @@ use seamwatch_model::query::{Agents, Listing, Page};
 use seamwatch_model::time::Timestamp;
 
 use super::backend::Backend;
-use super::paging::{after, page};
+use super::paging::Order;
 use super::sql::{Sql, sql};
 use super::values::variant;
 use super::{Result, Store};
@@ -39,10 +39,10 @@ impl Store {
     pub async fn list_agents(&self, listing: &Listing) -> Result<Page<AgentTotals>> {
         let query = select_agents(&listing.visible)
             .filter(" AND agent = ?", listing.agent.as_ref())
-            .filter(" AND agent > ?", after::<String>(listing.cursor.as_deref())?)
-            .push(" GROUP BY agent ORDER BY agent");
-        let rows: Vec<AgentRow> = query.limit(listing.limit).all(self).await?;
-        let mut page = page(rows, listing.limit, |row| row.0.clone(), |row| Ok(begin_totals(row)))?;
+            .push(" GROUP BY agent HAVING TRUE");
+        let order = Order::Ascending(&["agent"]);
+        let name = |row: &AgentRow| row.0.clone();
+        let mut page = query.page(self, listing, order, name, |row| Ok(begin_totals(row))).await?;
         let listed = Agents::Only(page.items.iter().map(|totals| totals.agent.clone()).collect());
         self.add_results(&mut page.items, &listed).await?;
         Ok(page)
