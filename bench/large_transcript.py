@@ -11,6 +11,8 @@ import uuid
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 
+from prose import Obligation, Writer
+
 Record = dict[str, object]
 
 TURNS_A_PROMPT = 10
@@ -18,10 +20,9 @@ TURNS_A_GENERATION = 150
 
 
 def conversation(rng: random.Random) -> Iterator[Record]:
-    words = ["".join(rng.choices("aeioubdgklmnprst", k=7)) for _ in range(3_000)]
-
-    def prose(length: int) -> str:
-        return " ".join(rng.choices(words, k=length))
+    writer = Writer(rng)
+    request = ""
+    obligations: list[Obligation] = []
 
     def user(content: object, **flags: object) -> Record:
         return {"type": "user", "message": {"role": "user", "content": content}, **flags}
@@ -30,15 +31,19 @@ def conversation(rng: random.Random) -> Iterator[Record]:
         age = turn % TURNS_A_GENERATION
         if turn and not age:
             yield {"type": "system", "subtype": "compact_boundary"}
-            yield user(prose(1_200), isCompactSummary=True)
+            summary, obligations = writer.summary(obligations, [], request)
+            yield user(summary, isCompactSummary=True)
         if not turn % TURNS_A_PROMPT:
-            yield user(prose(40))
+            request, said = writer.message()
+            obligations += said
+            yield user(request)
         usage = {"input_tokens": 900, "cache_read_input_tokens": 20_000 + 900 * age}
-        call = {"id": f"call_{turn}", "name": "Read", "input": {"file_path": rng.choice(words)}}
-        for block in [{"type": "text", "text": prose(40)}, {"type": "tool_use", **call}]:
+        call = {"id": f"call_{turn}", "name": "Read", "input": {"file_path": writer.path()}}
+        for block in [{"type": "text", "text": writer.narration(3)}, {"type": "tool_use", **call}]:
             message = {"id": f"msg_{turn}", "model": "test", "content": [block], "usage": usage}
             yield {"type": "assistant", "message": message}
-        yield user([{"type": "tool_result", "tool_use_id": call["id"], "content": prose(250)}])
+        result = {"type": "tool_result", "tool_use_id": call["id"], "content": writer.narration(28)}
+        yield user([result])
 
 
 def main(size: int) -> None:

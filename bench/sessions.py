@@ -2,42 +2,59 @@
 
 import json
 import random
-import string
 from collections.abc import Iterator
-from itertools import accumulate, count, islice
+from itertools import count, islice
 from typing import Any
+
+from prose import Obligation, Writer
 
 Event = dict[str, Any]
 
-_letters = random.Random(0)
-WORDS = ["".join(_letters.choices(string.ascii_lowercase, k=3 + n % 7)) for n in range(6_000)]
-# Zipf's law, as in real text.
-WEIGHTS = list(accumulate(1 / rank for rank in range(1, len(WORDS) + 1)))
-TOOLS = [("Read", "read"), ("Grep", "read"), ("Edit", "write"), ("Bash", "run")]
 
-
-def prose(rng: random.Random, words: int) -> str:
-    chosen = rng.choices(WORDS, cum_weights=WEIGHTS, k=words)
-    return " ".join(" ".join(chosen[at : at + 12]).capitalize() + "." for at in range(0, words, 12))
+def tool_call(writer: Writer) -> tuple[Event, str | None]:
+    """A call, and how a summary would put its effect, if it has one."""
+    rng, path, name = writer.rng, writer.path(), writer.name()
+    ticket = f"OPS-{rng.randrange(1_000, 10_000)}"
+    calls = [
+        (25, "Read", "read", path, None),
+        (10, "Grep", "read", f"fn {name}", None),
+        (40, "Bash", "run", f"cargo test --package {name} -- --nocapture", None),
+        (18, "Edit", "write", path, f"Edited `{path}`."),
+        (3, "Write", "write", f"docs/{ticket}.md", f"Created `docs/{ticket}.md`."),
+        (3, "Bash", "run", f"git commit -am 'Mend {name} for {ticket}'", f"Committed {ticket}."),
+        (1, "send_message", "other", f"#releases {ticket} is fixed", f"Announced {ticket}."),
+    ]
+    [(_, tool, kind, target, effect)] = rng.choices(calls, [call[0] for call in calls])
+    failed = rng.random() < 0.04
+    call = {"name": tool, "kind": kind, "target": target, "error": failed}
+    return call, None if failed else effect
 
 
 def events(seed: int, compact_every: int = 200) -> Iterator[Event]:
     """An endless session, without its names."""
-    rng, context = random.Random(seed), 20_000
-    paths = ["/".join(rng.choices(WORDS, k=5)) + ".rs" for _ in range(30)]
+    rng = random.Random(seed)
+    writer = Writer(rng)
+    context, request = 20_000, ""
+    obligations: list[Obligation] = []
+    effects: list[str] = []
     for number in count():
         if number % compact_every == compact_every // 2:
-            context = 20_000
-            yield {"type": "compaction", "summary_text": prose(rng, 1_200)}
+            summary, obligations = writer.summary(obligations, effects, request)
+            context, effects = 20_000, []
+            yield {"type": "compaction", "trigger": "auto", "summary_text": summary}
         elif number % 12 == 0:
-            yield {"type": "user", "text": prose(rng, 60)}
+            request, said = writer.message()
+            obligations += said
+            yield {"type": "user", "text": request}
         else:
-            (name, kind), growth = rng.choice(TOOLS), rng.randrange(200, 1_200)
+            call, effect = tool_call(writer)
+            effects += [effect] if effect else []
+            growth = rng.randrange(200, 1_200)
             yield {
                 "type": "turn",
                 "model": "example-large",
-                "text": prose(rng, rng.choice([0, 0, 15, 110])),
-                "tools": [{"name": name, "kind": kind, "target": rng.choice(paths)}],
+                "text": writer.narration(rng.choice([0, 0, 1, 9])),
+                "tools": [call],
                 "usage": {
                     "input_tokens": 3,
                     "cache_read_tokens": context,
