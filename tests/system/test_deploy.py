@@ -75,7 +75,7 @@ def test_systemd_accepts_the_unit(binary, tmp_path):
 
 
 def test_the_image_is_built_with_the_crates_rust():
-    package = tomllib.loads((REPOSITORY / "Cargo.toml").read_text())["package"]
+    package = tomllib.loads((REPOSITORY / "Cargo.toml").read_text())["workspace"]["package"]
     assert f"FROM rust:{package['rust-version']}-" in DOCKERFILE
 
 

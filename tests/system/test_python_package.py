@@ -38,7 +38,8 @@ def test_the_installed_client_works_with_nothing_beside_it(source, tmp_path, ser
     requirement = source(tmp_path / "source")
     run(sys.executable, "-m", "pip", "install", *OFFLINE, "--target", site, requirement)
 
-    version = tomllib.loads((REPOSITORY / "Cargo.toml").read_text())["package"]["version"]
+    manifest = tomllib.loads((REPOSITORY / "Cargo.toml").read_text())
+    version = manifest["workspace"]["package"]["version"]
     assert {path.name for path in site.iterdir()} == {"seamwatch", f"seamwatch-{version}.dist-info"}
     assert (site / "seamwatch/py.typed").exists()
 
