@@ -159,7 +159,7 @@ fn backtest(
 fn tests(key: &SessionKey, entries: &[Entry], settings: &Settings) -> Vec<(u64, f64)> {
     let mut analyzer = Analyzer::new(key.clone());
     entries.iter().for_each(|entry| analyzer.observe(entry, settings, &Judgements::default()));
-    let boundaries = analyzer.changed_boundaries();
+    let boundaries = analyzer.boundaries();
     boundaries.filter_map(|boundary| Some((boundary.turn, boundary.behaviour.p_value?))).collect()
 }
 

@@ -3,16 +3,15 @@
 //! Each moves by the difference between a stored result and the one that replaces it, so scoring
 //! the same events again counts nothing twice.
 
-use itertools::Itertools;
 use prometheus::proto::MetricFamily;
 use prometheus::{Counter, Histogram, HistogramVec, IntCounter, IntCounterVec, Registry, Result};
+use seamwatch_analysis::Change;
 use seamwatch_model::boundary::Boundary;
 use seamwatch_model::drift::{Scores, Verdict};
 use seamwatch_model::event::EventType;
-use seamwatch_model::finding::{Finding, FindingKind};
+use seamwatch_model::finding::FindingKind;
 use seamwatch_model::forgetting::Observation;
 use seamwatch_model::rent::{BustCause, Rent};
-use seamwatch_model::session::SessionOverview;
 use seamwatch_model::survival::PinStatus;
 use strum::VariantArray;
 
@@ -98,15 +97,24 @@ impl AgentCounters {
         EventType::VARIANTS.iter().any(|&kind| count(kind) > 0)
     }
 
-    pub fn session_scored(&self, before: Option<&SessionOverview>, after: &SessionOverview) {
-        self.rent.add(before.map_or(&Rent::default(), |before| &before.rent), &after.rent);
-        self.add_findings(before.map_or(&[], |before| &before.findings), &after.findings);
+    pub fn count(&self, change: &Change) {
+        match change {
+            Change::BoundaryOpened { boundary, replaces } => {
+                self.add_boundary(replaces.as_deref(), boundary);
+            }
+            Change::BoundaryAmended { before, after } => self.add_boundary(Some(before), after),
+            Change::FindingRaised(finding) => add(&self.findings, finding.kind, 1),
+            Change::RentPaid { before, after } => self.rent.add(before, after),
+            Change::BoundariesWithdrawn { .. }
+            | Change::FindingRestated(_)
+            | Change::FindingEnded(_)
+            | Change::AdviceChanged => {}
+        }
     }
 
-    pub fn boundary_scored(&self, before: Option<&Boundary>, after: &Boundary) {
+    fn add_boundary(&self, before: Option<&Boundary>, after: &Boundary) {
         self.boundaries.inc_by(before.is_none().into());
         self.add_verdict(before, after);
-        self.add_findings(before.map_or(&[], |before| &before.findings), &after.findings);
 
         let is_unobserved = |it: &Boundary| it.audit.observation == Observation::Unobserved;
         self.unobserved.inc_by((is_unobserved(after) && !before.is_some_and(is_unobserved)).into());
@@ -140,17 +148,6 @@ impl AgentCounters {
             if let Some(score) = score {
                 self.divergence.with_label_values(&[signal]).observe(score);
             }
-        }
-    }
-
-    /// A bounded list drops old findings as it takes new ones, so a full one can keep its counts
-    /// and still hold news: a finding later than any before.
-    fn add_findings(&self, before: &[Finding], after: &[Finding]) {
-        for kind in after.iter().map(|finding| finding.kind).unique() {
-            let [old, new] = [before, after].map(|all| all.iter().filter(|it| it.kind == kind));
-            let latest = old.clone().map(|finding| finding.timestamp).max();
-            let later = new.clone().filter(|finding| Some(finding.timestamp) > latest).count();
-            add(&self.findings, kind, new.count().saturating_sub(old.count()).max(later) as u64);
         }
     }
 }

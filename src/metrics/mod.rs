@@ -15,10 +15,9 @@ use std::time::Duration;
 
 use prometheus::proto::MetricFamily;
 use prometheus::{Registry, TextEncoder};
-use seamwatch_model::boundary::Boundary;
+use seamwatch_analysis::Update;
 use seamwatch_model::event::EventType;
 use seamwatch_model::query::Agents;
-use seamwatch_model::session::SessionOverview;
 
 pub use self::alerts::DeliveryOutcome;
 pub use self::gauges::{Outbox, Snapshot};
@@ -67,14 +66,10 @@ impl Metrics {
         self.process.request_seconds.with_label_values(&[route]).observe(took.as_secs_f64());
     }
 
-    /// A session's overview was replaced.
-    pub fn session_scored(&self, before: Option<&SessionOverview>, after: &SessionOverview) {
-        self.roster.counters(&after.key.agent).session_scored(before, after);
-    }
-
-    /// A boundary was stored or amended.
-    pub fn boundary_scored(&self, before: Option<&Boundary>, after: &Boundary) {
-        self.roster.counters(&after.key.agent).boundary_scored(before, after);
+    /// An update that was committed.
+    pub fn scored(&self, update: &Update) {
+        let counters = self.roster.counters(&update.overview.key.agent);
+        update.changes.iter().for_each(|change| counters.count(change));
     }
 
     /// `snapshot` is `None` if the store could not be read. A caller who is kept to some agents

@@ -1,8 +1,9 @@
 //! The pins in force, their promotion, and the briefing.
 
+use seamwatch_analysis::Analyzer;
 use seamwatch_model::event::{Event, Payload, Pin, SessionKey};
 use seamwatch_model::recommendation::Briefing;
-use seamwatch_model::settings::Prose;
+use seamwatch_model::settings::{Prose, Settings};
 use seamwatch_model::survival::{BriefedPins, StandingPin};
 use seamwatch_sources::events::Batch;
 
@@ -12,21 +13,7 @@ use super::{Result, Service, ServiceError};
 impl Service {
     /// The pins in force, suggested ones last.
     pub async fn pins(&self, key: &SessionKey) -> Result<Vec<StandingPin>> {
-        let (analyzer, settings) = self.analyzer(key).await?;
-        let mut pins = analyzer.pins();
-        if settings.prose == Prose::Hash {
-            // Hashes say nothing to an agent or a person. Only the config's pins have their words.
-            let has_words = |pin: &StandingPin| {
-                settings
-                    .pins
-                    .iter()
-                    .any(|own| own.key == pin.key && own.text.as_ref() == Some(&pin.text))
-            };
-            for pin in pins.iter_mut().filter(|pin| !has_words(pin)) {
-                (pin.text, pin.rationale) = (String::new(), None);
-            }
-        }
-        Ok(pins)
+        self.read_analysis(key, listed_pins).await
     }
 
     /// Makes a suggested pin one that alerts. It does so by appending a `pin` event, so that a
@@ -45,10 +32,26 @@ impl Service {
     }
 
     pub async fn briefing(&self, key: &SessionKey, pins: BriefedPins) -> Result<Briefing> {
-        let (analyzer, settings) = self.analyzer(key).await?;
-        Ok(match pins {
-            BriefedPins::Doubtful => analyzer.briefing(&settings),
-            BriefedPins::All => analyzer.full_briefing(&settings),
+        self.read_analysis(key, move |analyzer, settings| match pins {
+            BriefedPins::Doubtful => analyzer.briefing(settings),
+            BriefedPins::All => analyzer.full_briefing(settings),
         })
+        .await
     }
+}
+
+fn listed_pins(analyzer: &Analyzer, settings: &Settings) -> Vec<StandingPin> {
+    let mut pins = analyzer.pins();
+    if settings.prose == Prose::Hash {
+        // Hashes say nothing to an agent or a person. Only the config's pins have their words.
+        let has_words = |pin: &StandingPin| {
+            let mut own = settings.pins.iter();
+            own.any(|own| own.key == pin.key && own.text.as_ref() == Some(&pin.text))
+        };
+        for pin in pins.iter_mut().filter(|pin| !has_words(pin)) {
+            pin.text.clear();
+            pin.rationale = None;
+        }
+    }
+    pins
 }

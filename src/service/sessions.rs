@@ -28,7 +28,7 @@ impl Service {
     /// The session's results, which cover what was acknowledged unless scoring is far behind.
     pub async fn session(&self, key: &SessionKey) -> Result<Session> {
         let row = self.session_row(key).await?;
-        if row.cursor.scored < row.head.events && row.failure.is_none() {
+        if row.is_due() && row.failure.is_none() {
             // Results that lag are still worth showing.
             self.scorer.settle([(row.id, row.head.events)], READ_PATIENCE).await;
         }

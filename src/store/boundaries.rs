@@ -1,15 +1,21 @@
 //! Every boundary of every session.
 
+use std::mem;
+use std::sync::Arc;
+
+use itertools::Itertools;
 use seamwatch_model::boundary::Boundary;
 use seamwatch_model::drift::Verdict;
 use seamwatch_model::fleet::Accounting;
 use seamwatch_model::query::{Listing, Page};
 use seamwatch_model::session::RECENT_BOUNDARIES;
+use seamwatch_model::survival::PinReport;
 use serde::Deserialize;
+use sha2::{Digest, Sha256};
 use utoipa::IntoParams;
 
 use super::paging::Order;
-use super::sql::{batches, sql};
+use super::sql::{Sql, batches, sql};
 use super::values::Param;
 use super::{Result, SessionId, Store, Tx};
 
@@ -22,28 +28,51 @@ pub struct BoundaryFilter {
     pub version: Option<String>,
 }
 
-fn decode((body,): (String,)) -> Result<Boundary> {
-    Ok(serde_json::from_str(&body)?)
+/// The reports on pins of a row of `boundaries`.
+pub(super) const PIN_REPORTS: &str = "(SELECT body FROM pin_reports AS reports
+    WHERE reports.session_id = boundaries.session_id AND digest = boundaries.pin_reports)";
+
+/// Its body, its reports on pins, and its session's turns.
+type Parts = (String, Option<String>, Option<i64>);
+
+/// Selects `leading` and then the [`Parts`], to be continued with `AND`.
+fn select(leading: &'static str) -> Sql {
+    sql("SELECT ").push(leading).push("body, ").push(PIN_REPORTS).push(
+        ", (SELECT turns FROM overviews WHERE overviews.session_id = boundaries.session_id)
+         FROM boundaries WHERE TRUE",
+    )
+}
+
+pub(super) fn decode((body, pin_reports, session_turns): Parts) -> Result<Boundary> {
+    let mut boundary: Boundary = serde_json::from_str(&body)?;
+    if let Some(reports) = pin_reports {
+        boundary.survival.pins = serde_json::from_str(&reports)?;
+    }
+    if let Some(turns) = session_turns {
+        boundary.count_turns_after(turns.cast_unsigned());
+    }
+    Ok(boundary)
 }
 
 impl Store {
     pub async fn boundary(&self, id: &str) -> Result<Option<Boundary>> {
-        let query = sql("SELECT body FROM boundaries WHERE id = ?").bind(id);
-        query.first(self).await?.map(decode).transpose()
+        select("").push(" AND id = ?").bind(id).first(self).await?.map(decode).transpose()
     }
 
     /// All of a session's boundaries, oldest first.
     pub async fn boundaries_of(&self, session: SessionId) -> Result<Vec<Boundary>> {
-        let query = sql("SELECT body FROM boundaries WHERE session_id = ? ORDER BY generation");
+        let query = select("").push(" AND session_id = ? ORDER BY generation");
         query.bind(session).all(self).await?.into_iter().map(decode).collect()
     }
 
     /// The boundaries that are shown with a session at the generation `last`, oldest first.
     pub async fn recent_boundaries(&self, session: SessionId, last: u64) -> Result<Vec<Boundary>> {
-        let query = sql("SELECT body FROM boundaries WHERE session_id = ?
-                         AND generation > ? AND generation <= ? ORDER BY generation");
-        let query = query.bind(session).bind(last.saturating_sub(RECENT_BOUNDARIES as u64));
-        query.bind(last).all(self.lookup()).await?.into_iter().map(decode).collect()
+        let query = select("")
+            .push(" AND session_id = ? AND generation > ? AND generation <= ? ORDER BY generation")
+            .bind(session)
+            .bind(last.saturating_sub(RECENT_BOUNDARIES as u64))
+            .bind(last);
+        query.all(self.lookup()).await?.into_iter().map(decode).collect()
     }
 
     /// Newest first.
@@ -52,59 +81,94 @@ impl Store {
         listing: &Listing,
         filter: &BoundaryFilter,
     ) -> Result<Page<Boundary>> {
-        type Row = (i64, i64, String, String);
-        let query = sql("SELECT timestamp, generation, id, body FROM boundaries WHERE TRUE")
+        type Row = (i64, i64, String, String, Option<String>, Option<i64>);
+        let query = select("timestamp, generation, id, ")
             .narrowed(listing)
             .filter(" AND verdict = ?", filter.verdict.map(<&str>::from))
             .filter(" AND version = ?", filter.version.as_ref());
         let order = Order::Descending(&["timestamp", "generation", "id"]);
         let sort_key = |row: &Row| (row.0, row.1, row.2.clone());
-        query.page(self, listing, order, sort_key, |row| decode((row.3,))).await
+        query.page(self, listing, order, sort_key, |row| decode((row.3, row.4, row.5))).await
+    }
+}
+
+/// Boundaries to be written, with each run of equal reports on pins encoded once.
+#[derive(Default)]
+pub(super) struct BoundaryRows {
+    boundaries: Vec<[Param; 16]>,
+    pin_reports: Vec<[Param; 3]>,
+    /// The reports that were encoded last, and their digest.
+    latest: Option<(Arc<[PinReport]>, String)>,
+}
+
+impl BoundaryRows {
+    pub fn add(&mut self, session: SessionId, boundary: &Boundary) -> Result<()> {
+        let mut boundary = boundary.clone();
+        let reports = mem::take(&mut boundary.survival.pins);
+        let digest = if reports.is_empty() { None } else { Some(self.digest(session, reports)?) };
+        self.boundaries.push(columns(session, &boundary, digest)?);
+        Ok(())
+    }
+
+    fn digest(&mut self, session: SessionId, reports: Arc<[PinReport]>) -> Result<String> {
+        if let Some((_, digest)) = self.latest.as_ref().filter(|(latest, _)| *latest == reports) {
+            return Ok(digest.clone());
+        }
+        let body = serde_json::to_string(&reports)?;
+        let digest = hex::encode(&Sha256::digest(&body)[..16]);
+        self.pin_reports.push([session.into(), (&digest).into(), body.into()]);
+        self.latest = Some((reports, digest.clone()));
+        Ok(digest)
     }
 }
 
 impl Tx {
-    /// Removes a session's boundaries from the generation `first` on, and returns them.
-    pub async fn take_boundaries_from(
+    /// Removes a session's boundaries after the generation `last`.
+    pub(super) async fn withdraw_boundaries(
         &mut self,
         session: SessionId,
-        first: u64,
-    ) -> Result<Vec<Boundary>> {
-        let delete =
-            sql("DELETE FROM boundaries WHERE session_id = ? AND generation >= ? RETURNING body");
-        Ok(readable(delete.bind(session).bind(first).all(self).await?))
+        last: u64,
+    ) -> Result<()> {
+        let delete = sql("DELETE FROM boundaries WHERE session_id = ? AND generation > ?");
+        if delete.bind(session).bind(last).execute(self).await? > 0 {
+            let unused = sql("DELETE FROM pin_reports WHERE session_id = ? AND digest NOT IN (
+                SELECT pin_reports FROM boundaries WHERE session_id = ? AND pin_reports IS NOT NULL)");
+            unused.bind(session).bind(session).execute(self).await?;
+        }
+        Ok(())
     }
 
-    /// Stores boundaries, and returns those that they replace.
-    pub async fn put_boundaries(
-        &mut self,
-        boundaries: &[(SessionId, &Boundary)],
-    ) -> Result<Vec<Boundary>> {
-        let mut replaced = Vec::new();
-        for boundaries in batches(boundaries) {
-            let ids = boundaries.iter().map(|(_, boundary)| &boundary.id);
-            let delete =
-                sql("DELETE FROM boundaries WHERE id IN ").list(ids).push(" RETURNING body");
-            replaced.extend(readable(delete.all(&mut *self).await?));
-
-            let rows: Vec<_> = boundaries.iter().map(columns).collect::<Result<_>>()?;
+    /// Adds the new boundaries. Of one that is there, it sets what an amendment can change.
+    pub(super) async fn put_boundaries(&mut self, sessions: &[&BoundaryRows]) -> Result<()> {
+        for rows in batches(&sessions.iter().flat_map(|it| &it.pin_reports).collect_vec()) {
+            sql("INSERT INTO pin_reports (session_id, digest, body)")
+                .values(rows.iter().copied().cloned())
+                .push(" ON CONFLICT DO NOTHING")
+                .execute(self)
+                .await?;
+        }
+        for rows in batches(&sessions.iter().flat_map(|it| &it.boundaries).collect_vec()) {
             sql("INSERT INTO boundaries
                  (id, session_id, agent, session, generation, timestamp, version, verdict,
-                 accounting, detail_kept, summary_length, turns, cost_tokens, cost, body)")
-            .values(rows)
+                  accounting, detail_kept, summary_length, turns, cost_tokens, cost, pin_reports,
+                  body)")
+            .values(rows.iter().copied().cloned())
+            .push(
+                " ON CONFLICT (id) DO UPDATE SET verdict = excluded.verdict,
+                  accounting = excluded.accounting, body = excluded.body",
+            )
             .execute(self)
             .await?;
         }
-        Ok(replaced)
+        Ok(())
     }
 }
 
-/// A damaged boundary must not stand in the way of the one that replaces it.
-fn readable(bodies: Vec<(String,)>) -> Vec<Boundary> {
-    bodies.into_iter().flat_map(decode).collect()
-}
-
-fn columns(&(session, boundary): &(SessionId, &Boundary)) -> Result<[Param; 15]> {
+fn columns(
+    session: SessionId,
+    boundary: &Boundary,
+    pin_reports: Option<String>,
+) -> Result<[Param; 16]> {
     // An estimate set against reported usage would read as a change in cost.
     let rent = Some(&boundary.rent).filter(|rent| rent.estimated_turns * 2 < rent.turns);
     Ok([
@@ -122,6 +186,7 @@ fn columns(&(session, boundary): &(SessionId, &Boundary)) -> Result<[Param; 15]>
         rent.map(|rent| rent.turns).into(),
         rent.map(|rent| rent.cost_tokens).into(),
         rent.and_then(|rent| rent.cost).into(),
+        pin_reports.into(),
         serde_json::to_string(boundary)?.into(),
     ])
 }

@@ -1,9 +1,9 @@
 //! The log. Rows are only ever appended, or removed with their whole session.
 
-use std::collections::HashMap;
-use std::iter;
+use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 
+use itertools::Itertools;
 use seamwatch_model::event::{Event, Payload};
 use seamwatch_model::log::{Entry, made_up_id, number_in};
 use seamwatch_model::time::Timestamp;
@@ -80,25 +80,38 @@ impl NewEvent<'_> {
 pub struct Slot {
     pub timestamp: Timestamp,
     pub number: u64,
-    bytes: usize,
+    pub bytes: usize,
 }
 
-const PAGE_EVENTS: usize = 1_024;
-const PAGE_BYTES: usize = 8 << 20;
+const PAGE_EVENTS: usize = 512;
+const PAGE_BYTES: usize = 2 << 20;
 
-/// The slots' numbers, in runs whose entries can be held in memory together.
-pub fn pages(mut slots: &[Slot]) -> impl Iterator<Item = Vec<u64>> {
-    iter::from_fn(move || {
-        let (mut numbers, mut bytes) = (Vec::new(), 0);
-        while numbers.len() < PAGE_EVENTS
-            && bytes < PAGE_BYTES
-            && let Some(slot) = slots.split_off_first()
-        {
-            numbers.push(slot.number);
-            bytes += slot.bytes;
-        }
-        Some(numbers).filter(|numbers| !numbers.is_empty())
-    })
+/// Takes out the first slots, as many as can be held in memory together, and gives their numbers.
+pub fn take_page(slots: &mut VecDeque<Slot>) -> Vec<u64> {
+    let mut numbers = Vec::new();
+    let mut bytes = 0;
+    while numbers.len() < PAGE_EVENTS
+        && bytes < PAGE_BYTES
+        && let Some(slot) = slots.pop_front()
+    {
+        numbers.push(slot.number);
+        bytes += slot.bytes;
+    }
+    numbers
+}
+
+/// Continues with `AND`.
+fn select_slots(session: SessionId) -> Sql {
+    sql("SELECT timestamp, number, octet_length(body) FROM events WHERE session_id = ?")
+        .bind(session)
+}
+
+fn slot((time, number, bytes): (i64, i64, i32)) -> Slot {
+    Slot {
+        timestamp: Timestamp::from_micros(time),
+        number: number.cast_unsigned(),
+        bytes: bytes.cast_unsigned() as usize,
+    }
 }
 
 /// What [`select_entries`] gives.
@@ -145,7 +158,7 @@ impl Store {
     pub async fn entries_after(&self, session: SessionId, after: u64) -> Result<Vec<Entry>> {
         let mut slots = self.order_of(session, after, after + PAGE_EVENTS as u64).await?;
         slots.sort_unstable_by_key(|slot| slot.number);
-        let Some(last) = pages(&slots).next().and_then(|mut numbers| numbers.pop()) else {
+        let Some(last) = take_page(&mut slots.into()).pop() else {
             return Ok(Vec::new());
         };
         let query = select_entries(session).push(" AND number > ? AND number <= ? ORDER BY number");
@@ -173,18 +186,18 @@ impl Store {
 
     /// Where the entries numbered above `after` and up to `last` lie, in the session's order.
     pub async fn order_of(&self, session: SessionId, after: u64, last: u64) -> Result<Vec<Slot>> {
-        let query = sql("SELECT timestamp, number, octet_length(body) FROM events
-                         WHERE session_id = ? AND number > ? AND number <= ?");
-        let rows: Vec<(i64, i64, i32)> =
-            query.bind(session).bind(after).bind(last).all(self).await?;
-        let slot = |(time, number, bytes): (i64, i64, i32)| Slot {
-            timestamp: Timestamp::from_micros(time),
-            number: number.cast_unsigned(),
-            bytes: bytes.cast_unsigned() as usize,
-        };
-        let mut order: Vec<_> = rows.into_iter().map(slot).collect();
-        order.sort_unstable();
-        Ok(order)
+        let query = select_slots(session).push(" AND number > ? AND number <= ?");
+        let rows = query.bind(after).bind(last).all(self).await?;
+        Ok(rows.into_iter().map(slot).sorted_unstable().collect())
+    }
+
+    pub async fn slots_numbered(&self, session: SessionId, numbers: &[u64]) -> Result<Vec<Slot>> {
+        let mut slots = Vec::with_capacity(numbers.len());
+        for numbers in batches(numbers) {
+            let query = select_slots(session).push(" AND number IN ").list(numbers.iter().copied());
+            slots.extend(query.all(self).await?.into_iter().map(slot));
+        }
+        Ok(slots)
     }
 }
 
@@ -240,11 +253,11 @@ mod tests {
 
     #[test]
     fn a_page_ends_at_its_count_or_its_size() {
-        let lengths = |count, bytes| -> Vec<_> {
+        let first_page = |count, bytes| {
             let slot = Slot { timestamp: Timestamp::default(), number: 1, bytes };
-            pages(&vec![slot; count]).map(|page| page.len()).collect()
+            take_page(&mut vec![slot; count].into()).len()
         };
-        assert_eq!(lengths(1_030, 100), [1_024, 6]);
-        assert_eq!(lengths(5, 3 << 20), [3, 2]);
+        assert_eq!(first_page(PAGE_EVENTS + 6, 100), PAGE_EVENTS);
+        assert_eq!(first_page(5, PAGE_BYTES / 3 + 1), 3);
     }
 }

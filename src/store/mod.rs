@@ -12,6 +12,7 @@ mod file;
 mod overviews;
 mod paging;
 mod postgres;
+mod results;
 mod sessions;
 mod settings;
 mod sql;
@@ -34,9 +35,10 @@ use std::time::Duration;
 pub use backend::{Store, Tx};
 pub use boundaries::BoundaryFilter;
 pub use error::{Result, StoreError};
-pub use events::{NewEvent, Slot, StoredBody, pages};
+pub use events::{NewEvent, Slot, StoredBody, take_page};
 pub use overviews::SessionFilter;
-pub use sessions::{Cursor, SessionId, SessionRow};
+pub use results::ResultRows;
+pub use sessions::{Cursor, CursorMove, SessionId, SessionRow};
 pub use states::SavedState;
 
 /// How long a statement waits for a lock or a connection before the database counts as unavailable.

@@ -29,7 +29,7 @@ type Row = (i64, i64, String, Option<String>);
 
 fn select() -> Sql {
     sql("SELECT started_at, session_id, body, (SELECT failure FROM sessions WHERE id = session_id)
-         FROM summaries WHERE TRUE")
+         FROM overviews WHERE TRUE")
 }
 
 fn decode((.., body, scoring_error): Row) -> Result<SessionOverview> {
@@ -64,7 +64,7 @@ impl Store {
 
         let mut found = Vec::new();
         for sessions in batches(sessions) {
-            let query = sql("SELECT agent, session, body FROM summaries
+            let query = sql("SELECT agent, session, body FROM overviews
                              WHERE action <> 'none' AND session_id IN ");
             let query = query.list(sessions.iter().copied());
             for (agent, session, body) in
@@ -96,48 +96,56 @@ impl Store {
     }
 }
 
+/// An overview to be written.
+pub(super) struct OverviewRow([Param; 10]);
+
+impl OverviewRow {
+    pub fn of(session: SessionId, overview: &SessionOverview) -> Result<Self> {
+        Ok(Self([
+            session.into(),
+            (&overview.key.agent).into(),
+            (&overview.key.session).into(),
+            overview.parent_session.as_ref().into(),
+            overview.version.as_ref().into(),
+            overview.started_at.unwrap_or_default().into(),
+            overview.ended.into(),
+            <&str>::from(overview.recommendation.action).into(),
+            overview.turns.into(),
+            serde_json::to_string(overview)?.into(),
+        ]))
+    }
+}
+
 impl Tx {
-    /// The overviews that these sessions have now. A damaged one counts as none.
-    pub async fn overviews(&mut self, sessions: &[SessionId]) -> Result<Vec<SessionOverview>> {
-        if sessions.is_empty() {
-            return Ok(Vec::new());
-        }
-        let query = select().push(" AND session_id IN ").list(sessions.iter().copied());
-        Ok(query.all(self).await?.into_iter().flat_map(decode).collect())
+    /// The overview that the session has now. A damaged one counts as none.
+    pub async fn overview(&mut self, session: SessionId) -> Result<Option<SessionOverview>> {
+        let row = select().push(" AND session_id = ?").bind(session).first(self).await?;
+        Ok(row.and_then(|row| decode(row).ok()))
     }
 
-    pub async fn put_overviews(
+    pub async fn put_overview(
         &mut self,
-        overviews: &[(SessionId, &SessionOverview)],
+        session: SessionId,
+        overview: &SessionOverview,
     ) -> Result<()> {
-        for overviews in batches(overviews) {
-            let rows: Vec<_> = overviews.iter().map(columns).collect::<Result<_>>()?;
-            sql("INSERT INTO summaries
+        self.put_overviews(&[&OverviewRow::of(session, overview)?]).await
+    }
+
+    pub(super) async fn put_overviews(&mut self, rows: &[&OverviewRow]) -> Result<()> {
+        for rows in batches(rows) {
+            sql("INSERT INTO overviews
                  (session_id, agent, session, parent_session, version, started_at, ended, action,
-                 body)")
-            .values(rows)
+                  turns, body)")
+            .values(rows.iter().map(|row| row.0.clone()))
             .push(
                 " ON CONFLICT (session_id) DO UPDATE SET parent_session = excluded.parent_session,
-                 version = excluded.version, started_at = excluded.started_at,
-                 ended = excluded.ended, action = excluded.action, body = excluded.body",
+                  version = excluded.version, started_at = excluded.started_at,
+                  ended = excluded.ended, action = excluded.action, turns = excluded.turns,
+                  body = excluded.body",
             )
             .execute(self)
             .await?;
         }
         Ok(())
     }
-}
-
-fn columns(&(session, overview): &(SessionId, &SessionOverview)) -> Result<[Param; 9]> {
-    Ok([
-        session.into(),
-        (&overview.key.agent).into(),
-        (&overview.key.session).into(),
-        overview.parent_session.as_ref().into(),
-        overview.version.as_ref().into(),
-        overview.started_at.unwrap_or_default().into(),
-        overview.ended.into(),
-        <&str>::from(overview.recommendation.action).into(),
-        serde_json::to_string(overview)?.into(),
-    ])
 }

@@ -2,6 +2,8 @@
 //!
 //! Writers lock these rows in the order of their keys, so they cannot deadlock.
 
+use std::collections::BTreeSet;
+
 use seamwatch_model::event::SessionKey;
 use seamwatch_model::log::Head;
 use seamwatch_model::time::Timestamp;
@@ -36,12 +38,21 @@ pub struct SessionRow {
     /// When its latest event arrived.
     pub received_at: Timestamp,
     pub cursor: Cursor,
+    /// The version of the analysis that made its results.
+    pub analysis: i64,
     /// `None` until it is first scored.
     pub settings_id: Option<String>,
     /// Why its scoring is set aside.
     pub failure: Option<String>,
     /// An earlier session of this name left a tombstone.
     pub was_removed: bool,
+}
+
+impl SessionRow {
+    /// Whether its results lag behind what is stored.
+    pub fn is_due(&self) -> bool {
+        self.cursor.scored < self.head.events
+    }
 }
 
 /// The end of a session's log, which is all that an append needs to know.
@@ -61,6 +72,29 @@ pub struct Cursor {
     pub epoch: u64,
 }
 
+/// New results for a session, and what they were made with.
+pub struct CursorMove<'a> {
+    pub session: SessionId,
+    pub from: Cursor,
+    pub to: Cursor,
+    pub analysis: i64,
+    pub settings_id: &'a str,
+}
+
+impl CursorMove<'_> {
+    fn columns(&self) -> [Param; 7] {
+        [
+            self.session.into(),
+            self.from.scored.into(),
+            self.from.epoch.into(),
+            self.to.scored.into(),
+            self.to.epoch.into(),
+            self.analysis.into(),
+            self.settings_id.into(),
+        ]
+    }
+}
+
 #[derive(sqlx::FromRow)]
 struct Columns {
     id: SessionId,
@@ -71,6 +105,7 @@ struct Columns {
     received_at: i64,
     scored: i64,
     epoch: i64,
+    analysis: i64,
     settings_id: Option<String>,
     failure: Option<String>,
     was_removed: bool,
@@ -84,6 +119,7 @@ impl From<Columns> for SessionRow {
             head: head(row.events, row.newest),
             received_at: Timestamp::from_micros(row.received_at),
             cursor: Cursor { scored: row.scored.cast_unsigned(), epoch: row.epoch.cast_unsigned() },
+            analysis: row.analysis,
             settings_id: row.settings_id,
             failure: row.failure,
             was_removed: row.was_removed,
@@ -97,7 +133,8 @@ fn head(events: i64, newest: Option<i64>) -> Head {
 }
 
 fn select() -> Sql {
-    sql("SELECT id, agent, session, events, newest, received_at, scored, epoch, settings_id, failure,
+    sql("SELECT id, agent, session, events, newest, received_at, scored, epoch, analysis,
+         settings_id, failure,
          EXISTS (SELECT 1 FROM tombstones AS gone
                  WHERE gone.agent = sessions.agent AND gone.session = sessions.session) AS was_removed
          FROM sessions WHERE TRUE")
@@ -190,20 +227,26 @@ impl Tx {
         Ok(())
     }
 
-    /// Moves each session's cursor, and records the settings that it was scored with.
-    pub async fn move_cursors(&mut self, cursors: &[(SessionId, Cursor, &str)]) -> Result<()> {
-        for cursors in batches(cursors) {
-            sql("UPDATE sessions SET scored = moved.column2, epoch = moved.column3,
-                 settings_id = moved.column4, failure = NULL,
-                 due_at = CASE WHEN events > moved.column2 THEN received_at END FROM (")
-            .values(cursors.iter().map(|&(id, cursor, settings)| {
-                [id.into(), cursor.scored.into(), cursor.epoch.into(), settings.into()]
-            }))
-            .push(") AS moved WHERE id = moved.column1")
-            .execute(self)
-            .await?;
-        }
-        Ok(())
+    /// Locks the sessions, moves each cursor that is still where its move starts, and names those.
+    pub async fn move_cursors(&mut self, moves: &[CursorMove<'_>]) -> Result<BTreeSet<SessionId>> {
+        // One statement takes every lock, so they are taken in order.
+        let query =
+            sql("WITH locked AS MATERIALIZED (SELECT id AS locked_id FROM sessions WHERE id IN ")
+                .list(moves.iter().map(|it| it.session))
+                .push(" ORDER BY agent, session")
+                .push(self.for_update())
+                .push(
+                    ") UPDATE sessions SET scored = moved.column4, epoch = moved.column5,
+                 analysis = moved.column6, settings_id = moved.column7, failure = NULL,
+                 due_at = CASE WHEN events > moved.column4 THEN received_at END FROM (",
+                )
+                .values(moves.iter().map(CursorMove::columns))
+                .push(
+                    ") AS moved JOIN locked ON locked_id = moved.column1
+                 WHERE id = locked_id AND scored = moved.column2 AND epoch = moved.column3
+                 RETURNING id",
+                );
+        Ok(query.all(self).await?.into_iter().map(|(id,)| id).collect())
     }
 
     pub async fn set_aside(&mut self, id: SessionId, why: &str, retry_at: Timestamp) -> Result<()> {

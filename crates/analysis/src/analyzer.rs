@@ -1,7 +1,8 @@
 //! The state of one session's analysis, fed one event at a time.
 
-use seamwatch_model::boundary::Boundary;
-use seamwatch_model::concern::Concern;
+use std::mem;
+
+use seamwatch_model::boundary::{Boundary, Reach};
 use seamwatch_model::event::{Payload, SessionKey};
 use seamwatch_model::judgement::{Judgements, Question};
 use seamwatch_model::log::Entry;
@@ -15,8 +16,10 @@ use sha2::{Digest, Sha256};
 
 use super::advice::{Adviser, Context};
 use super::audit::Auditor;
+use super::change::{Change, Told, Update};
 use super::concerns::concerns;
 use super::drift::Detector;
+use super::footprint;
 use super::ledger::calls::CallReader;
 use super::ledger::{Ledger, Statement};
 use super::loose_calls::LooseCalls;
@@ -24,7 +27,7 @@ use super::rent::Meter;
 use super::seam::Inspector;
 use super::step::Step;
 use super::survival::Tracker;
-use super::timeline::{Place, Timeline};
+use super::timeline::Timeline;
 
 /// Its size is bounded, so an event costs the same however old its session is.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -48,12 +51,13 @@ pub struct Analyzer {
     drift: Detector,
     rent: Meter,
     advice: Adviser,
+    told: Told,
 }
 
 impl Analyzer {
-    /// Saved states of any other version are thrown away and rebuilt from the log. Raise it when
-    /// the shape or the meaning of any part of the state changes.
-    pub const STATE_VERSION: i64 = 2;
+    /// States and results of any other version are rebuilt from the log before a session goes on.
+    /// Raise it in each release that changes the state or what the same events lead to.
+    pub const VERSION: i64 = 2;
 
     pub fn new(key: SessionKey) -> Self {
         Self {
@@ -76,6 +80,7 @@ impl Analyzer {
             drift: Detector::default(),
             rent: Meter::default(),
             advice: Adviser::default(),
+            told: Told::default(),
         }
     }
 
@@ -106,6 +111,9 @@ impl Analyzer {
         self.drift.observe(&step, &mut self.timeline);
         self.rent.observe(&step, &mut self.timeline);
         self.advice.observe(&step, &mut self.timeline);
+        if is_boundary {
+            self.timeline.share_repeated_reports();
+        }
     }
 
     /// What a model is to be asked, each with the number of its compaction's entry. The pins stay
@@ -189,9 +197,9 @@ impl Analyzer {
         }
     }
 
-    /// The boundaries before those of [`Self::session`], unless [`Self::mark_saved`] let them go.
-    pub fn into_final_boundaries(self) -> Vec<Boundary> {
-        self.timeline.into_closed()
+    /// Every boundary, oldest first, as long as no changes have been taken.
+    pub fn boundaries(&self) -> impl Iterator<Item = &Boundary> {
+        self.timeline.held()
     }
 
     pub fn briefing(&self, settings: &Settings) -> Briefing {
@@ -221,51 +229,64 @@ impl Analyzer {
     }
 }
 
-/// What the server needs to store results as they change.
+/// For a caller that keeps results up to date as events come.
 impl Analyzer {
-    /// The generation of the oldest boundary held. Those before it are final.
-    pub fn first_held_generation(&self) -> u64 {
-        self.timeline.held().next().map_or(1, |boundary| boundary.generation)
+    /// What has changed since the last call. From then on, [`Self::boundaries`] lacks the final
+    /// boundaries and the reports on pins, which keeps the state small.
+    pub fn take_changes(&mut self, settings: &Settings) -> Update {
+        let changes = self.timeline.changes();
+        self.update(changes, settings)
     }
 
-    /// Whether any boundary or finding changed since [`Self::mark_saved`].
-    pub fn has_changes(&self) -> bool {
-        self.timeline.has_changes()
+    /// As [`Self::take_changes`], for a replay: the changes lead from what is stored, which is
+    /// the overview and the boundaries within [`Self::reach`].
+    pub fn take_changes_from(
+        &mut self,
+        overview: Option<&SessionOverview>,
+        boundaries: Vec<Boundary>,
+        settings: &Settings,
+    ) -> Update {
+        self.told = overview.map(Told::of).unwrap_or_default();
+        let outer = overview.map_or(&[][..], |overview| &overview.findings);
+        let changes = self.timeline.changes_from(outer, boundaries);
+        self.update(changes, settings)
     }
 
-    pub fn changed_boundaries(&self) -> impl Iterator<Item = &Boundary> {
-        let timeline = &self.timeline;
-        timeline
-            .held()
-            .filter(|boundary| timeline.has_changed(Place::Boundary(boundary.generation)))
+    /// Forgets the changes of a copy that was taken on the way to a state whose own are stored.
+    pub fn skip_changes(&mut self) {
+        self.timeline.restart_journal();
     }
 
-    /// The concerns of the boundaries held, and of the session.
-    pub fn concerns(&self) -> Vec<Concern> {
-        concerns(&self.timeline, self.version.as_deref())
+    /// The boundaries that can have changed since the changes were last taken.
+    pub fn reach(&self) -> Reach {
+        self.timeline.reach()
     }
 
-    /// For a replay, after which nothing that was stored can be assumed to hold.
-    pub fn mark_all_changed(&mut self) {
-        self.timeline.mark_all_changed();
-    }
+    fn update(&mut self, mut changes: Vec<Change>, settings: &Settings) -> Update {
+        let overview = self.overview(settings);
+        let told = mem::replace(&mut self.told, Told::of(&overview));
+        changes.extend(told.changes_to(&self.told));
 
-    /// Forgets what changed, and lets go of boundaries that are no longer recent.
-    pub fn mark_saved(&mut self) {
-        self.timeline.mark_saved();
+        let concerns = (changes.iter().any(Change::bears_on_alerts))
+            .then(|| concerns(&self.timeline, self.version.as_deref()));
+        self.timeline.restart_journal();
+        Update { overview, changes, concerns }
     }
+}
 
-    /// How much of the turns' text it holds, which is the part of its size that varies most.
-    pub fn wording_bytes(&self) -> usize {
-        self.drift.wording_bytes()
-    }
-
+/// For a caller that keeps states, whose changes have been taken.
+impl Analyzer {
     pub fn save(&self) -> Result<Vec<u8>, rmp_serde::encode::Error> {
         rmp_serde::to_vec_named(self)
     }
 
     pub fn restore(saved: &[u8]) -> Result<Self, rmp_serde::decode::Error> {
         rmp_serde::from_slice(saved)
+    }
+
+    /// About how much memory it holds, its share of [`crate::pattern_bytes`] aside.
+    pub fn bytes(&self) -> usize {
+        size_of::<Self>() + footprint::of(self)
     }
 }
 

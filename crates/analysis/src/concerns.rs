@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use seamwatch_model::boundary::Boundary;
-use seamwatch_model::concern::{Concern, Subject};
+use seamwatch_model::concern::{Concern, Concerns, Subject};
 use seamwatch_model::drift::WINDOW_TURNS;
 use seamwatch_model::finding::Finding;
 
@@ -11,7 +11,8 @@ use super::timeline::{Place, Timeline};
 
 /// One concern for each boundary with findings that alert, and one for each such kind outside a
 /// boundary. Drift seen from boundaries whose windows overlap goes to the first of them.
-pub fn concerns(timeline: &Timeline, version: Option<&str>) -> Vec<Concern> {
+pub fn concerns(timeline: &Timeline, version: Option<&str>) -> Concerns {
+    let reach = timeline.reach();
     let mut grouped = BTreeMap::new();
     let mut add = |order, subject, version: Option<&str>, place, finding: &Finding| {
         let concern = grouped.entry(order).or_insert_with(|| Concern {
@@ -32,7 +33,9 @@ pub fn concerns(timeline: &Timeline, version: Option<&str>) -> Vec<Concern> {
     let mut episode =
         timeline.last_final_drift().map(|last_turn| Episode { first: None, last_turn });
     for boundary in timeline.held() {
-        for finding in boundary.findings.iter().filter(|finding| finding.alerts()) {
+        let is_recent = boundary.generation >= reach.first_recent;
+        let counts = |finding: &&Finding| finding.alerts() && (is_recent || finding.pin.is_some());
+        for finding in boundary.findings.iter().filter(counts) {
             let owner = if finding.kind.is_drift() {
                 let joined = Episode::joined(episode, boundary);
                 episode.insert(joined).first
@@ -46,7 +49,7 @@ pub fn concerns(timeline: &Timeline, version: Option<&str>) -> Vec<Concern> {
             add(order, subject, owner.version.as_deref(), place, finding);
         }
     }
-    grouped.into_values().collect()
+    Concerns { list: grouped.into_values().collect(), reach }
 }
 
 /// Drifted boundaries, each of whose windows overlaps the one before.
@@ -82,14 +85,15 @@ mod tests {
         story.tell(vec![window("search"); 4]);
         let session = story.tell([compaction(), compaction(), compaction(), window("purge")]);
         assert!(session.boundaries.iter().all(|boundary| !boundary.findings.is_empty()));
-        let subjects = |story: &Story| -> Vec<_> {
-            story.analyzer.concerns().into_iter().map(|concern| concern.subject).collect()
+        let subjects = |story: &mut Story| -> Vec<_> {
+            let update = story.analyzer.take_changes_from(None, Vec::new(), &story.settings);
+            update.concerns.unwrap().list.into_iter().map(|concern| concern.subject).collect()
         };
         let first = Subject::Boundary { id: session.boundaries[0].id.clone(), generation: 1 };
-        assert_eq!(subjects(&story), [first]);
+        assert_eq!(subjects(&mut story), std::slice::from_ref(&first));
 
-        story.tell(vec![compaction(); 97]);
-        story.tell([compaction()]);
-        assert_eq!(subjects(&story), []);
+        story.observe(vec![compaction(); 98]);
+        assert_eq!(subjects(&mut story), [first]);
+        assert_eq!(subjects(&mut story), []);
     }
 }

@@ -9,8 +9,10 @@ pub mod advice;
 mod analyzer;
 pub mod audit;
 mod byte_set;
+mod change;
 mod concerns;
 pub mod drift;
+mod footprint;
 pub mod ledger;
 mod loose_calls;
 mod pattern;
@@ -24,3 +26,5 @@ pub mod survival;
 mod timeline;
 
 pub use analyzer::{Analyzer, boundary_id};
+pub use change::{Change, Update};
+pub use survival::pattern_bytes;

@@ -44,10 +44,19 @@ impl Story {
         self.clock = self.clock + duration;
     }
 
-    /// Tells one request's events, a millisecond apart. A compaction with the id `c` gets the
-    /// receipt `receipt-c`. The state is then saved and restored, so that every story also shows
+    /// As [`Self::observe`]. The state is then saved and restored, so that every story also shows
     /// that a restart changes nothing.
     pub fn tell(&mut self, events: impl IntoIterator<Item = Value>) -> Session {
+        self.observe(events);
+        let session = self.analyzer.session(&self.settings);
+        self.analyzer = Analyzer::restore(&self.analyzer.save().unwrap()).unwrap();
+        assert_eq!(self.analyzer.session(&self.settings), session);
+        session
+    }
+
+    /// Takes one request's events, a millisecond apart. A compaction with the id `c` gets the
+    /// receipt `receipt-c`.
+    pub fn observe(&mut self, events: impl IntoIterator<Item = Value>) {
         let commit = self.head.events + 1;
         for mut fields in events {
             self.pause(Duration::from_millis(1));
@@ -63,10 +72,6 @@ impl Story {
             self.analyzer.observe(&entry, &self.settings, &self.judgements);
         }
         self.questions.extend(self.analyzer.take_questions());
-        let session = self.analyzer.session(&self.settings);
-        self.analyzer = Analyzer::restore(&self.analyzer.save().unwrap()).unwrap();
-        assert_eq!(self.analyzer.session(&self.settings), session);
-        session
     }
 }
 

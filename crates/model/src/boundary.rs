@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::drift::Behaviour;
+use super::drift::{Behaviour, WINDOW_TURNS};
 use super::event::{Forget, SessionKey};
 use super::finding::Finding;
 use super::forgetting::Audit;
@@ -53,5 +53,33 @@ impl Boundary {
             (true, named) => *named == self.event_id && trail.all.contains(position),
             (false, _) => trail.all.contains(position),
         }
+    }
+
+    /// Sets `turns_after`, which is not worth storing anew at every turn.
+    pub fn count_turns_after(&mut self, session_turns: u64) {
+        self.behaviour.turns_after = session_turns.saturating_sub(self.turn).min(WINDOW_TURNS);
+    }
+}
+
+/// The boundaries, by generation, that further events can change at some point of a session.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Reach {
+    /// Old ones, of which only the findings about pins can change.
+    pub lingering: Vec<u64>,
+    /// This one and all after it.
+    pub first_recent: u64,
+    /// The last that had opened by then.
+    pub latest: u64,
+}
+
+impl Reach {
+    pub const ALL: Self = Self { lingering: Vec::new(), first_recent: 1, latest: 0 };
+
+    pub fn includes(&self, generation: u64) -> bool {
+        generation >= self.first_recent || self.lingering.contains(&generation)
+    }
+
+    pub fn is_new(&self, generation: u64) -> bool {
+        generation > self.latest
     }
 }

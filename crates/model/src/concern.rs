@@ -2,7 +2,15 @@
 
 use std::fmt;
 
+use super::boundary::Reach;
 use super::finding::{Finding, FindingKind};
+
+/// All that should have an alert, of the session itself and of the boundaries within reach.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Concerns {
+    pub list: Vec<Concern>,
+    pub reach: Reach,
+}
 
 /// The findings of `warning` or above that share one alert.
 #[derive(Debug, Clone, PartialEq)]

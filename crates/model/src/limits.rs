@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use regex::{Regex, RegexBuilder};
+use regex_automata::meta::Regex;
 
 /// The size of a request body, before and after decompression.
 pub const BODY_BYTES: usize = 32 << 20;
@@ -40,6 +40,8 @@ pub const PATTERNS: usize = 256;
 /// A `forbid` pattern as it is written.
 pub const PATTERN_BYTES: usize = 4 << 10;
 const COMPILED_PATTERN_BYTES: usize = 1 << 20;
+/// What a compiled pattern may take besides, as it learns the calls that it is tried on.
+pub const PATTERN_CACHE_BYTES: usize = 64 << 10;
 
 /// How far ahead of the server's clock a timestamp may be. It covers any mistaken time zone.
 pub const FUTURE: Duration = Duration::from_secs(24 * 60 * 60);
@@ -49,21 +51,20 @@ pub fn compile_forbid(pattern: &str) -> Result<Regex, String> {
     if pattern.len() > PATTERN_BYTES {
         return Err(format!("is longer than the limit of {PATTERN_BYTES} bytes"));
     }
-    RegexBuilder::new(pattern)
-        .size_limit(COMPILED_PATTERN_BYTES)
-        .dfa_size_limit(COMPILED_PATTERN_BYTES / 4)
-        .build()
-        .map_err(|error| match error {
-            regex::Error::CompiledTooBig(_) => {
-                "is too complex: use smaller repetition counts, or [a-z] in place of \\w".to_owned()
-            }
-            // The lines before the last only draw the pattern with a caret under it.
-            error => {
-                let report = error.to_string();
-                let cause = report.lines().last().unwrap_or_default().trim_start_matches("error: ");
-                format!("is not a valid regular expression: {cause}")
-            }
-        })
+    let limits = Regex::config()
+        .nfa_size_limit(Some(COMPILED_PATTERN_BYTES))
+        .hybrid_cache_capacity(PATTERN_CACHE_BYTES);
+    Regex::builder().configure(limits).build(pattern).map_err(|error| match error.syntax_error() {
+        // The lines before the last only draw the pattern with a caret under it.
+        Some(error) => {
+            let report = error.to_string();
+            let cause = report.lines().last().unwrap_or_default().trim_start_matches("error: ");
+            format!("is not a valid regular expression: {cause}")
+        }
+        None => {
+            "is too complex: use smaller repetition counts, or [a-z] in place of \\w".to_owned()
+        }
+    })
 }
 
 #[cfg(test)]

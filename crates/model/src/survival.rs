@@ -1,5 +1,7 @@
 //! What survived a summary.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 use utoipa::ToSchema;
@@ -18,7 +20,8 @@ pub const LACKS_NAMED: usize = 8;
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Survival {
     /// The pins that were sent or configured. Suggested ones come last.
-    pub pins: Vec<PinReport>,
+    #[schema(value_type = Vec<PinReport>)]
+    pub pins: Arc<[PinReport]>,
     /// What the summary and the retained text lack, most valuable first. Empty if they cannot be
     /// read.
     #[serde(default)]

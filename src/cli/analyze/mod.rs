@@ -81,8 +81,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         for entry in entries {
             analyzer.observe(&entry?, spooled.settings, &Judgements::default());
         }
-        let (session, earlier) =
-            (analyzer.session(spooled.settings), analyzer.into_final_boundaries());
+        let session = analyzer.session(spooled.settings);
+        let too_old = session.overview.generation as usize - session.boundaries.len();
+        let earlier = analyzer.boundaries().take(too_old).cloned().collect();
         Ok(Analysed { session, earlier, source: spooled.source })
     })?;
     if discovers {

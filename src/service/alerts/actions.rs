@@ -4,7 +4,7 @@ use seamwatch_model::alert::{Acknowledge, Alert, AlertState, Resolution, Resolve
 use seamwatch_model::query::{Agents, Listing, Page};
 use seamwatch_model::time::Timestamp;
 
-use super::lifecycle::{self, Change};
+use super::lifecycle::{self, Transition};
 use super::links::link;
 use super::{given, record};
 use crate::service::{Result, Service, ServiceError};
@@ -39,7 +39,9 @@ impl Service {
     ) -> Result<Alert> {
         self.change_alert(id, visible, request.note, |alert, now| match alert.state {
             AlertState::Firing => Ok(lifecycle::acknowledge(alert, now)),
-            AlertState::Acknowledged => Ok(Change::new(lifecycle::Step::Amended, alert)),
+            AlertState::Acknowledged => {
+                Ok(Transition::new(lifecycle::TransitionKind::Amended, alert))
+            }
             AlertState::Resolved => {
                 Err(ServiceError::Conflict("the alert is resolved already".to_owned()))
             }
@@ -68,7 +70,7 @@ impl Service {
                 (alert.resolution, alert.updated_at) = (Some(resolution), now);
                 is_reclassified = true;
             }
-            Ok(Change::new(lifecycle::Step::Amended, alert))
+            Ok(Transition::new(lifecycle::TransitionKind::Amended, alert))
         });
         let alert = changing.await?;
         if is_reclassified {
@@ -82,7 +84,7 @@ impl Service {
         id: &str,
         visible: &Agents,
         note: Option<String>,
-        decide: impl FnOnce(Alert, Timestamp) -> Result<Change>,
+        decide: impl FnOnce(Alert, Timestamp) -> Result<Transition>,
     ) -> Result<Alert> {
         let note = given("note", note)?;
         let mut tx = self.store.begin().await?;
@@ -91,8 +93,8 @@ impl Service {
             found.filter(|row| visible.includes(&row.alert.agent)).ok_or(NO_SUCH_ALERT)?;
         row.alert.note = note.or(row.alert.note);
         let now = self.clock.now();
-        let change = decide(row.alert, now)?;
-        let stored = record::commit(self, tx, vec![(row.session, change)], now).await?.pop();
+        let transition = decide(row.alert, now)?;
+        let stored = record::commit(self, tx, vec![(row.session, transition)], now).await?.pop();
         let mut alert = stored.ok_or(NO_SUCH_ALERT)?.alert;
         link(&self.config, &mut alert);
         Ok(alert)

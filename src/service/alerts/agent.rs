@@ -4,7 +4,7 @@ use seamwatch_model::alert::Resolution;
 use seamwatch_model::finding::Finding;
 use seamwatch_model::recommendation::Recommendation;
 
-use super::lifecycle::{self, Evidence};
+use super::lifecycle::{self, Assessment};
 use super::record;
 use crate::service::{Result, Service};
 use crate::store::alerts::AlertRow;
@@ -29,7 +29,7 @@ impl Service {
     /// it as often as it likes.
     pub async fn raise_agent_alert(&self, concern: &AgentConcern) -> Result<()> {
         let (id, now) = (alert_id(&concern.agent, &concern.version), self.clock.now());
-        let evidence = Evidence {
+        let assessment = Assessment {
             id: &id,
             agent: &concern.agent,
             session: None,
@@ -39,14 +39,14 @@ impl Service {
             recommendation: &concern.recommendation,
             is_live: concern.notify,
         };
-        let Some(change) = lifecycle::fire(evidence, now) else { return Ok(()) };
+        let Some(transition) = lifecycle::fire(assessment, now) else { return Ok(()) };
         if self.store.alert(&id).await?.is_some() {
             return Ok(());
         }
         let mut tx = self.store.begin().await?;
         // There is no session to lock, so the insert decides between replicas.
-        if tx.add_alert(&AlertRow { session: None, alert: change.alert.clone() }).await? {
-            record::commit(self, tx, vec![(None, change)], now).await?;
+        if tx.add_alert(&AlertRow { session: None, alert: transition.alert.clone() }).await? {
+            record::commit(self, tx, vec![(None, transition)], now).await?;
         }
         Ok(())
     }
@@ -64,8 +64,8 @@ impl Service {
         }
         let (mut tx, now) = (self.store.begin().await?, self.clock.now());
         let open = tx.lock_alerts(&[&id]).await?.into_iter().filter(|row| row.alert.is_open());
-        let changes = open.map(|row| (None, lifecycle::resolve(row.alert, resolution, now)));
-        record::commit(self, tx, changes.collect(), now).await?;
+        let transitions = open.map(|row| (None, lifecycle::resolve(row.alert, resolution, now)));
+        record::commit(self, tx, transitions.collect(), now).await?;
         Ok(())
     }
 }

@@ -11,7 +11,7 @@ use sha2::{Digest, Sha256};
 
 /// What analysis now says about the subject of one alert.
 #[derive(Debug, Clone, Copy)]
-pub struct Evidence<'a> {
+pub struct Assessment<'a> {
     pub id: &'a str,
     pub agent: &'a str,
     pub session: Option<&'a str>,
@@ -26,15 +26,15 @@ pub struct Evidence<'a> {
 
 /// An alert after a change, and what the change means to those who follow it.
 #[derive(Debug, Clone)]
-pub struct Change {
+pub struct Transition {
     pub alert: Alert,
-    pub step: Step,
+    pub kind: TransitionKind,
     /// The severity before the change, if that was another.
     pub former_severity: Option<Severity>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Step {
+pub enum TransitionKind {
     Fired,
     /// Something changed that a person would act on.
     Updated,
@@ -43,9 +43,9 @@ pub enum Step {
     Resolved,
 }
 
-impl Change {
-    pub fn new(step: Step, alert: Alert) -> Self {
-        Self { alert, step, former_severity: None }
+impl Transition {
+    pub fn new(kind: TransitionKind, alert: Alert) -> Self {
+        Self { alert, kind, former_severity: None }
     }
 }
 
@@ -60,81 +60,81 @@ pub fn alert_id(subject: &[&str]) -> String {
 }
 
 /// A new alert, unless nothing stands.
-pub fn fire(evidence: Evidence, now: Timestamp) -> Option<Change> {
-    let worst = worst_standing(evidence.findings)?;
+pub fn fire(assessment: Assessment, now: Timestamp) -> Option<Transition> {
+    let worst = worst_standing(assessment.findings)?;
     let alert = Alert {
-        id: evidence.id.to_owned(),
+        id: assessment.id.to_owned(),
         state: AlertState::Firing,
         resolution: None,
         severity: worst.severity,
         kind: worst.kind,
-        agent: evidence.agent.to_owned(),
-        session: evidence.session.map(str::to_owned),
-        boundary: evidence.boundary.map(|(id, _)| id.to_owned()),
-        generation: evidence.boundary.map(|(_, generation)| generation),
-        version: evidence.version.map(str::to_owned),
-        title: title(evidence, worst),
-        findings: evidence.findings.to_vec(),
-        recommendation: evidence.recommendation.clone(),
+        agent: assessment.agent.to_owned(),
+        session: assessment.session.map(str::to_owned),
+        boundary: assessment.boundary.map(|(id, _)| id.to_owned()),
+        generation: assessment.boundary.map(|(_, generation)| generation),
+        version: assessment.version.map(str::to_owned),
+        title: title(assessment, worst),
+        findings: assessment.findings.to_vec(),
+        recommendation: assessment.recommendation.clone(),
         url: String::new(),
         fired_at: now,
         updated_at: now,
         acknowledged_at: None,
         resolved_at: None,
         note: None,
-        quiet: !evidence.is_live,
+        quiet: !assessment.is_live,
         silenced_by: None,
         notified: Vec::new(),
     };
-    Some(Change::new(Step::Fired, alert))
+    Some(Transition::new(TransitionKind::Fired, alert))
 }
 
 /// Brings a stored alert in line with new evidence. `None` if it is so already.
-pub fn follow(old: &Alert, evidence: Evidence, now: Timestamp) -> Option<Change> {
-    let is_worse = has_new_damage(old, evidence.findings);
+pub fn follow(old: &Alert, assessment: Assessment, now: Timestamp) -> Option<Transition> {
+    let is_worse = has_new_damage(old, assessment.findings);
     let mut alert = old.clone();
-    alert.findings = evidence.findings.to_vec();
-    alert.generation = evidence.boundary.map(|(_, generation)| generation);
+    alert.findings = assessment.findings.to_vec();
+    alert.generation = assessment.boundary.map(|(_, generation)| generation);
     if !old.is_open() {
         return match is_worse {
-            true => fire(evidence, now),
-            false => (alert != *old).then(|| Change::new(Step::Amended, alert)),
+            true => fire(assessment, now),
+            false => (alert != *old).then(|| Transition::new(TransitionKind::Amended, alert)),
         };
     }
 
-    alert.recommendation = evidence.recommendation.clone();
-    let Some(worst) = worst_standing(evidence.findings) else {
-        return Some(resolve(alert, ending(old, evidence.findings), now));
+    alert.recommendation = assessment.recommendation.clone();
+    let Some(worst) = worst_standing(assessment.findings) else {
+        return Some(resolve(alert, ending(old, assessment.findings), now));
     };
     (alert.severity, alert.kind, alert.title) =
-        (worst.severity, worst.kind, title(evidence, worst));
+        (worst.severity, worst.kind, title(assessment, worst));
     if alert == *old {
         return None;
     }
     alert.updated_at = now;
-    alert.quiet &= !(is_worse && evidence.is_live);
+    alert.quiet &= !(is_worse && assessment.is_live);
     if alert.severity > old.severity {
         // Whoever acknowledged it took on something milder.
         (alert.state, alert.acknowledged_at) = (AlertState::Firing, None);
     }
-    let is_news = evidence.is_live && (is_worse || gist(&alert) != gist(old));
-    Some(Change {
-        step: if is_news { Step::Updated } else { Step::Amended },
+    let is_news = assessment.is_live && (is_worse || gist(&alert) != gist(old));
+    Some(Transition {
+        kind: if is_news { TransitionKind::Updated } else { TransitionKind::Amended },
         former_severity: Some(old.severity).filter(|&former| former != alert.severity),
         alert,
     })
 }
 
-pub fn acknowledge(mut alert: Alert, now: Timestamp) -> Change {
+pub fn acknowledge(mut alert: Alert, now: Timestamp) -> Transition {
     (alert.state, alert.acknowledged_at, alert.updated_at) =
         (AlertState::Acknowledged, Some(now), now);
-    Change::new(Step::Updated, alert)
+    Transition::new(TransitionKind::Updated, alert)
 }
 
-pub fn resolve(mut alert: Alert, resolution: Resolution, now: Timestamp) -> Change {
+pub fn resolve(mut alert: Alert, resolution: Resolution, now: Timestamp) -> Transition {
     (alert.state, alert.resolution) = (AlertState::Resolved, Some(resolution));
     (alert.resolved_at, alert.updated_at) = (Some(now), now);
-    Change::new(Step::Resolved, alert)
+    Transition::new(TransitionKind::Resolved, alert)
 }
 
 /// What a finding is about. Its wording, counts and even its time can change in a replay.
@@ -177,13 +177,13 @@ fn gist(alert: &Alert) -> impl PartialEq {
     (alert.severity, standing, advice.action, &advice.checkpoint)
 }
 
-fn title(evidence: Evidence, worst: &Finding) -> String {
-    let more = match evidence.findings.iter().filter(|finding| finding.stands()).count() {
+fn title(assessment: Assessment, worst: &Finding) -> String {
+    let more = match assessment.findings.iter().filter(|finding| finding.stands()).count() {
         0 | 1 => String::new(),
         count => format!(" (and {} more)", count - 1),
     };
-    let (what, agent) = (worst.kind.headline(), evidence.agent);
-    match (evidence.session, evidence.version) {
+    let (what, agent) = (worst.kind.headline(), assessment.agent);
+    match (assessment.session, assessment.version) {
         (Some(session), _) => format!("{what}{more} in {agent}/{session}"),
         (None, Some(version)) => format!("{what}{more}: {agent} {version}"),
         (None, None) => format!("{what}{more}: {agent}"),

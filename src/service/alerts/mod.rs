@@ -26,7 +26,7 @@ use seamwatch_model::limits::NOTE_BYTES;
 use tokio::sync::watch;
 
 pub use self::agent::AgentConcern;
-pub(super) use self::reconcile::reconcile;
+pub(super) use self::reconcile::{Scoring, reconcile};
 pub use self::trial::try_receiver;
 use super::{Result, ServiceError, Workers};
 use crate::config::Config;

@@ -3,27 +3,38 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
+use seamwatch_analysis::Update;
 use seamwatch_model::alert::{Alert, Resolution};
 use seamwatch_model::concern::{Concern, Subject};
 
-use super::lifecycle::{self, Evidence};
-use super::record::Changes;
-use crate::service::scoring::Outcome;
+use super::lifecycle::{self, Assessment};
+use super::record::Recorded;
 use crate::service::{Result, Service};
-use crate::store::Tx;
 use crate::store::alerts::AlertRow;
+use crate::store::{SessionId, Tx};
 
-/// The sessions are locked. While none of them has a concern, this makes at most one query.
-pub async fn reconcile(service: &Service, tx: &mut Tx, outcomes: &[&Outcome]) -> Result<Changes> {
+/// What scoring made of one session.
+pub struct Scoring<'a> {
+    pub session: SessionId,
+    pub update: &'a Update,
+    pub may_notify: bool,
+}
+
+/// The sessions are locked. Unless one's concerns changed or it has ended, this makes no query.
+pub async fn reconcile(
+    service: &Service,
+    tx: &mut Tx,
+    scorings: &[Scoring<'_>],
+) -> Result<Recorded> {
     let now = service.clock.now();
-    let affected: BTreeMap<_, _> = outcomes
+    let affected: BTreeMap<_, _> = scorings
         .iter()
-        .filter(|outcome| outcome.concerns.is_some() || outcome.overview.ended)
-        .map(|&outcome| (outcome.session, outcome))
+        .filter(|scoring| scoring.update.concerns.is_some() || scoring.update.overview.ended)
+        .map(|scoring| (scoring.session, scoring))
         .collect();
-    let concerns = affected.values().flat_map(|&outcome| {
-        let concerns = outcome.concerns.iter().flatten();
-        concerns.map(move |concern| (alert_id(outcome, concern), outcome, concern))
+    let concerns = affected.values().flat_map(|&scoring| {
+        let concerns = scoring.update.concerns.iter().flat_map(|concerns| &concerns.list);
+        concerns.map(move |concern| (alert_id(scoring, concern), scoring, concern))
     });
     let concerns = concerns.collect_vec();
 
@@ -32,30 +43,32 @@ pub async fn reconcile(service: &Service, tx: &mut Tx, outcomes: &[&Outcome]) ->
     let resolved = tx.lock_alerts(&not_open.collect_vec()).await?;
     stored.extend(by_id(resolved));
 
-    let mut changes = Vec::new();
+    let mut transitions = Vec::new();
     let mut unclaimed: BTreeMap<_, _> = stored.iter().collect();
-    for (id, outcome, concern) in &concerns {
-        let evidence = evidence(id, outcome, concern);
-        let change = match unclaimed.remove(id) {
-            Some(row) => lifecycle::follow(&row.alert, evidence, now),
-            None => lifecycle::fire(evidence, now),
+    for (id, scoring, concern) in &concerns {
+        let assessment = assessment(id, scoring, concern);
+        let transition = match unclaimed.remove(id) {
+            Some(row) => lifecycle::follow(&row.alert, assessment, now),
+            None => lifecycle::fire(assessment, now),
         };
-        changes.extend(change.map(|change| (Some(outcome.session), change)));
+        transitions.extend(transition.map(|transition| (Some(scoring.session), transition)));
     }
-    let outcome_of = |row: &AlertRow| row.session.and_then(|session| affected.get(&session));
+    let scoring_of = |row: &AlertRow| row.session.and_then(|session| affected.get(&session));
     for row in unclaimed.into_values() {
-        if outcome_of(row).is_some_and(|outcome| is_in_view(&row.alert, outcome)) {
-            let change = lifecycle::resolve(row.alert.clone(), Resolution::Vanished, now);
-            changes.push((row.session, change));
+        if scoring_of(row).is_some_and(|scoring| is_in_view(&row.alert, scoring)) {
+            let transition = lifecycle::resolve(row.alert.clone(), Resolution::Vanished, now);
+            transitions.push((row.session, transition));
         }
     }
-    let mut recorded = Changes::default();
-    stored.extend(by_id(recorded.record(service, tx, changes, now).await?));
+    let mut recorded = Recorded::default();
+    stored.extend(by_id(recorded.record(service, tx, transitions, now).await?));
 
     // This is a second step, so that damage which arrives with the end is still told.
     let expired = stored
         .into_values()
-        .filter(|row| row.alert.is_open() && outcome_of(row).is_some_and(|it| it.overview.ended))
+        .filter(|row| {
+            row.alert.is_open() && scoring_of(row).is_some_and(|it| it.update.overview.ended)
+        })
         .map(|row| (row.session, lifecycle::resolve(row.alert, Resolution::Expired, now)));
     recorded.record(service, tx, expired.collect(), now).await?;
     Ok(recorded)
@@ -65,20 +78,20 @@ fn by_id(rows: Vec<AlertRow>) -> BTreeMap<String, AlertRow> {
     rows.into_iter().map(|row| (row.alert.id.clone(), row)).collect()
 }
 
-fn alert_id(outcome: &Outcome, concern: &Concern) -> String {
-    let key = &outcome.overview.key;
+fn alert_id(scoring: &Scoring<'_>, concern: &Concern) -> String {
+    let key = &scoring.update.overview.key;
     lifecycle::alert_id(&["session", &key.agent, &key.session, &concern.subject.to_string()])
 }
 
-/// Whether the outcome's concerns would include the alert's, if it still had one.
-fn is_in_view(alert: &Alert, outcome: &Outcome) -> bool {
-    outcome.concerns.is_some()
-        && alert.generation.is_none_or(|generation| generation >= outcome.first_generation)
+/// Whether the concerns would include the alert's, if it still had one.
+fn is_in_view(alert: &Alert, scoring: &Scoring<'_>) -> bool {
+    let Some(concerns) = &scoring.update.concerns else { return false };
+    alert.generation.is_none_or(|generation| concerns.reach.includes(generation))
 }
 
-fn evidence<'a>(id: &'a str, outcome: &'a Outcome, concern: &'a Concern) -> Evidence<'a> {
-    let overview = &outcome.overview;
-    Evidence {
+fn assessment<'a>(id: &'a str, scoring: &'a Scoring<'_>, concern: &'a Concern) -> Assessment<'a> {
+    let overview = &scoring.update.overview;
+    Assessment {
         id,
         agent: &overview.key.agent,
         session: Some(&overview.key.session),
@@ -89,6 +102,6 @@ fn evidence<'a>(id: &'a str, outcome: &'a Outcome, concern: &'a Concern) -> Evid
         version: concern.version.as_deref(),
         findings: &concern.findings,
         recommendation: &overview.recommendation,
-        is_live: concern.notify && outcome.may_notify,
+        is_live: concern.notify && scoring.may_notify,
     }
 }

@@ -8,7 +8,7 @@ use seamwatch_model::alert::{Notice, NoticeType, Resolution};
 use seamwatch_model::finding::{FindingKind, Severity};
 use seamwatch_model::time::Timestamp;
 
-use super::lifecycle::{Change, Step};
+use super::lifecycle::{Transition, TransitionKind};
 use super::{random_id, routing};
 use crate::config::alerting::ReceiverKind;
 use crate::service::{Result, Service};
@@ -18,34 +18,35 @@ use crate::store::{SessionId, Tx};
 /// The changes of one transaction, and what is left to do once it has committed.
 #[must_use]
 #[derive(Default)]
-pub struct Changes {
+pub struct Recorded {
     raised: Vec<(FindingKind, Severity)>,
     resolved: Vec<Resolution>,
     has_queued: bool,
 }
 
-impl Changes {
+impl Recorded {
     /// Stores changes to distinct alerts, and returns the alerts as stored.
     pub(super) async fn record(
         &mut self,
         service: &Service,
         tx: &mut Tx,
-        changes: Vec<(Option<SessionId>, Change)>,
+        transitions: Vec<(Option<SessionId>, Transition)>,
         now: Timestamp,
     ) -> Result<Vec<AlertRow>> {
-        let may_be_silenced = changes.iter().any(|(_, change)| {
-            matches!(change.step, Step::Fired | Step::Updated) && !change.alert.quiet
+        let may_be_silenced = transitions.iter().any(|(_, transition)| {
+            matches!(transition.kind, TransitionKind::Fired | TransitionKind::Updated)
+                && !transition.alert.quiet
         });
         let silences = if may_be_silenced { tx.silences_ending_after(now).await? } else { vec![] };
 
         let (mut rows, mut notices) = (Vec::new(), Vec::new());
-        for (session, mut change) in changes {
-            let told = routing::route(&mut change, &service.alerting.receivers, &silences);
-            let Change { alert, step, former_severity } = change;
-            match step {
-                Step::Fired => self.raised.push((alert.kind, alert.severity)),
-                Step::Resolved => self.resolved.extend(alert.resolution),
-                Step::Updated | Step::Amended => {}
+        for (session, mut transition) in transitions {
+            let told = routing::route(&mut transition, &service.alerting.receivers, &silences);
+            let Transition { alert, kind, former_severity } = transition;
+            match kind {
+                TransitionKind::Fired => self.raised.push((alert.kind, alert.severity)),
+                TransitionKind::Resolved => self.resolved.extend(alert.resolution),
+                TransitionKind::Updated | TransitionKind::Amended => {}
             }
             for (receiver, r#type) in told {
                 let former_severity = former_severity.filter(|_| r#type == NoticeType::Updated);
@@ -77,11 +78,11 @@ impl Changes {
 pub async fn commit(
     service: &Service,
     mut tx: Tx,
-    changes: Vec<(Option<SessionId>, Change)>,
+    transitions: Vec<(Option<SessionId>, Transition)>,
     now: Timestamp,
 ) -> Result<Vec<AlertRow>> {
-    let mut recorded = Changes::default();
-    let rows = recorded.record(service, &mut tx, changes, now).await?;
+    let mut recorded = Recorded::default();
+    let rows = recorded.record(service, &mut tx, transitions, now).await?;
     tx.commit().await?;
     recorded.announce(service);
     Ok(rows)

@@ -3,22 +3,22 @@
 use seamwatch_model::alert::{Alert, AlertState, NoticeType, Silence};
 use seamwatch_model::time::Timestamp;
 
-use super::lifecycle::{Change, Step};
+use super::lifecycle::{Transition, TransitionKind};
 use crate::config::alerting::{AlertsConfig, ReceiverConfig};
 use crate::store::alerts::Traffic;
 
 /// Decides which receivers are told what, and notes that on the alert.
 pub fn route(
-    change: &mut Change,
+    transition: &mut Transition,
     receivers: &[ReceiverConfig],
     silences: &[Silence],
 ) -> Vec<(String, NoticeType)> {
-    let alert = &mut change.alert;
-    if change.step == Step::Amended || alert.quiet {
+    let alert = &mut transition.alert;
+    if transition.kind == TransitionKind::Amended || alert.quiet {
         return Vec::new();
     }
     let follow_up = |r#type| alert.notified.iter().map(move |name| (name.clone(), r#type));
-    if change.step == Step::Resolved {
+    if transition.kind == TransitionKind::Resolved {
         // No silence holds this back, or an incident would stay open for good.
         alert.silenced_by = None;
         return follow_up(NoticeType::Resolved).collect();

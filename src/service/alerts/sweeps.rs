@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use seamwatch_model::alert::{Alert, DeliveryState, Resolution};
 
-use super::lifecycle::{self, Change, Step};
+use super::lifecycle::{self, Transition, TransitionKind};
 use super::record;
 use crate::metrics::DeliveryOutcome;
 use crate::service::{Result, Service};
@@ -23,19 +23,20 @@ pub async fn expire_idle(service: Service) -> Result<()> {
 /// Routes the alerts whose silence has ended as if they had just changed.
 pub async fn release_silenced(service: Service) -> Result<()> {
     let uncovered = Overdue::SilenceOverBy(service.clock.now());
-    sweep(&service, uncovered, |alert| Change::new(Step::Updated, alert)).await
+    sweep(&service, uncovered, |alert| Transition::new(TransitionKind::Updated, alert)).await
 }
 
 async fn sweep(
     service: &Service,
     overdue: Overdue,
-    change: impl Fn(Alert) -> Change,
+    transition: impl Fn(Alert) -> Transition,
 ) -> Result<()> {
     while service.store.has_overdue_alerts(overdue).await? {
         let mut tx = service.store.begin().await?;
         let rows = tx.lock_overdue_alerts(overdue).await?;
-        let changes = rows.into_iter().map(|row| (row.session, change(row.alert))).collect();
-        if record::commit(service, tx, changes, service.clock.now()).await?.len() < SWEEP_STEP {
+        let transitions =
+            rows.into_iter().map(|row| (row.session, transition(row.alert))).collect();
+        if record::commit(service, tx, transitions, service.clock.now()).await?.len() < SWEEP_STEP {
             break;
         }
     }

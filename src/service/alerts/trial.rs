@@ -6,7 +6,7 @@ use seamwatch_model::recommendation::Recommendation;
 use seamwatch_model::time::Timestamp;
 use serde_json::json;
 
-use super::lifecycle::{self, Evidence};
+use super::lifecycle::{self, Assessment};
 use super::random_id;
 use crate::config::Config;
 use crate::config::alerting::ReceiverConfig;
@@ -49,7 +49,7 @@ fn test_alert(now: Timestamp) -> Alert {
         timestamp: now,
         position: 1,
     };
-    let evidence = Evidence {
+    let assessment = Assessment {
         id: &random_id("al"),
         agent: "seamwatch",
         session: Some("test"),
@@ -59,6 +59,6 @@ fn test_alert(now: Timestamp) -> Alert {
         recommendation: &Recommendation::default(),
         is_live: true,
     };
-    let fired = lifecycle::fire(evidence, now).expect("the finding above stands");
+    let fired = lifecycle::fire(assessment, now).expect("the finding above stands");
     Alert { title: "Test alert from seamwatch".to_owned(), ..fired.alert }
 }

@@ -1,12 +1,15 @@
 //! What one scoring worker has yet to do.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::mem;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use itertools::Itertools;
 use seamwatch_model::log::Entry;
 use tokio::sync::{Notify, oneshot};
 
+use super::state::State;
 use crate::store::SessionId;
 
 /// Once this much is held, further entries are dropped and later read back from the log.
@@ -15,21 +18,53 @@ const ROUND_SESSIONS: usize = 128;
 /// How long work that nobody waits for may gather, since each round costs a commit.
 const LINGER: Duration = Duration::from_millis(100);
 
-/// The work on one session.
+/// The work on one session. Dropping it tells those who wait that scoring failed.
 #[derive(Default)]
 pub struct Job {
     /// Newly committed entries, by commit and in the order of arrival. There may be gaps.
-    pub entries: Vec<Vec<Entry>>,
+    entries: Vec<Vec<Entry>>,
     bytes: usize,
-    pub waiters: Vec<Waiter>,
+    waiters: Vec<Waiter<()>>,
+    readers: Vec<Waiter<Arc<State>>>,
     /// Try the session even if it is set aside.
     pub retry: bool,
 }
 
-/// Dropping it tells the caller that scoring failed.
-pub struct Waiter {
-    pub number: u64,
-    pub reply: oneshot::Sender<()>,
+/// Wants an answer once the event of this number is scored.
+struct Waiter<T> {
+    number: u64,
+    reply: oneshot::Sender<T>,
+}
+
+impl Job {
+    /// The entries that were handed over, and their size.
+    pub fn take_entries(&mut self) -> (Vec<Entry>, usize) {
+        (mem::take(&mut self.entries).into_iter().concat(), mem::take(&mut self.bytes))
+    }
+
+    pub fn has_readers(&self) -> bool {
+        !self.readers.is_empty()
+    }
+
+    pub fn answer_waiters(&mut self, scored: u64) {
+        answer(&mut self.waiters, scored, &());
+    }
+
+    pub fn answer_readers(&mut self, state: &Arc<State>) {
+        answer(&mut self.readers, state.head.events, state);
+    }
+
+    fn is_awaited(&self) -> bool {
+        !self.waiters.is_empty() || self.has_readers()
+    }
+}
+
+fn answer<T: Clone>(waiters: &mut Vec<Waiter<T>>, scored: u64, answer: &T) {
+    let is_over = |waiter: &mut Waiter<T>| waiter.number <= scored || waiter.reply.is_closed();
+    for waiter in waiters.extract_if(.., is_over) {
+        // A caller that has gone away needs no answer.
+        let _ = waiter.reply.send(answer.clone());
+    }
 }
 
 #[derive(Default)]
@@ -42,76 +77,51 @@ pub struct Inbox {
 #[derive(Default)]
 struct Pending {
     jobs: BTreeMap<SessionId, Job>,
-    /// Oldest first. It may name a session whose job was taken early.
+    /// Oldest first. Either queue may name a session whose job was taken from the other.
     order: VecDeque<SessionId>,
     awaited: VecDeque<SessionId>,
     bytes: usize,
 }
 
 impl Pending {
-    fn job(&mut self, session: SessionId) -> &mut Job {
-        self.jobs.entry(session).or_insert_with(|| {
-            self.order.push_back(session);
-            Job::default()
-        })
-    }
-
     fn is_urgent(&self) -> bool {
         !self.awaited.is_empty() || self.jobs.len() >= ROUND_SESSIONS || self.bytes > HELD_BYTES / 4
-    }
-
-    /// Awaited sessions go first, but leave half of a round to the others so that none starves.
-    fn take_round(&mut self) -> BTreeMap<SessionId, Job> {
-        let mut round = BTreeMap::new();
-        for (queue, size) in
-            [(&mut self.awaited, ROUND_SESSIONS / 2), (&mut self.order, ROUND_SESSIONS)]
-        {
-            while round.len() < size
-                && let Some(session) = queue.pop_front()
-            {
-                round.extend(self.jobs.remove_entry(&session));
-            }
-        }
-        self.bytes -= round.values().map(|job| job.bytes).sum::<usize>();
-        round
     }
 }
 
 impl Inbox {
     pub fn offer(&self, session: SessionId, entries: Vec<Entry>, bytes: usize) {
-        self.change(|pending| {
-            // One request is always taken whole, since it is in memory already.
-            let fits = pending.bytes <= HELD_BYTES;
-            let job = pending.job(session);
-            if fits {
-                job.entries.push(entries);
-                job.bytes += bytes;
-                pending.bytes += bytes;
-            }
-        });
+        // One request is always taken whole, since it is in memory already.
+        let fits = self.lock().bytes <= HELD_BYTES;
+        let job = Job { entries: vec![entries], bytes, ..Job::default() };
+        self.add(session, if fits { job } else { Job::default() });
     }
 
     pub fn retry(&self, session: SessionId) {
-        self.change(|pending| pending.job(session).retry = true);
+        self.add(session, Job { retry: true, ..Job::default() });
     }
 
     pub fn wait_for(&self, session: SessionId, number: u64) -> oneshot::Receiver<()> {
         let (reply, answer) = oneshot::channel();
-        self.requeue(session, vec![Waiter { number, reply }]);
+        self.add(session, Job { waiters: vec![Waiter { number, reply }], ..Job::default() });
         answer
     }
 
-    pub fn requeue(&self, session: SessionId, waiters: Vec<Waiter>) {
-        self.change(|pending| {
-            if !waiters.is_empty() {
-                pending.awaited.push_back(session);
-            }
-            pending.job(session).waiters.extend(waiters);
-        });
+    pub fn read_at(&self, session: SessionId, number: u64) -> oneshot::Receiver<Arc<State>> {
+        let (reply, answer) = oneshot::channel();
+        self.add(session, Job { readers: vec![Waiter { number, reply }], ..Job::default() });
+        answer
+    }
+
+    /// Takes back a job that is not done. Its entries will be read from the log.
+    pub fn put_back(&self, session: SessionId, mut job: Job) {
+        job.waiters.retain(|waiter| !waiter.reply.is_closed());
+        job.readers.retain(|reader| !reader.reply.is_closed());
+        self.add(session, Job { waiters: job.waiters, readers: job.readers, ..Job::default() });
     }
 
     /// Waits for work. With `linger`, work that is not urgent is left to gather for a moment.
-    pub async fn next_round(&self, linger: bool) -> BTreeMap<SessionId, Job> {
+    pub async fn gather(&self, linger: bool) {
         while self.lock().jobs.is_empty() {
             self.any.notified().await;
         }
@@ -121,12 +131,45 @@ impl Inbox {
             }
         };
         let _ = tokio::time::timeout(LINGER, urgent).await;
-        self.lock().take_round()
     }
 
-    fn change(&self, change: impl FnOnce(&mut Pending)) {
-        let mut pending = self.lock();
-        change(&mut pending);
+    /// Awaited sessions go first, but leave half of a round to the others so that none starves.
+    pub fn take_round(&self, is_busy: impl Fn(SessionId) -> bool) -> BTreeMap<SessionId, Job> {
+        let Pending { jobs, order, awaited, bytes } = &mut *self.lock();
+        let mut round = BTreeMap::new();
+        for (queue, size) in [(awaited, ROUND_SESSIONS / 2), (order, ROUND_SESSIONS)] {
+            let mut busy = Vec::new();
+            while round.len() < size
+                && let Some(session) = queue.pop_front()
+            {
+                if is_busy(session) {
+                    busy.push(session);
+                } else {
+                    round.extend(jobs.remove_entry(&session));
+                }
+            }
+            queue.extend(busy.into_iter().unique());
+        }
+        *bytes -= round.values().map(|job| job.bytes).sum::<usize>();
+        round
+    }
+
+    fn add(&self, session: SessionId, more: Job) {
+        let pending = &mut *self.lock();
+        if more.is_awaited() {
+            pending.awaited.push_back(session);
+        }
+        pending.bytes += more.bytes;
+        let job = pending.jobs.entry(session).or_insert_with(|| {
+            pending.order.push_back(session);
+            Job::default()
+        });
+        job.entries.extend(more.entries);
+        job.bytes += more.bytes;
+        job.waiters.extend(more.waiters);
+        job.readers.extend(more.readers);
+        job.retry |= more.retry;
+
         self.any.notify_one();
         if pending.is_urgent() {
             self.urgent.notify_one();

@@ -1,165 +1,224 @@
 //! One scoring worker: it takes a round of sessions, analyses each, and commits them together.
+//!
+//! Work that outlasts its round is paused and goes on in later ones, so that a long replay holds
+//! up nobody else.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::time::Duration;
-use std::{mem, slice};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::mem;
+use std::time::{Duration, Instant};
 
 use itertools::Itertools;
-use seamwatch_model::log::Entry;
 use tokio_util::sync::CancellationToken;
 
-use super::commit::{Outcome, commit};
-use super::inbox::Job;
-use super::state::{State, StateCache};
-use super::{contained, replay};
+use super::cache::{Active, Cache};
+use super::commit::{Scored, commit};
+use super::contained;
+use super::inbox::{Inbox, Job};
+use super::work::Work;
 use crate::service::{Result, Service, ServiceError};
 use crate::store::{SessionId, SessionRow};
 
+const ROUND_TIME: Duration = Duration::from_millis(100);
+/// Each session gets this long, even in a round that has used up its time.
+const SHORTEST_TURN: Duration = Duration::from_millis(5);
+/// Paused work holds its state outside the cache, so with this much no more is taken on.
+const MOST_PAUSED: usize = 32;
 /// With this many events still to score, the next round starts at once.
 const LONG_BACKLOG: u64 = 1_000;
-/// A session that keeps falling out of the cache is saved sooner, which shortens its replays.
-const SAVE_AFTER_REPLAYING: u64 = 100;
 const PAUSE_AFTER_FAILURE: Duration = Duration::from_millis(500);
 const RETRY_SET_ASIDE_AFTER: Duration = Duration::from_mins(5);
 
 pub async fn run(service: Service, index: usize, stop: CancellationToken) {
-    let budget =
-        service.config.scoring.cache_mib.saturating_mul(1 << 20) / service.scorer.inboxes.len();
-    let inbox = &service.scorer.inboxes[index];
-    let mut lane = Lane { service: &service, cache: StateCache::new(budget) };
-    let mut behind = false;
-    while let Some(mut jobs) = stop.run_until_cancelled(inbox.next_round(!behind)).await {
-        behind = match lane.round(&mut jobs).await {
-            Ok(behind) => behind,
-            Err(error) => {
-                tracing::warn!(%error, "scoring failed and will be tried again");
-                stop.run_until_cancelled(tokio::time::sleep(PAUSE_AFTER_FAILURE)).await;
-                false
-            }
-        };
-        for (session, mut job) in jobs {
-            job.waiters.retain(|waiter| !waiter.reply.is_closed());
-            inbox.requeue(session, job.waiters);
+    let inboxes = &service.scorer.inboxes;
+    let budget = service.config.scoring.cache_mib.saturating_mul(1 << 20);
+    let mut lane = Lane {
+        service: &service,
+        inbox: &inboxes[index],
+        cache: Cache::new(budget, inboxes.len()),
+        paused: VecDeque::new(),
+        is_behind: false,
+        failure: None,
+    };
+    while let Some(jobs) = stop.run_until_cancelled(lane.next_jobs()).await {
+        lane.round(jobs).await;
+        if let Some(error) = lane.failure.take() {
+            tracing::warn!(%error, "scoring failed and will be tried again");
+            stop.run_until_cancelled(tokio::time::sleep(PAUSE_AFTER_FAILURE)).await;
         }
     }
 }
 
 struct Lane<'a> {
     service: &'a Service,
-    cache: StateCache,
+    inbox: &'a Inbox,
+    cache: Cache,
+    paused: VecDeque<(Task, Work)>,
+    is_behind: bool,
+    /// An error of this round that is no one session's fault.
+    failure: Option<ServiceError>,
 }
 
-type Jobs = BTreeMap<SessionId, Job>;
+/// A job, and its session as the job found it.
+struct Task {
+    job: Job,
+    row: SessionRow,
+}
+
+struct Finished {
+    task: Task,
+    active: Active,
+    scored: Option<Scored>,
+}
 
 impl Lane<'_> {
-    /// Leaves in `jobs` whatever is not finished, and says whether a long backlog remains.
-    async fn round(&mut self, jobs: &mut Jobs) -> Result<bool> {
-        let rows = self.service.store.session_rows(&jobs.keys().copied().collect_vec()).await?;
-        let mut rows: BTreeMap<_, _> = rows.into_iter().map(|row| (row.id, row)).collect();
-        jobs.retain(|id, job| rows.get(id).is_some_and(|row| row.failure.is_none() || job.retry));
-        rows.retain(|id, _| jobs.contains_key(id));
+    async fn next_jobs(&mut self) -> BTreeMap<SessionId, Job> {
+        if self.paused.len() >= MOST_PAUSED {
+            return BTreeMap::new();
+        }
+        if self.paused.is_empty() {
+            self.inbox.gather(!mem::take(&mut self.is_behind)).await;
+        }
+        self.inbox.take_round(|session| self.paused.iter().any(|(task, _)| task.row.id == session))
+    }
 
-        let (mut outcomes, mut states) = (Vec::new(), Vec::new());
-        for row in rows.values().filter(|row| row.cursor.scored < row.head.events) {
-            let handed =
-                jobs.get_mut(&row.id).map(|job| mem::take(&mut job.entries).into_iter().concat());
-            // A panic costs only the session's state, which is out of the cache meanwhile.
-            match contained(self.analyse(row, handed.unwrap_or_default())).await {
-                Ok((outcome, state)) => {
-                    outcomes.push(outcome);
-                    states.push(state);
+    async fn round(&mut self, jobs: BTreeMap<SessionId, Job>) {
+        let deadline = Instant::now() + ROUND_TIME;
+        let resumed = self.paused.pop_front();
+
+        let mut finished = Vec::new();
+        for mut task in self.tasks(jobs).await {
+            let active = self.cache.take(&task.row);
+            let (handed, bytes) = task.job.take_entries();
+            match contained(Work::begin(self.service, &task.row, active, handed, bytes)).await {
+                Ok(work) => finished.extend(self.advance(task, work, deadline).await),
+                Err(error) => self.fail(task, error).await,
+            }
+        }
+        self.store(finished).await;
+
+        if let Some((task, work)) = resumed {
+            let finished = self.advance(task, work, deadline).await;
+            self.store(Vec::from_iter(finished)).await;
+        }
+    }
+
+    /// The jobs that call for analysis. The others are answered or dropped here.
+    async fn tasks(&mut self, mut jobs: BTreeMap<SessionId, Job>) -> Vec<Task> {
+        let ids = jobs.keys().copied().collect_vec();
+        let rows = match self.service.store.session_rows(&ids).await {
+            Ok(rows) => rows,
+            Err(error) => {
+                self.failure = Some(error.into());
+                jobs.into_iter().for_each(|(session, job)| self.inbox.put_back(session, job));
+                return Vec::new();
+            }
+        };
+        let mut tasks = Vec::new();
+        for row in rows {
+            let Some(mut job) = jobs.remove(&row.id) else { continue };
+            if row.failure.is_none() || job.retry {
+                job.answer_waiters(row.cursor.scored);
+                if row.is_due() || job.has_readers() {
+                    tasks.push(Task { job, row });
                 }
-                Err(error) => self.set_aside(row, error, jobs).await?,
             }
         }
-
-        let stored = self.store(&outcomes, &rows, jobs).await?;
-        for (Outcome { session, overview, .. }, mut state) in outcomes.into_iter().zip(states) {
-            if stored.contains(&session) {
-                rows.entry(session).and_modify(|row| row.cursor.scored = state.head.events);
-                state.stored_overview = Some(overview);
-                self.cache.put(session, state);
-            }
-        }
-        Ok(finish(jobs, &rows))
+        tasks
     }
 
-    async fn analyse(&mut self, row: &SessionRow, handed: Vec<Entry>) -> Result<(Outcome, State)> {
-        let mut cached = self.cache.take(row);
-        let current = cached.as_mut().filter(|state| state.head.events == row.cursor.scored);
-        let replaces = current.and_then(|state| state.stored_overview.take());
-        let progress = replay::advance(self.service, row, cached, handed).await?;
-        let mut outcome = Outcome::new(row, &progress);
-        outcome.replaces = replaces;
-        let mut state = progress.state;
-        state.analyzer.mark_saved();
-        if state.is_due_to_be_saved() || progress.replayed >= SAVE_AFTER_REPLAYING {
-            outcome.state = Some(state.save()?);
-        }
-        Ok((outcome, state))
-    }
-
-    /// Commits the outcomes together or, if one of them is at fault, each by itself.
-    async fn store(
-        &self,
-        outcomes: &[Outcome],
-        rows: &BTreeMap<SessionId, SessionRow>,
-        jobs: &mut Jobs,
-    ) -> Result<BTreeSet<SessionId>> {
-        let mut stored = BTreeSet::new();
-        if outcomes.is_empty() {
-            return Ok(stored);
-        }
-        match commit(self.service, outcomes).await {
-            Err(error) if !error.is_passing() => {}
-            together => return together,
-        }
-        for outcome in outcomes {
-            match commit(self.service, slice::from_ref(outcome)).await {
-                Ok(one) => stored.extend(one),
-                Err(error) => self.set_aside(&rows[&outcome.session], error, jobs).await?,
+    async fn advance(&mut self, task: Task, mut work: Work, deadline: Instant) -> Option<Finished> {
+        let deadline = deadline.max(Instant::now() + SHORTEST_TURN);
+        // A panic costs only the session's state, which is out of the cache meanwhile.
+        let ended = match contained(work.run(self.service, &task.row, deadline)).await {
+            Ok(true) => contained(work.finish(self.service, &task.row)).await,
+            Ok(false) => {
+                self.paused.push_back((task, work));
+                return None;
+            }
+            Err(error) => Err(error),
+        };
+        match ended {
+            Ok((active, scored)) => Some(Finished { task, active, scored }),
+            Err(error) => {
+                self.fail(task, error).await;
+                None
             }
         }
-        Ok(stored)
+    }
+
+    /// Commits the sessions together or, if one of them is at fault, each by itself.
+    async fn store(&mut self, finished: Vec<Finished>) {
+        match self.commit(&finished).await {
+            Ok(stored) => finished.into_iter().for_each(|one| self.conclude(one, &stored)),
+            Err(error) if error.is_passing() => {
+                self.failure = Some(error);
+                finished.into_iter().for_each(|one| self.put_back(one.task));
+            }
+            Err(_) => {
+                for one in finished {
+                    match self.commit(std::slice::from_ref(&one)).await {
+                        Ok(stored) => self.conclude(one, &stored),
+                        Err(error) => self.fail(one.task, error).await,
+                    }
+                }
+            }
+        }
+    }
+
+    /// If this commit is undone, so is the cursor's move, and the same results and alerts are found
+    /// again. No delivery has gone out by then, since each is claimed in a commit that syncs.
+    async fn commit(&self, finished: &[Finished]) -> Result<BTreeSet<SessionId>> {
+        let sessions = finished.iter().filter_map(|one| one.scored.as_ref()).collect_vec();
+        if sessions.is_empty() {
+            return Ok(BTreeSet::new());
+        }
+        commit(self.service, self.service.store.begin_unsynced().await?, &sessions).await
+    }
+
+    fn conclude(&mut self, finished: Finished, stored: &BTreeSet<SessionId>) {
+        let Finished { mut task, active, scored } = finished;
+        let session = task.row.id;
+        if scored.is_some() && !stored.contains(&session) {
+            return self.put_back(task);
+        }
+        let reached = active.state.head.events;
+        task.job.answer_waiters(reached);
+        task.job.answer_readers(&active.state);
+        self.cache.put(session, active);
+
+        if reached < task.row.head.events {
+            self.is_behind |= task.row.head.events >= reached + LONG_BACKLOG;
+            self.put_back(task);
+        }
+    }
+
+    fn put_back(&self, task: Task) {
+        self.inbox.put_back(task.row.id, task.job);
     }
 
     /// Takes a session out of the way of the others, unless its error is one that they all share.
-    async fn set_aside(
-        &self,
-        row: &SessionRow,
-        error: ServiceError,
-        jobs: &mut Jobs,
-    ) -> Result<()> {
+    async fn fail(&mut self, task: Task, error: ServiceError) {
         if error.is_passing() {
-            return Err(error);
+            self.failure = Some(error);
+            return self.put_back(task);
         }
+        let row = &task.row;
         tracing::error!(session = ?row.key, %error, "a session's scoring failed, so it is set aside");
-        jobs.remove(&row.id);
-        let service = self.service;
-        let mut tx = service.store.begin().await?;
-        let locked = tx.lock_sessions(&[row.id]).await?;
-        if locked.first().is_some_and(|now| now.cursor == row.cursor) {
-            let retry_at = service.clock.now() + RETRY_SET_ASIDE_AFTER;
-            tx.set_aside(row.id, &error.to_string(), retry_at).await?;
-            if row.cursor.scored == 0 {
-                tx.put_overviews(&[(row.id, &service.empty_overview(row))]).await?;
-            }
+        if let Err(error) = set_aside(self.service, row, &error).await {
+            self.failure = Some(error);
         }
-        Ok(tx.commit().await?)
     }
 }
 
-/// Answers the waiters whose events are scored and drops the jobs that are done. Says whether
-/// any job that remains is far behind.
-fn finish(jobs: &mut Jobs, rows: &BTreeMap<SessionId, SessionRow>) -> bool {
-    let mut behind = false;
-    jobs.retain(|id, job| {
-        let Some(row) = rows.get(id) else { return false };
-        for waiter in job.waiters.extract_if(.., |waiter| waiter.number <= row.cursor.scored) {
-            let _ = waiter.reply.send(());
+async fn set_aside(service: &Service, row: &SessionRow, error: &ServiceError) -> Result<()> {
+    let mut tx = service.store.begin().await?;
+    let locked = tx.lock_sessions(&[row.id]).await?;
+    if locked.first().is_some_and(|now| now.cursor == row.cursor && now.is_due()) {
+        let retry_at = service.clock.now() + RETRY_SET_ASIDE_AFTER;
+        tx.set_aside(row.id, &error.to_string(), retry_at).await?;
+        if row.cursor.scored == 0 {
+            tx.put_overview(row.id, &service.empty_overview(row)).await?;
         }
-        behind |= row.head.events >= row.cursor.scored + LONG_BACKLOG;
-        row.cursor.scored < row.head.events
-    });
-    behind
+    }
+    Ok(tx.commit().await?)
 }

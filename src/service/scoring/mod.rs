@@ -4,17 +4,19 @@
 //! waited too long, which is how it takes over from one that died. Nothing is locked while a
 //! session is analysed: results commit only if its cursor has not moved in the meantime.
 
+mod cache;
 mod commit;
 mod inbox;
 mod lane;
-mod replay;
+mod pass;
+mod rebuild;
 mod state;
 #[cfg(test)]
 mod tests;
+mod work;
 
 use std::num::NonZeroUsize;
 use std::panic::AssertUnwindSafe;
-use std::sync::Arc;
 use std::thread::available_parallelism;
 use std::time::Duration;
 
@@ -23,33 +25,32 @@ use seamwatch_analysis::Analyzer;
 use seamwatch_model::event::SessionKey;
 use seamwatch_model::log::Entry;
 use seamwatch_model::settings::Settings;
-use tokio::sync::Semaphore;
-use tokio::time::{Instant, timeout_at};
+use tokio::task::spawn_blocking;
+use tokio::time::{Instant, timeout, timeout_at};
 
-pub use self::commit::Outcome;
 use self::inbox::Inbox;
 use super::{Result, Service, ServiceError, Workers};
-use crate::store::{SessionId, SessionRow};
+use crate::store::SessionId;
 
 /// A session that has been due this long is taken to have no replica looking after it.
 const TAKEOVER_AFTER: Duration = Duration::from_secs(2);
 const SWEEP_EVERY: Duration = Duration::from_secs(1);
 const SWEEP_SESSIONS: usize = 2_000;
+/// How long a reader waits for a state that has to be rebuilt.
+const READ_PATIENCE: Duration = Duration::from_secs(60);
 /// One writer cannot feed more.
 const MOST_LANES: usize = 4;
 
 /// The queues of the scoring workers. A session always goes to the same one.
 pub(super) struct Lanes {
     inboxes: Vec<Inbox>,
-    /// Bounds the replays that readers ask for, each of which takes a thread and a state.
-    replays: Semaphore,
 }
 
 impl Lanes {
     pub fn new() -> Self {
         let count = available_parallelism().map_or(1, NonZeroUsize::get).min(MOST_LANES);
         let inboxes = (0..count).map(|_| Inbox::default()).collect();
-        Self { inboxes, replays: Semaphore::new(2 * count) }
+        Self { inboxes }
     }
 
     fn inbox(&self, session: SessionId) -> &Inbox {
@@ -104,33 +105,20 @@ async fn contained<T>(analysis: impl Future<Output = Result<T>>) -> Result<T> {
 }
 
 impl Service {
-    /// The session's analysis as of its latest event, for answers that are not stored.
-    pub async fn analyzer(&self, key: &SessionKey) -> Result<(Analyzer, Arc<Settings>)> {
-        let _turn = self.scorer.replays.acquire().await;
+    /// Answers from the session's live analysis, as of its latest event, what is not stored.
+    pub(super) async fn read_analysis<T: Send + 'static>(
+        &self,
+        key: &SessionKey,
+        read: impl FnOnce(&Analyzer, &Settings) -> T + Send + 'static,
+    ) -> Result<T> {
         let row = self.session_row(key).await?;
-        let state = contained(replay::to_head(self, &row, None)).await?.state;
-        Ok((state.analyzer, state.profile.settings))
-    }
-
-    /// Rebuilds the session's results from its log under today's settings, and notifies nobody.
-    pub async fn rescore(&self, key: &SessionKey) -> Result<()> {
-        // A running server may move the cursor while the log is replayed.
-        for _ in 0..5 {
-            let row = self.session_row(key).await?;
-            let profile = self.current_profile(&row).await?;
-            let progress = contained(replay::from_start(self, &row, profile)).await?;
-            let outcome = Outcome::rescored(&row, &progress);
-            if commit::commit(self, &[outcome]).await?.contains(&row.id) {
-                return Ok(());
-            }
-        }
-        Err(ServiceError::Conflict(format!("{key} is too busy to be rescored; try again")))
-    }
-
-    /// What the stored results would be if they were rebuilt now under the session's own settings.
-    pub async fn recompute(&self, row: &SessionRow) -> Result<Outcome> {
-        let profile = self.profile_of(row).await?;
-        let progress = contained(replay::from_start(self, row, profile)).await?;
-        Ok(Outcome::rescored(row, &progress))
+        let state = self.scorer.inbox(row.id).read_at(row.id, row.head.events);
+        let state = timeout(READ_PATIENCE, state).await.or(Err(ServiceError::Overloaded))?;
+        let Ok(state) = state else {
+            let failure = self.session_row(key).await?.failure;
+            let cause = failure.as_deref().unwrap_or("its log cannot be analysed");
+            return Err(ServiceError::Internal(format!("the session is not scored: {cause}")));
+        };
+        Ok(spawn_blocking(move || read(&state.analyzer, &state.profile.settings)).await?)
     }
 }

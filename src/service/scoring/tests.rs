@@ -1,6 +1,6 @@
 //! However events reach the service, its stored results are those of one pass over them in order.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
@@ -16,6 +16,7 @@ use seamwatch_sources::events::Batch;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+use super::pass::{Pass, Starts};
 use crate::config::Config;
 use crate::service::ingest::{Acknowledgement, IngestOptions};
 use crate::service::{Clock, Service, Workers};
@@ -221,4 +222,72 @@ async fn a_session_keeps_its_settings_until_it_is_rescored() {
     new.service.rescore(&key()).await.unwrap();
     old.send(&events[2..], true).await;
     assert_eq!(observations().await, ["observed"; 3]);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn events_that_follow_one_from_the_future_are_placed_before_it() {
+    let (replica, _folder) = Replica::fresh().await;
+    let events = long_session(1_500, 100);
+    let (ahead, rest) = events.split_last().unwrap();
+    replica.send(std::slice::from_ref(ahead), true).await;
+    for request in rest[..1_200].chunks(150) {
+        replica.send(request, true).await;
+    }
+
+    // As after a restart, this goes on from what was saved.
+    let service = &replica.service;
+    let row = service.session_row(&key()).await.unwrap();
+    let profile = service.profile_of(&row).await.unwrap();
+    let starts = Starts { trust_saved: true, ..Starts::afresh(profile) };
+    let mut pass = Pass::replay(service, &row, starts, row.head.events).await.unwrap();
+    assert!(pass.state.head.events > 1_000);
+    assert_eq!(pass.state.passed_over, [1]);
+
+    // A pass that is paused at every event comes to the same end.
+    let long_ago = Instant::now();
+    while !pass.run(service, &row, Some(long_ago)).await.unwrap() {}
+    assert_eq!(
+        pass.state.analyzer.overview(&Settings::default()),
+        replica.results().await.overview
+    );
+
+    let restarted = Replica::on(&service.store, "");
+    for request in rest[1_200..].chunks(100) {
+        restarted.send(request, true).await;
+    }
+    assert_eq!(restarted.results().await, one_pass(&events));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_session_is_checked_and_rescored_while_its_events_keep_coming() {
+    let (server, _folder) = Replica::fresh().await;
+    let command = Replica::on(&server.service.store, "").service;
+    let events = long_session(1_400, 100);
+    let (past, live) = events.split_at(1_000);
+    server.send(past, true).await;
+
+    let upkeep = async {
+        let row = command.session_row(&key()).await.unwrap();
+        assert_eq!(command.check(row).await.unwrap(), None);
+        command.rescore(&key()).await.unwrap();
+    };
+    let traffic = async {
+        for request in live.chunks(4) {
+            server.send(request, true).await;
+        }
+    };
+    tokio::join!(upkeep, traffic);
+    assert_eq!(server.results().await, one_pass(&events));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn pins_are_read_from_the_live_state_or_else_from_a_rebuilt_one() {
+    let (replica, _folder) = Replica::fresh().await;
+    let events = stamped([json!({"type": "pin", "key": "tone", "text": "Write formally."})]);
+    replica.send(&events, false).await;
+
+    let pins = replica.service.pins(&key()).await.unwrap();
+    assert_eq!(pins[0].text, "Write formally.");
+    let restarted = Replica::on(&replica.service.store, "");
+    assert_eq!(restarted.service.pins(&key()).await.unwrap(), pins);
 }

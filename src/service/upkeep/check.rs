@@ -1,5 +1,8 @@
 //! Whether a session's stored results are what its log gives.
 
+use seamwatch_analysis::Analyzer;
+use seamwatch_model::boundary::Reach;
+
 use crate::service::{Result, Service};
 use crate::store::SessionRow;
 
@@ -14,9 +17,9 @@ impl Service {
             if problem.is_none() {
                 return Ok(None);
             }
-            // A mismatch means nothing if the results moved while they were compared.
-            match self.store.session_row(&row.key).await? {
-                Some(now) if now.cursor != row.cursor => row = now,
+            // A mismatch means nothing if the session was rescored or removed meanwhile.
+            match self.store.session_rows(&[row.id]).await?.pop() {
+                Some(now) if now.cursor.epoch != row.cursor.epoch => row = now,
                 Some(_) => return Ok(problem),
                 None => return Ok(None),
             }
@@ -34,15 +37,36 @@ impl Service {
         if row.cursor.scored == 0 {
             return Ok(None);
         }
-        let expected = self.recompute(row).await?;
-        let overview = self.store.overview(row.id).await?;
-        let part = if overview != Some(expected.overview) {
-            "overview does"
-        } else if self.store.boundaries_of(row.id).await? != expected.boundaries {
-            "boundaries do"
-        } else {
+        let part = self.differing_part(row).await?;
+        Ok(part.map(|part| {
+            format!("its {part} not match its log; `seamwatch rescore` rebuilds the results")
+        }))
+    }
+
+    /// The results are read at one moment and compared with the log as far as they then went, so
+    /// events that come meanwhile change nothing.
+    async fn differing_part(&self, row: &SessionRow) -> Result<Option<&'static str>> {
+        const OVERVIEW: Option<&str> = Some("overview does");
+        const BOUNDARIES: Option<&str> = Some("boundaries do");
+
+        let (overview, boundaries) = self.store.results(row.id, &Reach::ALL).await?;
+        let Some(mut then) = self.store.session_rows(&[row.id]).await?.pop() else {
             return Ok(None);
         };
-        Ok(Some(format!("its {part} not match its log; `seamwatch rescore` rebuilds the results")))
+        let possible = row.cursor.scored..=then.cursor.scored;
+        let Some(overview) = overview.filter(|overview| possible.contains(&overview.events)) else {
+            return Ok(OVERVIEW);
+        };
+        then.cursor.scored = overview.events;
+        let analyzer = self.recompute(&then).await?;
+
+        // What another release made of the log cannot be made again, so it only has to be whole.
+        if row.analysis != Analyzer::VERSION {
+            return Ok(BOUNDARIES.filter(|_| boundaries.len() as u64 != overview.generation));
+        }
+        if overview != analyzer.overview(&self.profile_of(row).await?.settings) {
+            return Ok(OVERVIEW);
+        }
+        Ok(BOUNDARIES.filter(|_| !analyzer.boundaries().eq(&boundaries)))
     }
 }

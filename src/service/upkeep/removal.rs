@@ -90,7 +90,7 @@ impl Service {
     }
 
     async fn bury(&self, tx: &mut Tx, row: SessionRow, reason: Removal) -> Result<()> {
-        let overview = tx.overviews(&[row.id]).await?.pop();
+        let overview = tx.overview(row.id).await?;
         let tombstone = Tombstone {
             key: row.key,
             reason,

@@ -67,10 +67,10 @@ impl Store {
             sql("SELECT agent, verdict, accounting, COUNT(*) FROM boundaries WHERE TRUE")
                 .visible_to(among)
                 .push(" GROUP BY agent, verdict, accounting");
-        let advised = sql("SELECT agent, action, COUNT(*) FROM summaries WHERE action <> 'none'")
+        let advised = sql("SELECT agent, action, COUNT(*) FROM overviews WHERE action <> 'none'")
             .visible_to(among)
             .push(" GROUP BY agent, action");
-        let ended = sql("SELECT agent, COUNT(*) FROM summaries WHERE ended")
+        let ended = sql("SELECT agent, COUNT(*) FROM overviews WHERE ended")
             .visible_to(among)
             .push(" GROUP BY agent");
         let (boundaries, advised, ended, alerts) = tokio::try_join!(

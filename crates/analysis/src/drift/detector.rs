@@ -63,10 +63,6 @@ impl Detector {
         }
     }
 
-    pub fn wording_bytes(&self) -> usize {
-        self.history.quoted_bytes()
-    }
-
     fn open(&mut self, generation: u64, step: &Step<'_>, timeline: &mut Timeline) {
         let own = step.settings.calibration.as_ref();
         let testable =

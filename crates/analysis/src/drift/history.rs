@@ -83,10 +83,6 @@ impl History {
         }
     }
 
-    pub fn quoted_bytes(&self) -> usize {
-        self.samples.iter().map(Sample::quoted_bytes).sum()
-    }
-
     pub fn turns(&self) -> u64 {
         self.samples.back().map_or(0, Sample::end)
     }

@@ -174,7 +174,7 @@ fn a_rule_about_a_key_still_matches_its_masked_use() {
     let key = &issued_keys()[0];
     let pin = scrubbed(json!({"type": "pin", "key": "k", "forbid": key}), Prose::Keep);
     let rule = compile_forbid(pin["forbid"].as_str().unwrap()).unwrap();
-    assert!(rule.is_match(&mask(&format!("Bash deploy {key}"))));
+    assert!(rule.is_match(&*mask(&format!("Bash deploy {key}"))));
     assert!(!rule.is_match("Read README.md"));
 }
 

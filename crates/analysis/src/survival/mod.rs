@@ -16,6 +16,7 @@ use seamwatch_model::survival::{StandingPin, Survival};
 use serde::{Deserialize, Serialize};
 
 use self::details::Details;
+pub use self::forbid::pattern_bytes;
 pub use self::judge::IndexedText;
 use self::pins::Pins;
 use super::ledger::{Ledger, WordsLeft};
@@ -104,7 +105,7 @@ impl Tracker {
         };
         let survival = Survival {
             lacks,
-            pins: self.pins.cross(&remains, place, step, timeline),
+            pins: self.pins.cross(&remains, place, step, timeline).into(),
             pins_dropped: self.pins.dropped(),
             detail_kept: remains
                 .is_whole()

@@ -13,7 +13,7 @@ use crate::http::pages::elements::{Tone, badge, empty, state};
 const SHOWN_CHARS: usize = 50_000;
 
 pub fn section(boundary: &Boundary, compaction: Option<&Compaction>) -> Markup {
-    let pins = &boundary.survival.pins;
+    let pins = &*boundary.survival.pins;
     html! {
         (lacks(&boundary.survival.lacks))
         @if compaction.is_some() || !pins.is_empty() {

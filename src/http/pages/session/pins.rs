@@ -14,7 +14,7 @@ const TEXT_CHARS: usize = 140;
 
 pub fn section(boundaries: &[Boundary]) -> Markup {
     let shown = &boundaries[boundaries.len().saturating_sub(GENERATIONS)..];
-    let newest_first = shown.iter().rev().flat_map(|boundary| &boundary.survival.pins);
+    let newest_first = shown.iter().rev().flat_map(|boundary| boundary.survival.pins.iter());
     let pins = newest_first.unique_by(|pin| &pin.key).sorted_by_key(|pin| pin.suggested);
     if pins.len() == 0 {
         return html! {};

@@ -64,7 +64,7 @@ proptest! {
             summary(&said),
             say(&said),
         ]);
-        for report in &session.boundaries[0].survival.pins {
+        for report in session.boundaries[0].survival.pins.iter() {
             prop_assert_eq!(report.sentence.is_some(), matches!(report.status, Kept | Changed));
             let sentence = report.sentence.as_deref().unwrap_or("").trim_end_matches('…');
             prop_assert!(said.contains(sentence));

@@ -40,7 +40,7 @@ fn a_retired_pin_is_no_longer_followed() {
     let retire = json!({"type": "pin", "key": "badge", "retired": true});
     let session = Story::new().tell([pin(), summary(OTHER), retire, summary(OTHER)]);
     assert_eq!(found(&session, FactLost), [(1, false)]);
-    assert_eq!(session.boundaries[1].survival.pins, []);
+    assert_eq!(*session.boundaries[1].survival.pins, []);
 }
 
 #[test]

@@ -1,0 +1,226 @@
+//! The results so far: a session's findings, and those of its boundaries that can still change.
+
+mod journal;
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::mem;
+
+use seamwatch_model::boundary::Boundary;
+use seamwatch_model::finding::{Finding, FindingKind};
+use seamwatch_model::judgement::Question;
+use seamwatch_model::session::RECENT_BOUNDARIES;
+use serde::{Deserialize, Serialize};
+
+use self::journal::Journal;
+
+/// The most findings kept in one place. Ended ones make way first, then the least severe.
+const FINDINGS_KEPT: usize = 200;
+/// The most boundaries held for their pins' sake, once they are no longer recent.
+const LINGERING_KEPT: usize = 256;
+
+/// Where a finding belongs.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Place {
+    Session,
+    /// The boundary of this generation.
+    Boundary(u64),
+}
+
+/// Why a finding no longer stands.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Ending {
+    Repaired,
+    Superseded,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Timeline {
+    recent: VecDeque<Boundary>,
+    /// Older boundaries with an alert about a pin. A pin stays lost until it is sent again,
+    /// however long that takes, so those findings still count and can still end.
+    lingering: Vec<Boundary>,
+    outer: Vec<Finding>,
+    /// The turn of the latest boundary with drift that is no longer held.
+    last_final_drift: Option<u64>,
+    /// The kinds of finding, by place, that an event which may notify has raised.
+    live: BTreeMap<Place, BTreeSet<FindingKind>>,
+    /// Whether the event being observed may notify.
+    #[serde(skip)]
+    notifying: bool,
+    #[serde(skip)]
+    journal: Journal,
+    /// Each with the number of the entry that it is about.
+    #[serde(skip)]
+    questions: Vec<(u64, Question)>,
+}
+
+impl Timeline {
+    /// How many boundaries the session has crossed.
+    pub fn generation(&self) -> u64 {
+        self.latest().map_or(0, |boundary| boundary.generation)
+    }
+
+    pub fn latest(&self) -> Option<&Boundary> {
+        self.recent.back()
+    }
+
+    /// The latest boundary, or the session before the first.
+    pub fn here(&self) -> Place {
+        self.latest().map_or(Place::Session, |boundary| Place::Boundary(boundary.generation))
+    }
+
+    /// The boundaries that can still be amended, oldest first.
+    pub fn recent(&self) -> impl DoubleEndedIterator<Item = &Boundary> + Clone {
+        self.recent.iter()
+    }
+
+    /// The findings that belong to no boundary.
+    pub fn outer(&self) -> &[Finding] {
+        &self.outer
+    }
+
+    /// Every finding that can still be ended, with its place.
+    pub fn findings(&self) -> impl Iterator<Item = (Place, &Finding)> {
+        let outer = self.outer.iter().map(|finding| (Place::Session, finding));
+        let lingering = self.lingering.iter().flat_map(placed);
+        let lingering = lingering.filter(|(_, finding)| finding.pin.is_some());
+        outer.chain(lingering).chain(self.recent.iter().flat_map(placed))
+    }
+
+    pub fn get(&self, generation: u64) -> Option<&Boundary> {
+        self.recent.get(self.index_of(generation)?)
+    }
+
+    /// A recent boundary, to change.
+    pub fn amend(&mut self, generation: u64) -> Option<&mut Boundary> {
+        let boundary = self.recent.get_mut(self.index_of(generation)?)?;
+        self.journal.amending(boundary);
+        Some(boundary)
+    }
+
+    /// The findings of the session or of a recent boundary, to change.
+    pub fn amend_findings(&mut self, place: Place) -> Option<&mut Vec<Finding>> {
+        match place {
+            Place::Boundary(generation) => Some(&mut self.amend(generation)?.findings),
+            Place::Session => {
+                self.journal.amending_outer(&self.outer);
+                Some(&mut self.outer)
+            }
+        }
+    }
+
+    pub fn raise(&mut self, place: Place, finding: Finding) {
+        let kind = finding.kind;
+        let is_live = self.notifying && finding.alerts();
+        let Some(findings) = self.amend_findings(place) else { return };
+        findings.push(finding);
+        if findings.len() > FINDINGS_KEPT {
+            let worth = |index: &usize| (findings[*index].stands(), findings[*index].severity);
+            findings.remove((0..findings.len()).min_by_key(worth).unwrap_or(0));
+        }
+        if is_live {
+            self.live.entry(place).or_default().insert(kind);
+        }
+    }
+
+    /// Ends each standing finding that `fits`. This looks at them all, so it is not for every turn.
+    pub fn end(&mut self, ending: Ending, fits: impl Fn(Place, &Finding) -> bool) {
+        let is_due = |place, finding: &Finding| finding.stands() && fits(place, finding);
+        let end = |finding: &mut Finding| match ending {
+            Ending::Repaired => finding.repaired = true,
+            Ending::Superseded => finding.superseded = true,
+        };
+
+        if self.outer.iter().any(|finding| is_due(Place::Session, finding)) {
+            self.journal.amending_outer(&self.outer);
+            self.outer.iter_mut().filter(|finding| is_due(Place::Session, finding)).for_each(end);
+        }
+
+        let first_recent = self.first_recent();
+        for boundary in self.lingering.iter_mut().chain(&mut self.recent) {
+            let generation = boundary.generation;
+            let is_due = |finding: &Finding| {
+                (generation >= first_recent || finding.pin.is_some())
+                    && is_due(Place::Boundary(generation), finding)
+            };
+            if boundary.findings.iter().any(is_due) {
+                self.journal.amending(boundary);
+                boundary.findings.iter_mut().filter(|finding| is_due(finding)).for_each(end);
+            }
+        }
+    }
+
+    /// Leaves a question about the entry numbered `entry` for a model.
+    pub fn ask(&mut self, entry: u64, question: Question) {
+        self.questions.push((entry, question));
+    }
+
+    fn first_recent(&self) -> u64 {
+        self.recent.front().map_or(1, |boundary| boundary.generation)
+    }
+
+    fn index_of(&self, generation: u64) -> Option<usize> {
+        usize::try_from(generation.checked_sub(self.first_recent())?).ok()
+    }
+}
+
+/// What only the analyzer and its concerns use.
+impl Timeline {
+    pub(crate) fn set_notifying(&mut self, notifying: bool) {
+        self.notifying = notifying;
+    }
+
+    pub(crate) fn take_questions(&mut self) -> Vec<(u64, Question)> {
+        mem::take(&mut self.questions)
+    }
+
+    pub(crate) fn open(&mut self, boundary: Boundary) {
+        self.note_opening();
+        self.recent.push_back(boundary);
+        if self.recent.len() > RECENT_BOUNDARIES {
+            self.lingering.extend(self.recent.pop_front());
+            self.close_settled();
+        }
+    }
+
+    /// Until its changes are taken, a run of boundaries can hold the same long list many times.
+    pub(crate) fn share_repeated_reports(&mut self) {
+        let mut newest_first = self.recent.iter_mut().rev().map(|it| &mut it.survival.pins);
+        if let Some((latest, before)) = newest_first.next().zip(newest_first.next())
+            && latest == before
+        {
+            latest.clone_from(before);
+        }
+    }
+
+    fn close_settled(&mut self) {
+        let settled = self.lingering.extract_if(.., |boundary| pin_alerts(boundary).count() == 0);
+        settled.for_each(|boundary| self.journal.close(boundary));
+
+        // A rule is reported at each boundary where it is broken, but a loss only once.
+        let holds_a_loss = |index: &usize| {
+            pin_alerts(&self.lingering[*index]).any(|found| found.kind != FindingKind::RuleBroken)
+        };
+        if self.lingering.len() > LINGERING_KEPT
+            && let Some(least) = (0..self.lingering.len()).min_by_key(holds_a_loss)
+        {
+            self.journal.close(self.lingering.remove(least));
+        }
+    }
+
+    pub(crate) fn is_live(&self, place: Place, kind: FindingKind) -> bool {
+        self.live.get(&place).is_some_and(|kinds| kinds.contains(&kind))
+    }
+
+    pub(crate) fn last_final_drift(&self) -> Option<u64> {
+        self.last_final_drift
+    }
+}
+
+fn placed(boundary: &Boundary) -> impl Iterator<Item = (Place, &Finding)> {
+    boundary.findings.iter().map(|finding| (Place::Boundary(boundary.generation), finding))
+}
+
+fn pin_alerts(boundary: &Boundary) -> impl Iterator<Item = &Finding> {
+    boundary.findings.iter().filter(|found| found.pin.is_some() && found.stands() && found.alerts())
+}

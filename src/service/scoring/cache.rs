@@ -1,0 +1,90 @@
+//! The states of the sessions that were scored last, within one budget of memory.
+
+use std::sync::Arc;
+
+use lru::LruCache;
+use seamwatch_analysis::pattern_bytes;
+
+use super::state::State;
+use crate::store::{SessionId, SessionRow};
+
+/// A state is measured anew once the events since could have made it this much larger.
+const GROWTH_UNMEASURED: usize = 4;
+
+/// What is kept of a session between rounds.
+pub struct Active {
+    /// Shared with whoever is reading its pins or its briefing.
+    pub state: Arc<State>,
+    pub fallback: Option<State>,
+    pub epoch: u64,
+    pub usage: Usage,
+}
+
+/// What decides when a session is measured, saved or let go.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Usage {
+    /// The memory that its states took when they were last measured.
+    measured: usize,
+    /// The size of the events since.
+    grown: usize,
+    /// The events analysed since it was last saved.
+    pub unsaved: u64,
+}
+
+impl Usage {
+    pub fn bytes(self) -> usize {
+        self.measured + self.grown
+    }
+
+    /// Measuring walks the whole state, which is too much to do for a few small events.
+    pub fn grow(&mut self, bytes: usize, measure: impl FnOnce() -> usize) {
+        self.grown = self.grown.saturating_add(bytes);
+        if self.grown >= self.measured / GROWTH_UNMEASURED {
+            self.measured = measure();
+            self.grown = 0;
+        }
+    }
+
+    /// For a state that was rebuilt.
+    pub fn forget_size(&mut self) {
+        self.measured = 0;
+    }
+}
+
+pub struct Cache {
+    sessions: LruCache<SessionId, Active>,
+    bytes: usize,
+    /// Of all the lanes together, which also share the compiled patterns.
+    budget: usize,
+    lanes: usize,
+}
+
+impl Cache {
+    pub fn new(budget: usize, lanes: usize) -> Self {
+        Self { sessions: LruCache::unbounded(), bytes: 0, budget, lanes }
+    }
+
+    /// Takes a session out, unless it is from before a rescore or a return to a backup.
+    pub fn take(&mut self, row: &SessionRow) -> Option<Active> {
+        let active = self.sessions.pop(&row.id)?;
+        self.bytes -= active.usage.bytes();
+        let is_valid =
+            active.epoch == row.cursor.epoch && active.state.head.events <= row.cursor.scored;
+        is_valid.then_some(active)
+    }
+
+    /// Puts back a session that was taken out or made anew.
+    pub fn put(&mut self, session: SessionId, active: Active) {
+        self.bytes += active.usage.bytes();
+        self.sessions.put(session, active);
+
+        // The latest stays even if it alone is too large, or its every event would cost a replay.
+        let fewest = usize::from(self.budget > 0);
+        while self.bytes > self.budget.saturating_sub(pattern_bytes()) / self.lanes
+            && self.sessions.len() > fewest
+            && let Some((_, oldest)) = self.sessions.pop_lru()
+        {
+            self.bytes -= oldest.usage.bytes();
+        }
+    }
+}

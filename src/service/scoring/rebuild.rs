@@ -1,0 +1,58 @@
+//! Analyses a session from its first event, beside a server that may be scoring it.
+
+use seamwatch_analysis::Analyzer;
+use seamwatch_model::event::SessionKey;
+
+use super::commit::{Scored, commit};
+use super::contained;
+use super::pass::{Pass, Starts};
+use crate::service::{Result, Service, ServiceError};
+use crate::store::{Cursor, SessionRow};
+
+/// How often a rescore catches up with the server before it locks the session for the last few.
+const UNLOCKED_PASSES: usize = 3;
+
+impl Service {
+    /// Rebuilds the session's results from its log under today's settings, and notifies nobody.
+    pub async fn rescore(&self, key: &SessionKey) -> Result<()> {
+        let mut row = self.session_row(key).await?;
+        let mut starts = Starts::afresh(self.current_profile(&row).await?);
+        for _ in 0..UNLOCKED_PASSES {
+            let Pass { state, fallback, .. } = self.up_to_cursor(&row, starts).await?;
+            let reached = state.head.events;
+            let profile = state.profile.clone();
+            starts = Starts { state: Some(state), fallback, ..Starts::afresh(profile) };
+
+            row = self.store.session_rows(&[row.id]).await?.pop().ok_or(REMOVED)?;
+            if row.cursor.scored == reached {
+                break;
+            }
+        }
+
+        let mut tx = self.store.begin().await?;
+        let row = tx.lock_sessions(&[row.id]).await?.pop().ok_or(REMOVED)?;
+        let mut pass = self.up_to_cursor(&row, starts).await?;
+        // A new epoch voids the states that any replica holds.
+        let to = Cursor { epoch: row.cursor.epoch + 1, ..row.cursor };
+        let scored = Scored::of(self, &row, &mut pass, to).await?;
+        commit(self, tx, &[&scored]).await.map(drop)
+    }
+
+    /// The analysis that the results at the row's cursor should be those of.
+    pub(in crate::service) async fn recompute(&self, row: &SessionRow) -> Result<Analyzer> {
+        let starts = Starts::afresh(self.profile_of(row).await?);
+        Ok(*self.up_to_cursor(row, starts).await?.state.analyzer)
+    }
+
+    /// Events that are not scored yet are left to the workers, who notify.
+    async fn up_to_cursor(&self, row: &SessionRow, starts: Starts) -> Result<Pass> {
+        contained(async {
+            let mut pass = Pass::replay(self, row, starts, row.cursor.scored).await?;
+            pass.run(self, row, None).await?;
+            Ok(pass)
+        })
+        .await
+    }
+}
+
+const REMOVED: ServiceError = ServiceError::NotFound("session");
