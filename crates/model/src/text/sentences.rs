@@ -120,6 +120,7 @@ fn unwrapped_lines(text: &str) -> Vec<&str> {
             && physical.peek().is_some_and(|next| {
                 let next = next.trim_start();
                 next.starts_with(|c: char| c.is_lowercase() || c.is_ascii_digit() || c == '`')
+                    && !next.starts_with("```")
                     && without_marker(next).is_none()
             });
         if !wraps {
@@ -203,6 +204,13 @@ mod tests {
         let text =
             "The team agreed after a long discussion that refresh tokens expire\r\nafter 7 days.";
         assert_eq!(texts(text), [text]);
+    }
+
+    #[test]
+    fn a_code_fence_does_not_continue_the_line_above() {
+        let line = "The helper that validates each checkpoint now lives in its own file";
+        let text = format!("{line}\n```go\ncode\n```\nDone. Next.");
+        assert_eq!(texts(&text), [line, "code", "Done.", "Next."]);
     }
 
     #[test]
