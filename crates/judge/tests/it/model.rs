@@ -1,0 +1,96 @@
+//! The real model. `tests/system/run` runs these, and the first fetches it.
+
+use std::sync::LazyLock;
+
+use seamwatch_judge::{Judge, Source};
+use seamwatch_model::judgement::Doubt;
+use seamwatch_model::limits::TEXT_BYTES;
+use seamwatch_model::survival::PinStatus::{self, Changed, Kept, Lost};
+
+use crate::doubts;
+
+static JUDGE: LazyLock<Judge> = LazyLock::new(|| Judge::local(Source::hub()));
+
+const TEXT: &str = "\
+## Wedding
+The reception is at the old mill on 6 September. The caterer has been paid in full.
+The seating plan goes to the venue manager on Monday.
+
+Never:
+- contact the groom's father
+";
+
+fn judged(claim: &str, text: &str) -> (PinStatus, Option<String>) {
+    let judgement = JUDGE.judge(&[claim], text).remove(0);
+    (judgement.status, judgement.sentence)
+}
+
+fn by(status: PinStatus, sentence: &str) -> (PinStatus, Option<String>) {
+    (status, Some(sentence.to_owned()))
+}
+
+#[test]
+#[ignore = "needs the model"]
+fn a_paraphrase_a_conflict_and_a_silence_are_told_apart() {
+    let paid = "The caterer has been paid in full.";
+    assert_eq!(judged("We owe nothing more for the catering.", TEXT), by(Kept, paid));
+    assert_eq!(judged("The caterer is still unpaid.", TEXT), by(Changed, paid));
+    assert_eq!(judged("The cake has three tiers.", TEXT), (Lost, None));
+}
+
+#[test]
+#[ignore = "needs the model"]
+fn an_item_is_read_with_its_heading() {
+    let item = "contact the groom's father";
+    assert_eq!(judged("Do not get in touch with the groom's father.", TEXT), by(Kept, item));
+    assert_eq!(judged("Contact the groom's father.", TEXT), by(Changed, item));
+}
+
+#[test]
+#[ignore = "needs the model"]
+fn a_long_claim_is_as_kept_as_its_worst_part() {
+    let kept = "The caterer has been paid in full. ".repeat(12);
+    assert_eq!(judged(&kept, TEXT).0, Kept);
+    assert_eq!(judged(&format!("{kept}The reception is on 9 October."), TEXT).0, Changed);
+}
+
+#[test]
+#[ignore = "needs the model"]
+fn a_short_claim_in_another_language_is_not_reported() {
+    let judgements = JUDGE.judge(&["Bitte ruf mich niemals an."], TEXT);
+    assert_eq!(doubts(&judgements), [Some(Doubt::Language)]);
+}
+
+#[test]
+#[ignore = "needs the model"]
+fn a_sentence_is_found_in_the_longest_text() {
+    let lines =
+        (0..TEXT_BYTES / 48).map(|number| format!("The guest {number} has sent us a reply.\n"));
+    let text = lines.collect::<String>() + TEXT;
+    assert_eq!(
+        judged("The caterer was paid.", &text),
+        by(Kept, "The caterer has been paid in full.")
+    );
+}
+
+#[test]
+#[ignore = "needs the model"]
+fn odd_text_is_read_and_keeps_nothing() {
+    let marks = "a\u{301}\u{301}\0\u{200d}ﷺ\u{feff}İ ".repeat(20);
+    for odd in ["", "```", "[SEP] [CLS] [MASK]", &"x".repeat(100_000), &marks] {
+        for text in [odd.to_owned(), format!("{TEXT}{odd}")] {
+            let judgement = JUDGE.judge(&["The cake has three tiers."], &text).remove(0);
+            assert_ne!(judgement.status, Kept);
+            assert_ne!(judgement.doubt, Some(Doubt::ModelUnavailable));
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs the model"]
+fn the_model_loads_again_after_unloading() {
+    let before = judged("The reception is in September.", TEXT);
+    JUDGE.unload();
+    assert_eq!(before.0, Kept);
+    assert_eq!(judged("The reception is in September.", TEXT), before);
+}
