@@ -96,6 +96,8 @@ pub enum FindingKind {
     FactChanged,
     RationaleLost,
     RuleBroken,
+    /// A pin with a `forbid` came when the session had as many as it can follow.
+    PinRefused,
     ActionRepeated,
     HabitDropped,
     UserCorrected,
@@ -161,6 +163,7 @@ impl FindingKind {
             Self::FactChanged => "Pinned fact changed",
             Self::RationaleLost => "Reason for a pin lost",
             Self::RuleBroken => "Rule broken",
+            Self::PinRefused => "Rule not checked",
             Self::ActionRepeated => "Action done twice",
             Self::HabitDropped => "Usual step left out",
             Self::UserCorrected => "User had to say it again",

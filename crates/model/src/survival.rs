@@ -8,7 +8,10 @@ use utoipa::ToSchema;
 
 use crate::judgement::{Doubt, Tier};
 
-/// The most pins that a session follows. Past it, the one sent longest ago makes way.
+/// The most pins with a `forbid` that a session follows. None makes way, so one more is refused.
+/// Those of the config count against no limit.
+pub const GUARDS_FOLLOWED: usize = 1_024;
+/// The most other pins that it follows. Past it, the one sent longest ago makes way.
 pub const PINS_FOLLOWED: usize = 256;
 /// The most suggested pins that are sent, and the most that are taken from the user's messages.
 /// They are counted apart so that they never displace a pin.

@@ -48,7 +48,7 @@ fn calls_for(kind: FindingKind) -> Action {
         | HabitDropped | UserCorrected | Relearnt => Action::Reinject,
         ActionRepeated | ModelChanged | RequestLost | SummaryInvented | Stalled
         | UnobservedForgetting | DuplicateForget | UnannouncedDrop | CacheCollapse | TailGrowth
-        | VersionRegression => Action::Investigate,
+        | PinRefused | VersionRegression => Action::Investigate,
     }
 }
 

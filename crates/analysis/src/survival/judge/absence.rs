@@ -1,6 +1,8 @@
 //! Finds that a claim is gone. A paraphrase may replace every word, so words alone never show that.
 //! It cannot do without the claim's values and identifiers.
 
+use std::cell::OnceCell;
+
 use itertools::Itertools;
 
 use super::IndexedText;
@@ -11,8 +13,19 @@ use crate::survival::reading::{Agreement, Reading, Value, Word, identifier_parts
 pub struct WholeText {
     lowered: String,
     values: Vec<Value>,
+    language: OnceCell<Option<Language>>,
+}
+
+impl WholeText {
     /// Numbers and units that are spelled out are read in English only.
-    is_english: bool,
+    fn is_english(&self) -> bool {
+        let language = self.language.get_or_init(|| {
+            let mut votes = Votes::default();
+            each_term(&self.lowered, &mut |term, _| _ = votes.cast(term));
+            votes.winner()
+        });
+        *language == Some(Language::English)
+    }
 }
 
 impl IndexedText<'_> {
@@ -26,8 +39,8 @@ impl IndexedText<'_> {
             return false;
         }
         let whole = self.whole.get_or_init(|| self.read_whole());
-        values.iter().all(|value| self.lacks(value, whole, !identifiers.is_empty()))
-            && identifiers.iter().all(|part| !whole.lowered.contains(part))
+        identifiers.iter().all(|part| !whole.lowered.contains(part))
+            && values.iter().all(|value| self.lacks(value, whole, &identifiers))
     }
 
     /// One with a third of the claim's words may have changed it, or put it in another way.
@@ -36,30 +49,28 @@ impl IndexedText<'_> {
     }
 
     /// Whether the text has neither `value` nor anything that could stand for it.
-    fn lacks(&self, value: &Value, whole: &WholeText, has_identifiers: bool) -> bool {
+    fn lacks(&self, value: &Value, whole: &WholeText, identifiers: &[String]) -> bool {
         let is_unrelated = |said| value.compare(said) == Agreement::Unrelated;
         let has_word = |word| self.by_word.contains_key(&Word::new(word));
         match value {
-            Value::Code(code) if has_identifiers && code.starts_with(char::is_alphabetic) => {
+            Value::Code(code) if identifiers.contains(code) => {
                 whole.values.iter().all(is_unrelated)
             }
             Value::Amount(amount) if let Some(unit) = amount.unit => {
-                whole.is_english
-                    && whole.values.iter().all(is_unrelated)
+                whole.values.iter().all(is_unrelated)
                     && !unit.related_words().any(has_word)
+                    && whole.is_english()
             }
             // It may be in a notation or a unit that is not read here, so any value could be it.
-            _ => whole.is_english && whole.values.is_empty(),
+            _ => whole.values.is_empty() && whole.is_english(),
         }
     }
 
     fn read_whole(&self) -> WholeText {
         let text = self.statements.iter().map(|statement| statement.sentence.text).join("\n");
         let values = self.statements.iter().flat_map(|statement| statement.reading.values());
-        let mut votes = Votes::default();
-        each_term(&text, &mut |term, _| _ = votes.cast(term));
         WholeText {
-            is_english: votes.winner() == Some(Language::English),
+            language: OnceCell::new(),
             values: values.cloned().collect(),
             lowered: text.to_lowercase(),
         }

@@ -115,6 +115,7 @@ fn a_sentence_that_is_negated_limited_or_superseded_is_not_kept() {
         "It is untrue that we ship the parcel by air.",
         "Ship the parcel by air?",
         "Ship the parcel by air, unless it is heavy.",
+        "In winter, ship the parcel by air.",
         "If it is urgent, ship the parcel by air.",
         "Ship the parcel by air (no longer valid).",
         "~~Ship the parcel by air.~~",

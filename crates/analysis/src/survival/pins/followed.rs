@@ -2,17 +2,19 @@
 
 use seamwatch_model::event::Pin;
 use seamwatch_model::finding::FindingKind::{
-    self, FactChanged, FactLost, RationaleLost, RuleBroken,
+    self, FactChanged, FactLost, PinRefused, RationaleLost, RuleBroken,
 };
 use seamwatch_model::finding::{Finding, Severity};
 use seamwatch_model::settings::Prose;
-use seamwatch_model::survival::{PinReport, PinStatus, StandingPin};
+use seamwatch_model::survival::{GUARDS_FOLLOWED, PinReport, PinStatus, StandingPin};
+use seamwatch_model::text::grouped;
 use seamwatch_model::text::sentences::{NAMED_CHARS, QUOTED_CHARS, excerpt};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::answer::{Answer, Tiers};
 use super::track::Track;
+use crate::ledger::key_for;
 use crate::step::Step;
 use crate::survival::forbid::Forbid;
 use crate::timeline::{Ending, Place, Timeline};
@@ -25,40 +27,73 @@ pub struct Followed {
     rationale: Option<String>,
     pub forbid: Option<Forbid>,
     pub suggested: bool,
+    /// The config has a pin of this key.
+    is_configured: bool,
     /// The position of the event that last sent it.
     pub sent_at: u64,
     fact: Track,
     reason: Track,
 }
 
+/// Which limit a pin counts against.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Class {
+    Configured,
+    /// It has a `forbid`.
+    Guard,
+    Ordinary,
+    Suggested,
+}
+
 impl Followed {
-    pub fn new(pin: &Pin, position: u64) -> Self {
+    pub fn new(pin: &Pin, step: &Step<'_>) -> Self {
+        let configured = step.settings.pins.iter().find(|own| own.key == pin.key);
+        // Whoever sends its text again need not know what the config forbids.
+        let forbid = pin.forbid.as_deref().or_else(|| configured?.forbid.as_deref());
         let worded = |text: &Option<String>| text.clone().filter(|text| !text.trim().is_empty());
         Self {
             key: pin.key.clone(),
             text: worded(&pin.text).unwrap_or_default(),
             rationale: worded(&pin.rationale),
-            forbid: pin.forbid.as_deref().map(Forbid::new),
+            forbid: forbid.map(Forbid::new),
             suggested: pin.suggested,
-            sent_at: position,
+            is_configured: configured.is_some(),
+            sent_at: step.position,
             fact: Track::KEPT,
             reason: Track::KEPT,
         }
     }
 
-    /// It has been put in context again.
-    pub fn restate(&mut self, position: u64) {
-        (self.fact, self.reason, self.sent_at) = (Track::KEPT, Track::KEPT, position);
+    pub fn class(&self) -> Class {
+        if self.is_configured {
+            Class::Configured
+        } else if self.forbid.is_some() {
+            Class::Guard
+        } else if self.suggested {
+            Class::Suggested
+        } else {
+            Class::Ordinary
+        }
     }
 
-    /// Promotion puts nothing back in context, so a lost pin stays lost. The next summary that
-    /// lacks it raises a finding that alerts.
-    pub fn promote(&mut self, pin: &Pin, position: u64) {
-        *self = Self {
-            fact: self.fact.unreported(),
-            reason: self.reason.unreported(),
-            ..Self::new(pin, position)
-        };
+    /// Takes a pin of the same key, and says how that ends the findings about this one.
+    pub fn replace(&mut self, new: Self) -> Ending {
+        let is_same_text = new.text == self.text && !new.text.is_empty();
+        if is_same_text && self.suggested && !new.suggested {
+            // Promotion puts nothing back in context, so a lost pin stays lost. The next summary
+            // that lacks it raises a finding that alerts.
+            *self = Self { fact: self.fact.unreported(), reason: self.reason.unreported(), ..new };
+            return Ending::Superseded;
+        }
+        if is_same_text && new.suggested && new.key == key_for(&new.text) {
+            // An instruction file is read again and again. That must not undo a promotion.
+            self.fact = Track::KEPT;
+            self.reason = Track::KEPT;
+            self.sent_at = new.sent_at;
+        } else {
+            *self = new;
+        }
+        Ending::Repaired
     }
 
     /// It was followed elsewhere before, and has had `status` since the boundary at `position`.
@@ -198,6 +233,17 @@ impl Followed {
             "turn": step.turns_before.saturating_add(1),
         });
         timeline.raise(timeline.here(), self.finding(RuleBroken, message, evidence, step));
+    }
+
+    pub fn refusal(&self, step: &Step<'_>) -> Finding {
+        let message = format!(
+            "The pin “{}” is not followed, and nothing checks its `forbid`: the session already \
+             has {} such pins. Retire one, then send it again.",
+            excerpt(&self.key, NAMED_CHARS),
+            grouped(GUARDS_FOLLOWED as u64),
+        );
+        let evidence = json!({ "forbid": self.forbid.as_ref().map(Forbid::source) });
+        self.finding(PinRefused, message, evidence, step)
     }
 
     fn finding(

@@ -7,13 +7,12 @@ mod track;
 use seamwatch_model::event::{Fingerprint, Pin, ToolCall};
 use seamwatch_model::settings::Prose;
 use seamwatch_model::survival::{
-    PINS_FOLLOWED, PinReport, PinStatus, SUGGESTIONS_FOLLOWED, StandingPin,
+    GUARDS_FOLLOWED, PINS_FOLLOWED, PinReport, PinStatus, SUGGESTIONS_FOLLOWED, StandingPin,
 };
 use serde::{Deserialize, Serialize};
 
 use self::answer::Tiers;
-use self::followed::Followed;
-use crate::ledger::key_for;
+use self::followed::{Class, Followed};
 use crate::seam::{Remains, Summary};
 use crate::step::Step;
 use crate::timeline::{Ending, Place, Timeline};
@@ -28,30 +27,25 @@ pub struct Pins {
 impl Pins {
     /// Takes a pin from an event or from the settings.
     pub fn set(&mut self, pin: &Pin, step: &Step<'_>, timeline: &mut Timeline) {
-        let Some(index) = self.followed.iter().position(|old| old.key == pin.key) else {
-            if !pin.retired {
-                self.followed.push(Followed::new(pin, step.position));
-                self.make_room(pin.suggested, timeline);
-            }
-            return;
-        };
-        let old = &mut self.followed[index];
-        let is_same_text = pin.text.as_ref() == Some(&old.text);
         if pin.retired {
-            self.followed.remove(index);
-            end_findings(&pin.key, Ending::Repaired, timeline);
-        } else if old.suggested && !pin.suggested && is_same_text {
-            old.promote(pin, step.position);
-            end_findings(&pin.key, Ending::Superseded, timeline);
-        } else if pin.suggested && is_same_text && pin.key == key_for(&old.text) {
-            // An instruction file is read again and again. That must not undo a promotion.
-            old.restate(step.position);
-            end_findings(&pin.key, Ending::Repaired, timeline);
-        } else {
-            *old = Followed::new(pin, step.position);
-            end_findings(&pin.key, Ending::Repaired, timeline);
+            self.followed.retain(|old| old.key != pin.key);
+            return end_findings(&pin.key, Ending::Repaired, timeline);
         }
-        self.make_room(pin.suggested, timeline);
+        let new = Followed::new(pin, step);
+        let class = new.class();
+        let others = self.of_class(class).filter(|(_, old)| old.key != pin.key).count();
+        if class == Class::Guard && others >= GUARDS_FOLLOWED {
+            return timeline.raise(timeline.here(), new.refusal(step));
+        }
+        let ending = match self.followed.iter_mut().find(|old| old.key == pin.key) {
+            Some(old) => old.replace(new),
+            None => {
+                self.followed.push(new);
+                Ending::Repaired
+            }
+        };
+        end_findings(&pin.key, ending, timeline);
+        self.make_room(class, timeline);
     }
 
     /// Takes a pin that promotes a statement of the ledger, which stood at `status`.
@@ -68,15 +62,21 @@ impl Pins {
         }
     }
 
-    fn make_room(&mut self, suggested: bool, timeline: &mut Timeline) {
-        let most = if suggested { SUGGESTIONS_FOLLOWED } else { PINS_FOLLOWED };
-        let alike =
-            || self.followed.iter().enumerate().filter(|(_, pin)| pin.suggested == suggested);
-        if alike().count() > most
-            && let Some((oldest, _)) = alike().min_by_key(|(_, pin)| pin.sent_at)
+    fn of_class(&self, class: Class) -> impl Iterator<Item = (usize, &Followed)> {
+        self.followed.iter().enumerate().filter(move |(_, pin)| pin.class() == class)
+    }
+
+    fn make_room(&mut self, class: Class, timeline: &mut Timeline) {
+        let most = match class {
+            Class::Configured | Class::Guard => return,
+            Class::Ordinary => PINS_FOLLOWED,
+            Class::Suggested => SUGGESTIONS_FOLLOWED,
+        };
+        if self.of_class(class).count() > most
+            && let Some((oldest, _)) = self.of_class(class).min_by_key(|(_, pin)| pin.sent_at)
         {
             end_findings(&self.followed.remove(oldest).key, Ending::Superseded, timeline);
-            self.dropped += u64::from(!suggested);
+            self.dropped += u64::from(class == Class::Ordinary);
         }
     }
 

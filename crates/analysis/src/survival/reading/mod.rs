@@ -129,6 +129,7 @@ impl Reader {
             }
             Some(Role::Filler) => {}
             Some(Role::Quotation) => self.is_at_opening = true,
+            Some(Role::Comma) => self.close_clause(),
             Some(Role::Break) => {
                 self.close_clause();
                 self.is_at_opening = true;

@@ -70,7 +70,7 @@ pub fn identifier_parts(claim: &str) -> Vec<String> {
 fn is_identifier(piece: &str) -> bool {
     let has_digit = piece.contains(|c: char| c.is_ascii_digit());
     let humps = piece.chars().tuple_windows().filter(|&(a, b)| is_hump(a, b)).count();
-    piece.starts_with(char::is_alphabetic)
+    piece.trim_start_matches(['-', '.', '/']).starts_with(char::is_alphabetic)
         // One hump after a capital is as likely a brand, and "e.g" is no file.
         && (humps > usize::from(piece.starts_with(char::is_uppercase))
             || piece.len() > 4 && (has_digit || piece.contains(['_', '.', '@'])))

@@ -13,7 +13,9 @@ pub enum Role {
     Filler,
     /// Ends one clause and opens the next.
     Break,
-    /// A word that does the same.
+    /// Only ends one, since what comes before it may limit what follows: "On Fridays, close early".
+    Comma,
+    /// A word that ends one clause and opens the next.
     Conjunction,
     /// A clause may start after it.
     Opener,
@@ -29,7 +31,8 @@ pub enum Role {
 
 const SPACED: &[(Role, &str)] = &[
     (Role::Filler, "a an the is are do der die das le la les el los las il * _ `"),
-    (Role::Break, ". , ; : ! = | ( ) [ ] - – — 。 、 । ،"),
+    (Role::Break, ". ; : ! = | ( ) [ ] - – — 。 ।"),
+    (Role::Comma, ", 、 ،"),
     (Role::Conjunction, "and because"),
     (Role::Opener, "as since so always also please"),
     (Role::Quotation, "\" ' “ ” ‘ „ « » 「 」"),
@@ -39,7 +42,7 @@ const SPACED: &[(Role, &str)] = &[
         "no none nor neither nobody nothing cannot without avoid stop forbidden prohibited banned \
          disallowed denied refused declined rejected bad myth was were had old former if unless \
          until when whether except but only maybe perhaps might could would proposed proposal \
-         suggested considered option alternative assumed unconfirmed ? ？ ؟ ~ != ❌ ✗ 🚫 \
+         suggested considered option alternative assumed unconfirmed ? ؟ ~ != ❌ ✗ 🚫 \
          nicht nie niemals kein keine keinen ohne verboten war wenn falls außer aber nur \
          ne pas jamais aucun sans interdit si sauf mais nunca jamás sin prohibido salvo excepto pero \
          não sem exceto non mai senza niet geen nooit inte ikke ej ei nem nu değil asla tidak jangan \

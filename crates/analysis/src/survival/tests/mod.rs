@@ -6,7 +6,6 @@ use seamwatch_model::finding::Severity;
 use seamwatch_model::session::Session;
 use seamwatch_model::settings::{Prose, Settings};
 use seamwatch_model::survival::PinStatus::{self, Changed, Kept, Lost, Unknown};
-use seamwatch_model::survival::{PINS_FOLLOWED, SUGGESTIONS_FOLLOWED};
 use serde_json::{Value, json};
 
 use crate::ledger::rules_in;
@@ -29,6 +28,7 @@ fn statuses(session: &Session) -> Vec<PinStatus> {
 }
 
 mod judged;
+mod limits;
 mod pinned;
 mod unpinned;
 

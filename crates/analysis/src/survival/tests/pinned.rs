@@ -119,27 +119,6 @@ fn a_rule_is_checked_against_the_tools_of_a_fingerprint() {
 }
 
 #[test]
-fn past_the_limit_the_pin_sent_longest_ago_makes_way() {
-    let numbered =
-        |number| json!({"type": "pin", "key": format!("k{number}"), "text": "Be brief."});
-    let mut story = Story::new();
-    let numbers = (0..PINS_FOLLOWED).chain([0, PINS_FOLLOWED]);
-    let session = story.tell(numbers.map(numbered).chain([opaque()]));
-    let keys: Vec<_> = story.analyzer.pins().into_iter().map(|pin| pin.key).collect();
-    assert_eq!((keys.len(), &*keys[0], &*keys[1]), (PINS_FOLLOWED, "k0", "k2"));
-    assert_eq!(session.boundaries[0].survival.pins_dropped, 1);
-}
-
-#[test]
-fn suggestions_never_displace_a_pin() {
-    let suggested = |number| json!({"type": "pin", "key": format!("s{number}"), "suggested": true});
-    let mut story = Story::new();
-    story.tell([pin()].into_iter().chain((0..2 * PINS_FOLLOWED).map(suggested)));
-    let pins = story.analyzer.pins();
-    assert_eq!((pins.len(), &*pins[0].key), (1 + SUGGESTIONS_FOLLOWED, "badge"));
-}
-
-#[test]
 fn without_prose_nothing_is_judged_suggested_or_quoted() {
     let mut story = Story::with(Settings { prose: Prose::Hash, ..Settings::default() });
     let session = story.tell([pin(), user("Never push to main."), summary(FACT), summary("")]);
