@@ -1,6 +1,7 @@
-//! Sessions with very many pins.
+//! Sessions with very many pins, or very many boundaries.
 
 use seamwatch_model::recommendation::Action;
+use seamwatch_model::session::RECENT_BOUNDARIES;
 use seamwatch_model::survival::{GUARDS_FOLLOWED, PINS_FOLLOWED, SUGGESTIONS_FOLLOWED};
 
 use super::*;
@@ -63,4 +64,22 @@ fn sending_a_pin_of_the_config_again_leaves_its_forbid() {
     let session =
         Story::with(Settings { pins, ..Settings::default() }).tell([pin(), call("revoke")]);
     assert_eq!(found(&session, RuleBroken), [(0, true)]);
+}
+
+#[test]
+fn a_lost_pin_is_advised_and_repaired_however_long_ago_it_went() {
+    let repairs =
+        [pin(), summary(WITH_REASON), json!({"type": "pin", "key": "badge", "retired": true})];
+    for repair in repairs {
+        let mut story = Story::new();
+        let later = [opaque(), summary(OTHER)].into_iter().cycle().take(RECENT_BOUNDARIES + 10);
+        let session = story.tell([pin(), summary(OTHER)].into_iter().chain(later));
+        assert_eq!(found(&session, FactLost), [], "it is reported once, at a boundary now old");
+        let advice = session.overview.recommendation;
+        assert_eq!(advice.action, Action::Reinject);
+        assert!(advice.text.contains(FACT), "{}", advice.text);
+
+        let overview = story.tell([repair]).overview;
+        assert_eq!((overview.recommendation.action, overview.severity), (Action::None, None));
+    }
 }
