@@ -46,24 +46,24 @@ impl<'a> Lenient<'a> {
     }
 
     pub fn value(self) -> &'a Scalar<'a> {
-        &self.node.token().value
+        &self.node.head().value
     }
 
     /// Takes the members that are among `fields`, in any letter case.
     pub fn take(self, fields: &[&'static str]) -> impl Iterator<Item = Self> {
         self.node.untaken().filter_map(move |node| {
-            let key = node.token().key.as_ref();
+            let key = node.head().key.as_ref();
             let exact = fields.iter().find(|&&field| field == key);
             let field = exact.or_else(|| fields.iter().find(|it| it.eq_ignore_ascii_case(key)))?;
-            node.token().is_taken.set(true);
+            node.head().is_taken.set(true);
             Some(Self { node, field, ..self })
         })
     }
 
     /// Warns of each member that no struct has taken. `owner` names what they were found in.
     pub fn ignore_the_rest(self, owner: impl fmt::Display) {
-        for token in self.node.untaken().map(Node::token) {
-            let key = fmt::from_fn(|f| f.write_str(&excerpt(&token.key)));
+        for held in self.node.untaken().map(Node::head) {
+            let key = fmt::from_fn(|f| f.write_str(&excerpt(&held.key)));
             self.warnings.add(format_args!("`{key}` is not a field of {owner} and was ignored"));
         }
     }
@@ -128,7 +128,7 @@ impl<'a, 'de> Deserializer<'de> for Lenient<'a> {
 
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Invalid> {
         let Scalar::Object = self.value() else { return Err(self.value().is_not("an object")) };
-        let entry = |node: Node<'a>| (node.token().key.as_ref(), Self { node, ..self });
+        let entry = |node: Node<'a>| (node.head().key.as_ref(), Self { node, ..self });
         visitor.visit_map(MapDeserializer::new(self.node.untaken().map(entry)))
     }
 

@@ -17,21 +17,21 @@ use super::scalar::Scalar;
 const USUAL_VALUES: usize = 32;
 
 /// Each object or array is followed by what it holds.
-pub struct Tape<'a>(Vec<Token<'a>>);
+pub struct Tape<'a>(Vec<TapeValue<'a>>);
 
-pub struct Token<'a> {
+pub struct TapeValue<'a> {
     /// Empty outside an object.
     pub key: Cow<'a, str>,
     pub value: Scalar<'a>,
     /// Whether a struct has read it as one of its fields.
     pub is_taken: Cell<bool>,
-    /// How many tokens it spans, itself included.
+    /// How many values it spans, itself included.
     span: u32,
 }
 
-/// A token and all that it holds.
+/// A value and all that it holds.
 #[derive(Clone, Copy)]
-pub struct Node<'a>(&'a [Token<'a>]);
+pub struct Node<'a>(&'a [TapeValue<'a>]);
 
 impl Tape<'_> {
     pub fn root(&self) -> Node<'_> {
@@ -44,7 +44,7 @@ impl Tape<'_> {
 }
 
 impl<'a> Node<'a> {
-    pub fn token(self) -> &'a Token<'a> {
+    pub fn head(self) -> &'a TapeValue<'a> {
         &self.0[0]
     }
 
@@ -56,49 +56,49 @@ impl<'a> Node<'a> {
     /// The members that are left to read. `null` is the same as absent.
     pub fn untaken(self) -> impl Iterator<Item = Self> {
         let is_left =
-            |token: &Token<'_>| !token.is_taken.get() && !matches!(token.value, Scalar::Null);
-        self.items().filter(move |member| is_left(member.token()))
+            |held: &TapeValue<'_>| !held.is_taken.get() && !matches!(held.value, Scalar::Null);
+        self.items().filter(move |member| is_left(member.head()))
     }
 
     /// Lets everything be read again.
     pub fn rewind(self) {
-        self.0.iter().for_each(|token| token.is_taken.set(false));
+        self.0.iter().for_each(|held| held.is_taken.set(false));
     }
 }
 
 impl<'a> Deserialize<'a> for Tape<'a> {
     fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
-        let mut tokens = Vec::with_capacity(USUAL_VALUES);
-        Writer { tokens: &mut tokens, key: "".into(), depth: 0 }.deserialize(deserializer)?;
-        Ok(Self(tokens))
+        let mut values = Vec::with_capacity(USUAL_VALUES);
+        Appender { values: &mut values, key: "".into(), depth: 0 }.deserialize(deserializer)?;
+        Ok(Self(values))
     }
 }
 
 /// Adds one value to a tape.
-struct Writer<'a, 't> {
-    tokens: &'t mut Vec<Token<'a>>,
+struct Appender<'a, 't> {
+    values: &'t mut Vec<TapeValue<'a>>,
     key: Cow<'a, str>,
     depth: usize,
 }
 
-impl<'a, 't> Writer<'a, 't> {
+impl<'a, 't> Appender<'a, 't> {
     fn push<E: Error>(self, value: Scalar<'a>) -> Result<(), E> {
         self.open(value).map(drop)
     }
 
-    fn open<E: Error>(self, value: Scalar<'a>) -> Result<&'t mut Vec<Token<'a>>, E> {
-        if self.tokens.len() == EVENT_VALUES {
+    fn open<E: Error>(self, value: Scalar<'a>) -> Result<&'t mut Vec<TapeValue<'a>>, E> {
+        if self.values.len() == EVENT_VALUES {
             return Err(E::custom(format_args!("holds more than {EVENT_VALUES} JSON values")));
         }
         if self.depth == NESTING && matches!(value, Scalar::Array | Scalar::Object) {
             return Err(E::custom(format_args!("is nested more than {NESTING} levels deep")));
         }
-        self.tokens.push(Token { key: self.key, value, is_taken: Cell::new(false), span: 1 });
-        Ok(self.tokens)
+        self.values.push(TapeValue { key: self.key, value, is_taken: Cell::new(false), span: 1 });
+        Ok(self.values)
     }
 }
 
-impl<'a> DeserializeSeed<'a> for Writer<'a, '_> {
+impl<'a> DeserializeSeed<'a> for Appender<'a, '_> {
     type Value = ();
 
     fn deserialize<D: Deserializer<'a>>(self, deserializer: D) -> Result<(), D::Error> {
@@ -111,7 +111,7 @@ impl<'a> DeserializeSeed<'a> for Writer<'a, '_> {
 #[serde(transparent)]
 struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
 
-impl<'a> Visitor<'a> for Writer<'a, '_> {
+impl<'a> Visitor<'a> for Appender<'a, '_> {
     type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -147,22 +147,22 @@ impl<'a> Visitor<'a> for Writer<'a, '_> {
     }
 
     fn visit_seq<A: SeqAccess<'a>>(self, mut items: A) -> Result<(), A::Error> {
-        let start = self.tokens.len();
+        let start = self.values.len();
         let depth = self.depth + 1;
-        let tokens = self.open(Scalar::Array)?;
-        while items.next_element_seed(Writer { tokens, key: "".into(), depth })?.is_some() {}
-        tokens[start].span = (tokens.len() - start) as u32;
+        let values = self.open(Scalar::Array)?;
+        while items.next_element_seed(Appender { values, key: "".into(), depth })?.is_some() {}
+        values[start].span = (values.len() - start) as u32;
         Ok(())
     }
 
     fn visit_map<A: MapAccess<'a>>(self, mut members: A) -> Result<(), A::Error> {
-        let start = self.tokens.len();
+        let start = self.values.len();
         let depth = self.depth + 1;
-        let tokens = self.open(Scalar::Object)?;
+        let values = self.open(Scalar::Object)?;
         while let Some(Key(key)) = members.next_key()? {
-            members.next_value_seed(Writer { tokens, key, depth })?;
+            members.next_value_seed(Appender { values, key, depth })?;
         }
-        tokens[start].span = (tokens.len() - start) as u32;
+        values[start].span = (values.len() - start) as u32;
         Ok(())
     }
 }
