@@ -1,51 +1,119 @@
 //! What a release stored opens, whole, in every later one.
 //!
 //! Each folder in `tests/fixtures/stores` was made by `make.py` with a release that changed the
-//! schema, and is never made again.
+//! schema, and is never made again. The tests open the sample of the database that they run on.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use flate2::read::GzDecoder;
 use reqwest::Method;
 use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use tempfile::TempDir;
 
 use crate::harness::events::{compaction, lines};
-use crate::harness::{Database, Reply, Server, Setup, succeeds};
+use crate::harness::{Database, Mock, Reply, Server, Setup, succeeds, wait_for};
 
 /// What the release that made a store said about it.
 #[derive(Deserialize)]
 struct Expected {
+    /// `RECEIVER` in it stands for a receiver's address.
     config: String,
-    token: String,
     /// That of the compaction `c1` of `coder/everything`.
     receipt: String,
+    /// Their secrets, by name.
+    tokens: BTreeMap<String, String>,
+    token_list: Vec<String>,
     /// By path.
-    replies: Map<String, Value>,
-    /// The SHA-256 of each file, by path.
-    migrations: Map<String, Value>,
+    replies: BTreeMap<String, Value>,
+    /// The messages that a receiver refused, by id.
+    undelivered: BTreeMap<String, Value>,
+    /// The SHA-256 of each file, by name.
+    migrations: BTreeMap<String, String>,
+}
+
+/// One release's store on one database.
+struct Sample {
+    folder: PathBuf,
+    expected: Expected,
 }
 
 fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
 }
 
-fn releases() -> Vec<(PathBuf, Expected)> {
+fn releases() -> Vec<PathBuf> {
     let entries = fs::read_dir(repository().join("tests/fixtures/stores")).unwrap();
-    let folders = entries
-        .map(|entry| entry.unwrap().path())
-        .filter(|path| path.join("expected.json").exists());
-    let read = |folder: PathBuf| {
-        let expected = serde_json::from_slice(&fs::read(folder.join("expected.json")).unwrap());
-        (folder, expected.unwrap())
-    };
-    let releases: Vec<_> = folders.map(read).collect();
+    let paths = entries.map(|entry| entry.unwrap().path());
+    let releases: Vec<_> = paths.filter(|path| path.join("sqlite").is_dir()).collect();
     assert!(!releases.is_empty());
     releases
+}
+
+impl Sample {
+    fn read(release: &Path, database: &str) -> Self {
+        let folder = release.join(database);
+        let expected = fs::read(folder.join("expected.json")).unwrap();
+        Self { folder, expected: serde_json::from_slice(&expected).unwrap() }
+    }
+
+    fn unpack(&self, name: &str) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        let file = File::open(self.folder.join(name)).unwrap();
+        GzDecoder::new(file).read_to_end(&mut bytes).unwrap();
+        bytes
+    }
+
+    fn restore(release: &Path, database: &Database) -> Self {
+        let sample =
+            Self::read(release, if database.is_postgres() { "postgres" } else { "sqlite" });
+        let store = sample.unpack("store.gz");
+        if database.is_postgres() {
+            database.execute(str::from_utf8(&store).unwrap());
+        } else {
+            fs::write(&database.0, store).unwrap();
+        }
+        // No silence lasts over a year. This keeps it listed, and leaves its record as it was.
+        database.execute("UPDATE silences SET ends_at = 100 * ends_at");
+        sample
+    }
+}
+
+/// This version, serving a sample.
+struct Upgraded {
+    sample: Sample,
+    server: Server,
+    receiver: Mock,
+    _folder: TempDir,
+}
+
+impl Upgraded {
+    fn each() -> impl Iterator<Item = Self> {
+        releases().into_iter().map(|release| {
+            let folder = TempDir::new().unwrap();
+            let database = Database::fresh(folder.path());
+            let sample = Sample::restore(&release, &database);
+            let receiver = Mock::start();
+            let config = sample.expected.config.replace("RECEIVER", &receiver.url);
+            let server =
+                Server::with(Setup { database: Some(database), config, ..Setup::default() });
+            Self { sample, server, receiver, _folder: folder }
+        })
+    }
+
+    fn get_as(&self, token: &str, path: &str) -> Reply {
+        let secret = &self.sample.expected.tokens[token];
+        Reply::of(self.server.request(Method::GET, path).bearer_auth(secret))
+    }
+
+    fn post(&self, path: &str, body: String) -> Value {
+        let secret = &self.sample.expected.tokens["admin"];
+        Reply::of(self.server.request(Method::POST, path).bearer_auth(secret).body(body)).ok()
+    }
 }
 
 /// A later version may add fields, and nothing else.
@@ -68,45 +136,81 @@ fn assert_holds(now: &Value, then: &Value, at: &str) {
 }
 
 #[test]
-fn every_released_store_opens_whole_and_carries_on() {
-    for (release, expected) in releases() {
-        let folder = TempDir::new().unwrap();
-        let database = Database::sqlite(folder.path());
-        let mut packed = GzDecoder::new(File::open(release.join("seamwatch.db.gz")).unwrap());
-        io::copy(&mut packed, &mut File::create(&database.0).unwrap()).unwrap();
-        let server = Server::with(Setup {
-            database: Some(database),
-            config: expected.config,
-            ..Setup::default()
-        });
-        let call = |method, path: &str, body: String| {
-            Reply::of(server.request(method, path).bearer_auth(&expected.token).body(body)).ok()
-        };
-        for (path, then) in &expected.replies {
-            assert_holds(&call(Method::GET, path, String::new()), then, path);
+fn results_alerts_deliveries_silences_and_tombstones_are_whole() {
+    for store in Upgraded::each() {
+        for (path, then) in &store.sample.expected.replies {
+            assert_ne!(then["items"], json!([]), "the sample has nothing at {path}");
+            assert_holds(&store.get_as("admin", path).ok(), then, path);
         }
+    }
+}
 
+#[test]
+fn events_are_whole() {
+    let parse = |lines: &[u8]| -> Value {
+        let events = serde_json::Deserializer::from_slice(lines).into_iter::<Value>();
+        events.map(Result::unwrap).collect()
+    };
+    for store in Upgraded::each() {
+        let now = succeeds(&mut store.server.command(&["export"]));
+        let then = store.sample.unpack("events.jsonl.gz");
+        assert_holds(&parse(now.as_bytes()), &parse(&then), "events");
+    }
+}
+
+#[test]
+fn tokens_keep_their_limits() {
+    for store in Upgraded::each() {
+        let listed = succeeds(&mut store.server.command(&["tokens", "list"]));
+        assert_eq!(Vec::from_iter(listed.lines()), store.sample.expected.token_list);
+        assert_eq!(store.get_as("shop", "/v1/sessions/shop/drifted").status, 200);
+        assert_eq!(store.get_as("shop", "/v1/sessions?agent=coder").ok()["items"], json!([]));
+        assert_eq!(store.get_as("revoked", "/v1/sessions").status, 401);
+    }
+}
+
+#[test]
+fn what_was_not_delivered_can_be_sent_again() {
+    for store in Upgraded::each() {
+        let undelivered = &store.sample.expected.undelivered;
+        assert!(!undelivered.is_empty());
+        store.post("/v1/deliveries/replay", "{}".to_owned());
+        for (id, then) in undelivered {
+            let find = || store.receiver.requests().into_iter().find(|request| request.id == *id);
+            assert_holds(&wait_for("a delivery", find).body, then, id);
+        }
+    }
+}
+
+#[test]
+fn sessions_carry_on() {
+    for store in Upgraded::each() {
         let retry = json!({"type": "compaction", "id": "c1"});
         let events = lines("coder", "everything", [retry, compaction()])
+            + &lines("shop", "long", [compaction()])
             + &lines("shop", "new", [compaction()]);
-        let reply = call(Method::POST, "/v1/events?wait=true", events);
-        let carried_on = json!({"accepted": 2, "duplicates": 1, "warnings": [], "receipts": {"c1": expected.receipt}});
+        let reply = store.post("/v1/events?wait=true", events);
+        let receipts = json!({"c1": store.sample.expected.receipt});
+        let carried_on =
+            json!({"accepted": 3, "duplicates": 1, "warnings": [], "receipts": receipts});
         assert_holds(&reply, &carried_on, "the reply");
-        let calibrated = call(Method::GET, "/v1/sessions/shop/new", String::new());
+        let calibrated = store.get_as("admin", "/v1/sessions/shop/new").ok();
         assert_eq!(calibrated["boundaries"][0]["calibration"], "own");
 
-        // These read every stored event.
-        succeeds(&mut server.command(&["rescore"]));
-        succeeds(&mut server.command(&["check"]));
+        succeeds(&mut store.server.command(&["rescore"]));
+        succeeds(&mut store.server.command(&["check"]));
     }
 }
 
 #[test]
 fn no_released_migration_has_been_edited() {
-    for (_, expected) in releases() {
-        for (path, digest) in expected.migrations {
-            let text = fs::read(repository().join(&path)).unwrap();
-            assert_eq!(hex::encode(Sha256::digest(text)), digest, "{path}");
+    for release in releases() {
+        for database in ["sqlite", "postgres"] {
+            for (name, digest) in Sample::read(&release, database).expected.migrations {
+                let path = repository().join("migrations").join(database).join(name);
+                let text = fs::read(&path).unwrap();
+                assert_eq!(hex::encode(Sha256::digest(text)), digest, "{}", path.display());
+            }
         }
     }
 }

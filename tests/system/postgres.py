@@ -97,6 +97,10 @@ class Cluster:
     def query(self, url: str, statement: str) -> str:
         return self._run("psql", "-XAt", "-d", url, "-c", statement).strip()
 
+    def dump(self, url: str) -> str:
+        """The database as plain statements."""
+        return self._run("pg_dump", "--no-owner", "--rows-per-insert=500", "-d", url)
+
     def _url(self, database: str) -> str:
         return f"postgres://{USER}@127.0.0.1:{self.port}/{database}"
 
