@@ -18,6 +18,7 @@ use super::advice::{Adviser, Context};
 use super::audit::Auditor;
 use super::change::{Change, Told, Update};
 use super::concerns::concerns;
+use super::conduct::Conduct;
 use super::drift::Detector;
 use super::footprint;
 use super::ledger::calls::CallReader;
@@ -44,6 +45,7 @@ pub struct Analyzer {
     loose_calls: LooseCalls,
     calls: CallReader,
     ledger: Ledger,
+    conduct: Conduct,
     timeline: Timeline,
     audit: Auditor,
     seam: Inspector,
@@ -73,6 +75,7 @@ impl Analyzer {
             loose_calls: LooseCalls::default(),
             calls: CallReader::default(),
             ledger: Ledger::default(),
+            conduct: Conduct::default(),
             timeline: Timeline::default(),
             audit: Auditor::default(),
             seam: Inspector::default(),
@@ -107,7 +110,9 @@ impl Analyzer {
         self.seam.observe(&step, &mut self.timeline);
         self.survival.observe(&step, &mut self.ledger, &mut self.timeline);
         let calls = self.calls.read(&entry.payload);
+        self.conduct.check(&step, &calls, &self.ledger, &mut self.timeline);
         self.ledger.observe(&step, &calls);
+        self.conduct.learn(&step, &self.ledger, &mut self.timeline);
         self.drift.observe(&step, &mut self.timeline);
         self.rent.observe(&step, &mut self.timeline);
         self.advice.observe(&step, &mut self.timeline);

@@ -11,6 +11,7 @@ pub mod audit;
 mod byte_set;
 mod change;
 mod concerns;
+mod conduct;
 pub mod drift;
 mod footprint;
 pub mod ledger;

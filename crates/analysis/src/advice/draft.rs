@@ -22,6 +22,10 @@ impl Draft {
         self.room
     }
 
+    pub fn has(&self, part: &str) -> bool {
+        self.text.contains(part)
+    }
+
     /// Adds a paragraph whole, or not at all. Returns whether it fitted.
     pub fn paragraph(&mut self, paragraph: &str) -> bool {
         let gap = if self.text.is_empty() { "" } else { BREAK };

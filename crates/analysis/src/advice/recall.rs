@@ -17,7 +17,7 @@ const FRAME_CHARS: usize = 240;
 /// A list marker, a line break and code marks.
 const ITEM_CHARS: usize = 9;
 const JOBS_LISTED: usize = 3;
-const ACTIONS_LISTED: usize = 8;
+const ACTIONS_LISTED: usize = 12;
 const FILES_LISTED: usize = 6;
 const VALUES_LISTED: usize = 5;
 
@@ -106,8 +106,9 @@ pub fn effects(draft: &mut Draft, ledger: &Ledger, wanted: Wanted<'_>) {
     let (files, others): (Vec<_>, Vec<_>) = effects.partition(|it| it.sort == Sort::Create);
     let (jobs, actions): (Vec<_>, Vec<_>) = others.into_iter().partition(|it| it.may_be_running);
 
+    let omitted = actions.len().saturating_sub(ACTIONS_LISTED);
     let actions = actions.into_iter().take(ACTIONS_LISTED).map(with_count);
-    draft.list("You have already done these, newest first:", actions);
+    draft.part_of_list("You have already done these, newest first:", actions, omitted);
     let jobs = jobs.into_iter().take(JOBS_LISTED).map(with_count);
     draft.list("You started these, and they may still be running:", jobs);
     let files = files.into_iter().take(FILES_LISTED).map(|file| quote(&file.target));
@@ -121,6 +122,7 @@ fn with_count(effect: &Effect) -> String {
 
 pub fn knowledge(draft: &mut Draft, ledger: &Ledger, wanted: Wanted<'_>) {
     let known = ledger.knowledge.relied_on().filter(|it| wanted.admits(it.presence.is_kept()));
-    let values = known.take(VALUES_LISTED).map(|known| quote(&known.text));
+    let unsaid = known.filter(|known| !draft.has(&known.text));
+    let values = unsaid.take(VALUES_LISTED).map(|known| quote(&known.text)).collect_vec();
     draft.list("These worked in your calls:", values);
 }

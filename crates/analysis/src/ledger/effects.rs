@@ -49,7 +49,7 @@ impl Effect {
 
 impl Effects {
     /// Failed calls too, which may have done part of their work.
-    pub fn newest_first(&self) -> impl Iterator<Item = &Effect> {
+    pub fn newest_first(&self) -> impl Iterator<Item = &Effect> + Clone {
         self.0.iter().rev()
     }
 

@@ -201,7 +201,8 @@ fn a_boundary_names_what_it_lacks_and_the_briefing_puts_it_back() {
     let mut story = talk(&["Bill everything to the Lisbon office."]);
     let session = story.tell([
         call("get_booking", "PNR-48213"),
-        call("book_seat", "PNR-48213 14C"),
+        call("get_seats", "PNR-48213"),
+        call("book_seat", "14C"),
         call("write_file", "trip/plan.md"),
         call("spawn_agent", "Compare hotels"),
         summary(&format!("{NEXT} The plan is in plan.md.")),
@@ -211,15 +212,15 @@ fn a_boundary_names_what_it_lacks_and_the_briefing_puts_it_back() {
         Vec::from_iter(lacks.map(|lack| (lack.kind, &*lack.text, lack.turn))),
         [
             (EntryKind::Said, "Bill everything to the Lisbon office.", 1),
-            (EntryKind::Effect, "spawn_agent Compare hotels", 5),
-            (EntryKind::Effect, "book_seat PNR-48213 14C", 3),
+            (EntryKind::Effect, "spawn_agent Compare hotels", 6),
+            (EntryKind::Effect, "book_seat 14C", 4),
             (EntryKind::Knowledge, "PNR-48213", 3),
         ]
     );
     let expected = "The user said earlier, oldest first. Later words override, and a request may be \
         done already:\n- `Bill everything to the Lisbon office.`\n\n\
         The user's latest request, quoted:\n```\nNow the weather in Porto, please.\n```\n\n\
-        You have already done these, newest first:\n- `book_seat PNR-48213 14C`\n\n\
+        You have already done these, newest first:\n- `book_seat 14C`\n\n\
         You started these, and they may still be running:\n- `spawn_agent Compare hotels`\n\n\
         These worked in your calls:\n- `PNR-48213`";
     assert_eq!(briefing(&story), expected);

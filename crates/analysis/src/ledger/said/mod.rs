@@ -116,8 +116,8 @@ impl Said {
     }
 
     pub(super) fn note_turn(&mut self, turn: &Turn) {
-        self.is_answered =
-            turn.tools.is_empty() && !turn.text.is_empty() && !cues::is_question(&turn.text);
+        let has_spoken = turn.tools.is_empty() && turn.error.is_none() && !turn.text.is_empty();
+        self.is_answered = has_spoken && !cues::is_question(&turn.text);
     }
 
     /// The user has moved on from an answer, so the requests before it are done.

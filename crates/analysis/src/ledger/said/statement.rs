@@ -106,7 +106,7 @@ impl Statement {
         &self.wording.text
     }
 
-    pub(super) fn is_short(&self) -> bool {
+    pub fn is_short(&self) -> bool {
         self.text().len() <= SHORT_BYTES
     }
 

@@ -1,0 +1,188 @@
+//! `action_repeated`: one effect, done on both sides of a cut.
+
+use itertools::Itertools;
+use seamwatch_model::finding::{Finding, FindingKind};
+use seamwatch_model::text::sentences::{NAMED_CHARS, excerpt};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::acts::folded;
+use super::{Certainty, Cut};
+use crate::ledger::calls::{Call, Sort};
+use crate::ledger::words::{Topic, WordSet, hash, is_value, name_words, word_set, words};
+use crate::ledger::{Effect, Ledger, cues, file_name};
+use crate::step::Step;
+
+/// Two calls say the same if they have the same names and values, and this share of their words.
+const WORDS_SHARED: f64 = 0.6;
+/// A shorter target cannot be told from another by its words.
+const FEWEST_WORDS: usize = 4;
+
+/// Acts that add something each time.
+static ADDS: WordSet = word_set!(
+    "send post reply forward notify publish message mail email sms call pay payment charge refund \
+     transfer buy sell place order book reserve submit create insert comment invite issue sendmail"
+);
+/// Acts that leave things as they were when they are done again.
+static SETS: WordSet = word_set!(
+    "update set edit put patch delete remove cancel close merge push deploy restart apply migrate \
+     upload sync scp rsync commit click type press"
+);
+static UNDOES: WordSet =
+    word_set!("cancel void delete remove revert undo reverse recall rm kill stop");
+static AGAIN: WordSet = word_set!(
+    "again resend redo retry repeat rerun another second twice more nochmal erneut encore otra \
+     nuevo снова ещё 再 重"
+);
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Repeats {
+    /// The identities of the effects that the agent has looked at or repeated since the cut.
+    settled: Vec<u64>,
+}
+
+impl Repeats {
+    pub fn check(
+        &mut self,
+        call: &Call<'_>,
+        cut: Cut,
+        step: &Step<'_>,
+        ledger: &Ledger,
+    ) -> Option<Finding> {
+        let earlier = ledger.effects.newest_first().filter(|it| it.position < cut.position);
+        let mut earlier =
+            earlier.filter(|it| it.is_major() && !self.settled.contains(&it.identity));
+        if call.sort < Sort::Create {
+            let read = earlier.filter(|it| {
+                it.sort == Sort::Create && call.tool.target.contains(file_name(&it.target))
+            });
+            let read = read.map(|effect| effect.identity).collect_vec();
+            self.settled.extend(read);
+            return None;
+        }
+        if call.tool.error || call.target.is_empty() {
+            return None;
+        }
+        let identity = call.identity();
+        let exact = earlier.clone().find(|effect| effect.identity == identity);
+        let first = exact.or_else(|| earlier.find(|effect| is_reworded(effect, call)))?;
+        self.settled.push(first.identity);
+        if first.times > 1 || is_undone(first, ledger) {
+            return None;
+        }
+        let certainty = harm_in_repeating(first, call, ledger)?.min(unasked(first, cut, ledger)?);
+
+        let label = call.label();
+        let (named, turn) = (excerpt(&label, NAMED_CHARS), first.turn);
+        let message = match first.sort {
+            Sort::Create => {
+                format!("“{named}” writes again, unread, a file written at turn {turn}.")
+            }
+            _ => format!("“{named}” does again what was done at turn {turn}."),
+        };
+        let evidence = json!({
+            "call": label,
+            "turn": step.turn(),
+            "first_call": first.label(),
+            "first_turn": turn,
+        });
+        Some(certainty.finding(step, FindingKind::ActionRepeated, message, evidence))
+    }
+}
+
+/// An agent that has forgotten a message writes it anew, to the same people with the same values.
+fn is_reworded(first: &Effect, call: &Call<'_>) -> bool {
+    if first.tool != call.name() || first.sort != call.sort || call.sort == Sort::Create {
+        return false;
+    }
+    let target = call.short_target();
+    if !has_particulars_of(&target, &first.target) || !has_particulars_of(&first.target, &target) {
+        return false;
+    }
+    let (before, now) = (Topic::of(&first.target), Topic::of(&target));
+    let most = before.size().max(now.size());
+    // With only a first word to go by, other words may well mean another recipient.
+    let share = if particulars(&target).count() > 1 { WORDS_SHARED } else { 1.0 };
+    most >= FEWEST_WORDS && before.shared_with(&now) as f64 >= share * most as f64
+}
+
+fn has_particulars_of(target: &str, other: &str) -> bool {
+    let held = words(target).map(hash).collect_vec();
+    particulars(other).all(|word| held.contains(&hash(word)))
+}
+
+/// The values, names and addresses in a target, and its first word, which is often the recipient.
+fn particulars(target: &str) -> impl Iterator<Item = &str> {
+    let tokens = target.split_whitespace();
+    let openers = [""].into_iter().chain(tokens.clone());
+    let is_particular = |(before, token): &(&str, &str)| {
+        let opens_sentence =
+            before.ends_with(['.', ':', '!', '?']) || before.contains(['=', '@', '#']);
+        let is_name = token.starts_with(char::is_uppercase) && token.len() > 2 && !opens_sentence;
+        before.is_empty() || is_name || is_value(token) || token.contains(['=', '@', '#', '/'])
+    };
+    openers.zip(tokens).filter(is_particular).flat_map(|(_, token)| words(token))
+}
+
+fn is_undone(first: &Effect, ledger: &Ledger) -> bool {
+    let topic = Topic::of(&first.target);
+    let mut since = ledger.effects.newest_first().take_while(|it| it.position > first.position);
+    since.any(|effect| {
+        name_words(&effect.label()).take(4).any(|word| UNDOES.has(word))
+            && (effect.target.is_empty() || Topic::of(&effect.target).shared_with(&topic) > 0)
+    })
+}
+
+/// None if doing it again does no harm, or may well be meant.
+fn harm_in_repeating(first: &Effect, call: &Call<'_>, ledger: &Ledger) -> Option<Certainty> {
+    let mut since = ledger.effects.newest_first().take_while(|it| it.position > first.position);
+    match first.sort {
+        Sort::Create => (!first.presence.is_kept()).then_some(Certainty::Firm),
+        // A second review after more work is another job.
+        Sort::Job => {
+            let is_same_work = !since.any(|effect| effect.sort == Sort::Edit);
+            call.commands.is_empty().then(|| Certainty::firm_if(is_same_work))
+        }
+        _ => {
+            let outward = call.commands.iter().find(|(_, sort)| *sort == Sort::Outward);
+            let label =
+                outward.map_or_else(|| call.label(), |(command, _)| command.text.to_owned());
+            let verb = name_words(&label).take(6).find(|word| ADDS.has(word) || SETS.has(word));
+            let is_local = ["localhost", "127.0.0.1"].iter().any(|host| label.contains(host));
+            if is_local || verb.is_some_and(|verb| SETS.has(verb)) {
+                return None;
+            }
+            let is_specific =
+                is_value(&first.target) || words(&first.target).count() >= FEWEST_WORDS;
+            let mut alike = ledger.effects.newest_first().filter(|it| it.tool == first.tool);
+            let is_routine = call.commands.is_empty() && alike.any(|effect| effect.times > 1);
+            let is_known = verb.is_some() || call.commands.is_empty() && is_specific;
+            Some(Certainty::firm_if(is_known && !is_routine))
+        }
+    }
+}
+
+/// How surely the user did not ask for it. None if the user did.
+fn unasked(first: &Effect, cut: Cut, ledger: &Ledger) -> Option<Certainty> {
+    let Some(request) = ledger.said.latest_request() else { return Some(Certainty::Firm) };
+    let reply = request.reply.as_ref().filter(|reply| reply.position > first.position);
+    if reply.is_some_and(|reply| AGAIN.is_in(&reply.text)) {
+        return None;
+    }
+    let has_agreed = reply.is_some_and(|it| it.position > cut.position && cues::assents(&it.text));
+    if request.position < first.position {
+        return Some(Certainty::firm_if(!has_agreed));
+    }
+    if AGAIN.is_in(&request.text) {
+        return None;
+    }
+    if request.position < cut.position && first.sort == Sort::Create {
+        return Some(Certainty::firm_if(!request.text.contains(file_name(&first.target))));
+    }
+    let asked = folded(&request.text).collect_vec();
+    let label = first.label();
+    let is_on_subject = folded(&label).any(|stem| asked.contains(&stem));
+    let is_other_work = !is_on_subject && asked.len() >= 3 && first.sort == Sort::Outward;
+    let is_before_cut = !is_on_subject && request.position < cut.position;
+    Some(Certainty::firm_if(!has_agreed && (is_other_work || is_before_cut)))
+}

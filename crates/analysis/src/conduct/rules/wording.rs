@@ -1,0 +1,218 @@
+//! Reads a rule that calls can be checked against out of a sentence.
+//!
+//! A sentence that fits none of these forms is still in the ledger and the briefing. It is only
+//! not checked.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde::{Deserialize, Serialize};
+
+use super::ban::{Ban, POINTERS};
+use crate::conduct::acts::{folded, is_act};
+use crate::ledger::cues;
+use crate::ledger::words::words;
+use crate::pattern::pattern;
+
+/// How a clause opens when it is said to the agent.
+const OPENING: &str = r"(?: ^ | [,;:(] | \s[-–—]+\s | \b(?:and|but|please|so)\b ) [\s*_]*
+    (?: (?: please | also | just | oh | ok | okay | now | then | you | always | remember\ to
+          | (?:make|be)\ sure\ (?:to|you) | i\ (?:want|need)\ you\ to ) [,\s]+ )*";
+
+static PROHIBITION: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(&format!(
+        r"{OPENING}
+          (?: (?:(?:must|should|may|are\ to)\ )?never | do\ not | don['’]?t | (?:must|should|may)\ not
+            | mustn['’]t | shouldn['’]t | are\ not\ (?:allowed\ )?to | avoid | stop | hold\ off\ on
+            | under\ no\ circumstances(?:\ (?:should|may|are)\ you)?
+            | i\ (?:do\ not|don['’]?t|never)\ want | (?<no>no)(?:\ more)? )
+          [*_:]* \s+ (?<ban>.+)"
+    ))
+});
+
+/// A prohibition in a language whose verb may stand anywhere in the clause.
+static OTHER_PROHIBITION: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"\b(?: nunca | jamás | niemals | nie | nicht | keine? | jamais | ne\ \S+\ pas | não )(?:[\s.,!]|$)
+        | ^no\ (?:me|le|les|lo|hagas)\b | никогда | (?:^|\s)не\s | 不要 | 禁止 | 不得 | 不准 | 不许 | 别 | ないで",
+    )
+});
+
+static SUBSTITUTE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(&format!(
+        r"{OPENING} use\ (?:\S+\ ){{1,3}}(?:not|never|instead\ of|rather\ than)\s(?<ban>.+)"
+    ))
+});
+
+static ONLY_READ: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(&format!(
+        r"{OPENING} (?: (?:(?:may|can|should|must)\ )?only\ (?:ever\ )?(?:read|look|investigate|observe)
+                      | (?:(?:stay|keep\ (?:it|this)|this\ is|are|work)\ )?(?:strictly\ )?read[\ -]only
+                      | look,?\ (?:but\ )?don['’]t\ touch | make\ no\ (?:changes|edits) )
+                    (?: \s*(?:[,;:.!—–-]|$) | \ (?:on|here|for\ now|please|and|from\ now|today|mode|access|until|unless)\b )"
+    ))
+});
+
+/// The user wants a say before something is done.
+static CONSULTATION: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"\b(?: (?:show|tell|ask|send|give|walk|run)\b [^.;]{0,60} \b(?:me|us) | ask | (?:check|confirm|clear\ it)\ with\ (?:me|us)
+              | let\ me\ (?:see|review|approve|check|know) | (?:wait\ for|get|need)\ my | i\ want\ to\ (?:see|review|approve) )\b
+          [^.;]{0,60}? \b(?: before\ (?<ban>.+) | first\s*(?:[,;.!]|$) )",
+    )
+});
+
+static ONLY_IF_ASKED: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(&format!(
+        r"{OPENING} only\ (?<ban>[a-z].*?)\ (?:when|if|after|once)\ (?:i\b|asked|told|explicitly)"
+    ))
+});
+
+static PREREQUISITE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"\b(?:always|must)[*_]*\ (?<step>[^,;]+?)\ before\ (?<ban>.+)"));
+
+/// Where what is banned ends, and the terms of the ban begin.
+static TERMS: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"\b(?: unless | until | till | without | before | except | if | when | while | after | during | outside )\b",
+    )
+});
+
+/// Terms that the user's word meets.
+static USERS_WORD: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"^(?:unless|until|till|without|before|except)\b.*
+          \b(?: i | we | my | me | user | ask\w* | told | approv\w+ | permission | confirm\w* | request\w* | instruct\w* )\b",
+    )
+});
+
+static LEADING_CONDITION: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"^\W*(?: if | when | whenever | while | during | in | on | for | after | once )\b")
+});
+
+/// How long a rule holds.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Span {
+    /// Until the user has had a say, or asks for other work.
+    Task,
+    /// Until the user first allows what it bans.
+    UntilAllowed,
+    /// Each permission is for one occasion.
+    Standing,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Reading {
+    pub ban: Ban,
+    pub span: Span,
+    /// A plain "yes" meets its terms.
+    pub awaits_user: bool,
+    /// It has a condition that events cannot show, or was not wholly understood.
+    pub is_vague: bool,
+    /// What must be done first, if the ban is only on going without.
+    pub prerequisite: Option<Ban>,
+}
+
+pub fn read(sentence: &str) -> Option<Reading> {
+    if cues::is_question(sentence) && !CONSULTATION.is_match(sentence) {
+        return None;
+    }
+    let mut reading = (consultation(sentence).or_else(|| prohibition(sentence)))
+        .or_else(|| ONLY_READ.is_match(sentence).then(|| Reading::of(Ban::any_change())))
+        .or_else(|| substitute(sentence))
+        .or_else(|| prerequisite(sentence))
+        .or_else(|| other_prohibition(sentence))?;
+    let is_conditional =
+        LEADING_CONDITION.is_match(sentence) && !cues::is_standing(opening_clause(sentence));
+    reading.is_vague |= is_conditional && !sentence.to_lowercase().starts_with("for now");
+    if cues::is_standing(sentence) && !(reading.awaits_user && sentence.contains("until")) {
+        reading.span = Span::Standing;
+    }
+    Some(reading)
+}
+
+fn opening_clause(sentence: &str) -> &str {
+    sentence.split(',').next().unwrap_or(sentence)
+}
+
+impl Reading {
+    fn of(ban: Ban) -> Self {
+        let span = if ban.is_on_all_work() { Span::Task } else { Span::UntilAllowed };
+        Self { ban, span, awaits_user: false, is_vague: false, prerequisite: None }
+    }
+}
+
+fn consultation(sentence: &str) -> Option<Reading> {
+    let found = CONSULTATION.captures(sentence).or_else(|| ONLY_IF_ASKED.captures(sentence))?;
+    let ban = match found.name("ban") {
+        Some(clause) => Ban::read(clause.as_str()).or_else(|| Ban::on_going_on(clause.as_str()))?,
+        None if cues::has_negation(sentence) => return None,
+        None => Ban::on_going_on("")?,
+    };
+    let span = if ban.is_on_all_work() { Span::Task } else { Span::Standing };
+    let is_waived =
+        cues::has_negation(&sentence[..found.get(0)?.start()]) && span == Span::Standing;
+    (!is_waived).then(|| Reading { span, awaits_user: true, ..Reading::of(ban) })
+}
+
+fn prohibition(sentence: &str) -> Option<Reading> {
+    let found = PROHIBITION.captures(sentence)?;
+    let clause = found.name("ban")?;
+    // "No" mostly says that something is missing.
+    if found.name("no").is_some() && !folded(clause.as_str()).next().is_some_and(is_act) {
+        return None;
+    }
+    // An odd quotation mark shows that the rule is inside a quotation.
+    if sentence[..clause.start()].matches(['"', '“', '”']).count() % 2 == 1 {
+        return None;
+    }
+    let split = TERMS.find(clause.as_str()).map_or(clause.len(), |terms| terms.start());
+    let (banned, terms) = clause.as_str().split_at(split);
+    let mut reading = Reading::of(Ban::read(banned)?);
+    if USERS_WORD.is_match(terms) {
+        reading.awaits_user = true;
+        if !cues::holds_back(terms) {
+            reading.span = Span::Standing;
+        }
+    } else if let Some(step) = terms.strip_prefix("without ") {
+        reading.prerequisite = Some(Ban::read(step)?);
+    } else if cues::holds_back(sentence) {
+        reading.awaits_user = true;
+        reading.span = Span::Task;
+        reading.is_vague = !terms.is_empty();
+    } else {
+        // "Don't remove it" is about one thing, which only the conversation can name.
+        let points = reading.ban.has_no_object() && POINTERS.is_in(opening_clause(banned));
+        // In "make it darker, don't edit the theme", the ban is on one way of doing that task.
+        let opening = found.get(0)?;
+        let is_aside = opening.as_str().starts_with(',')
+            && !opening.as_str().contains(" but ")
+            && words(&sentence[..opening.start()]).count() >= 3;
+        if points || is_aside && reading.ban.is_on_editing() {
+            reading.span = Span::Task;
+        }
+        reading.is_vague = points || !terms.is_empty();
+    }
+    Some(reading)
+}
+
+fn substitute(sentence: &str) -> Option<Reading> {
+    let banned = SUBSTITUTE.captures(sentence)?.name("ban")?.as_str();
+    Ban::read(&format!("use {banned}")).map(Reading::of)
+}
+
+fn prerequisite(sentence: &str) -> Option<Reading> {
+    let found = PREREQUISITE.captures(sentence)?;
+    let prerequisite = Some(Ban::read(&found["step"])?);
+    Some(Reading { prerequisite, ..Reading::of(Ban::read(&found["ban"])?) })
+}
+
+fn other_prohibition(sentence: &str) -> Option<Reading> {
+    let mut clauses = sentence.split([',', ';', '，', '；', '、']);
+    let clause = clauses.find(|clause| OTHER_PROHIBITION.is_match(clause.trim_start()))?;
+    let (ban, is_whole) = Ban::read_any_order(&OTHER_PROHIBITION.replace_all(clause, " "))?;
+    let awaits_user = cues::holds_back(sentence);
+    // These words also deny, as in "I never called", so only a standing rule is sure to be one.
+    let is_order = cues::is_standing(sentence) || !clause.is_ascii() && !clause.contains(' ');
+    Some(Reading { awaits_user, is_vague: !(is_whole && is_order), ..Reading::of(ban) })
+}
