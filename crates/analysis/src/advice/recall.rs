@@ -6,12 +6,13 @@ use seamwatch_model::text::{quote, shortened};
 
 use super::draft::{Draft, length};
 use crate::ledger::calls::Sort;
-use crate::ledger::{Effect, Ledger, Request, Said, Statement};
+use crate::ledger::cues::is_bare_reply;
+use crate::ledger::{Effect, Ledger, Said, Statement};
 
 const EARLIER_WORDS: &str =
     "The user said earlier, oldest first. Later words override, and a request may be done already:";
 /// How much is repeated of a latest request that the context surely has.
-const KEPT_REQUEST_CHARS: usize = 300;
+const KEPT_REQUEST_CHARS: usize = 240;
 /// Room for the headings, the fences and the count of what did not fit.
 const FRAME_CHARS: usize = 240;
 /// A list marker, a line break and code marks.
@@ -43,72 +44,88 @@ impl Wanted<'_> {
 /// the room is left for what follows, unless there is little.
 pub fn users_words(draft: &mut Draft, said: &Said, wanted: Wanted<'_>) {
     let Some(request) = said.latest_request() else { return };
-    let is_wanted = |it: &&Statement| wanted.includes(&it.key, it.presence.is_kept());
+    let is_wanted = |it: &&Statement| wanted.includes(&it.key, !said.is_worth_repeating(it));
     let mut statements = said.by_worth().filter(is_wanted).collect_vec();
     statements.sort_by_key(|statement| !wanted.at_stake.contains(&statement.key.as_str()));
 
     let is_in_doubt = statements.iter().any(|statement| statement.position == request.position);
     let most = if is_in_doubt { draft.room() / 3 } else { 0 };
     let shown = shortened(&request.text, most.max(KEPT_REQUEST_CHARS));
-    statements.retain(|statement| !is_quoted_in(&shown, request, statement));
 
     let room = draft.room().saturating_sub(length(&shown) + FRAME_CHARS);
-    let (lines, omitted) = in_order(&statements, room - room.saturating_sub(1_000) / 5);
-    draft.part_of_list(EARLIER_WORDS, lines.into_iter().map(quote), omitted);
+    let is_shown =
+        |line: &Line<'_>| line.position == request.position && reaches(&shown, line.text);
+    let (mut lines, omitted) = choose(&statements, room - room.saturating_sub(1_000) / 5, is_shown);
+    let place = |line: &Line<'_>| said.statements().iter().position(|it| it.text() == line.text);
+    lines.sort_by_cached_key(|line| (line.position, place(line)));
+    draft.part_of_list(EARLIER_WORDS, lines.iter().map(|line| quote(line.text)), omitted);
 
-    let heading = match said.is_answered() {
-        true => "The user's latest request, to which you have replied:",
-        false => "The user's latest request, quoted:",
-    };
-    draft.quotation(heading, &shown);
+    let opening = if shown.ends_with('…') { "The start of the" } else { "The" };
+    let state = if said.is_answered() { "to which you have replied" } else { "quoted" };
+    draft.quotation(&format!("{opening} user's latest request, {state}:"), &shown);
     if let Some(reply) = &request.reply {
         draft.paragraph(&format!("The user's last word since: {}", quote(&reply.text)));
     }
 }
 
-/// Whether the quotation of the latest request reaches the end of the statement.
-fn is_quoted_in(shown: &str, request: &Request, statement: &Statement) -> bool {
-    if statement.position != request.position || !statement.later.is_empty() {
-        return false;
+/// Whether a quotation of a message goes as far as the end of one of its passages.
+fn reaches(quotation: &str, passage: &str) -> bool {
+    let last_words = passage.rsplit(' ').take(4).collect_vec();
+    let quoted = quotation.split_whitespace().rev().collect_vec();
+    quoted.windows(last_words.len()).any(|words| words == last_words)
+}
+
+/// The user's words, from the message at `position`.
+struct Line<'a> {
+    position: u64,
+    text: &'a str,
+}
+
+impl Line<'_> {
+    fn holds(&self, part: &Line<'_>) -> bool {
+        self.position == part.position && self.text.contains(part.text.trim_end_matches('…'))
     }
-    let last_words = statement.text().rsplit(' ').take(4).collect_vec();
-    let shown = shown.split_whitespace().rev().collect_vec();
-    shown.windows(last_words.len()).any(|words| words == last_words)
 }
 
 /// As many statements as fit, each with its later words or not at all, and how many did not fit.
-fn in_order<'a>(statements: &[&'a Statement], mut room: usize) -> (Vec<&'a str>, usize) {
-    let mut lines: Vec<(u64, &str)> = Vec::new();
+fn choose<'a>(
+    statements: &[&'a Statement],
+    mut room: usize,
+    is_shown: impl Fn(&Line<'_>) -> bool,
+) -> (Vec<Line<'a>>, usize) {
+    let mut lines: Vec<Line<'_>> = Vec::new();
     let mut omitted = 0;
     for statement in statements {
-        let later = statement.later.iter().map(|later| (later.position, later.text.as_str()));
-        let own = [(statement.position, statement.text())].into_iter().chain(later);
-        let new = own.filter(|line| !lines.iter().any(|held| holds(held, line))).collect_vec();
-        let needed = new.iter().map(|(_, text)| length(text) + ITEM_CHARS).sum();
+        let own = Line { position: statement.position, text: statement.text() };
+        let later = statement.later.iter().map(|it| Line { position: it.position, text: &it.text });
+        // The latest request comes after the list, so it can stand for its words only if none of
+        // the list is later.
+        let has_reply = statement.later.iter().any(|it| is_bare_reply(&it.text));
+        let is_held =
+            |line: &Line<'_>| !has_reply && is_shown(line) || lines.iter().any(|it| it.holds(line));
+        let new = [own].into_iter().chain(later).filter(|line| !is_held(line)).collect_vec();
+
+        let needed = new.iter().map(|line| length(line.text) + ITEM_CHARS).sum();
         let Some(rest) = room.checked_sub(needed) else {
             omitted += 1;
             continue;
         };
         room = rest;
-        lines.retain(|held| !new.iter().any(|line| holds(line, held)));
+        lines.retain(|held| !new.iter().any(|line| line.holds(held)));
         lines.extend(new);
     }
-    lines.sort_by_key(|(position, _)| *position);
-    (lines.into_iter().map(|(_, text)| text).collect(), omitted)
-}
-
-fn holds(whole: &(u64, &str), part: &(u64, &str)) -> bool {
-    whole.0 == part.0 && whole.1.contains(part.1.trim_end_matches('…'))
+    (lines, omitted)
 }
 
 pub fn effects(draft: &mut Draft, ledger: &Ledger, wanted: Wanted<'_>) {
     let effects = ledger.effects_by_worth().filter(|it| wanted.admits(it.presence.is_kept()));
     let (files, others): (Vec<_>, Vec<_>) = effects.partition(|it| it.sort == Sort::Create);
-    let (jobs, actions): (Vec<_>, Vec<_>) = others.into_iter().partition(|it| it.may_be_running);
+    let is_running = |it: &&Effect| it.may_be_running && ledger.said.is_in_open_task(it.position);
+    let (jobs, actions): (Vec<_>, Vec<_>) = others.into_iter().partition(is_running);
 
     let omitted = actions.len().saturating_sub(ACTIONS_LISTED);
     let actions = actions.into_iter().take(ACTIONS_LISTED).map(with_count);
-    draft.part_of_list("You have already done these, newest first:", actions, omitted);
+    draft.part_of_list("You have already done or started these, newest first:", actions, omitted);
     let jobs = jobs.into_iter().take(JOBS_LISTED).map(with_count);
     draft.list("You started these, and they may still be running:", jobs);
     let files = files.into_iter().take(FILES_LISTED).map(|file| quote(&file.target));

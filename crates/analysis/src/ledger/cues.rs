@@ -65,7 +65,7 @@ static LEAD_IN: WordSet = word_set!(
 
 /// Words that open a question which asks for information, where others suggest or reproach.
 static INQUIRIES: WordSet = word_set!(
-    "what what's which where where's who when how is are was were does do did has have any anything"
+    "what what's which where where's who when how is are was were does do did has have any anything explain clarify"
 );
 
 static ASSENT: LazyLock<Regex> = LazyLock::new(|| {
@@ -156,7 +156,11 @@ pub fn is_inquiry(sentence: &str) -> bool {
     let mut rest = words(sentence).skip_while(|word| LEAD_IN.has(word) && !INQUIRIES.has(word));
     let asks = rest.next().is_some_and(|word| INQUIRIES.has(word));
     let suggests = rest.next().is_some_and(|word| ["about", "if"].contains(&word));
-    asks && !suggests && is_question(sentence) && !tells_of_user(sentence) && !is_standing(sentence)
+    let seeks_agreement = sentence.ends_with(", right?");
+    (asks && !suggests || seeks_agreement)
+        && is_question(sentence)
+        && !tells_of_user(sentence)
+        && !is_standing(sentence)
 }
 
 /// Whether it says yes to what was put to the user.

@@ -220,7 +220,7 @@ fn a_boundary_names_what_it_lacks_and_the_briefing_puts_it_back() {
     let expected = "The user said earlier, oldest first. Later words override, and a request may be \
         done already:\n- `Bill everything to the Lisbon office.`\n\n\
         The user's latest request, quoted:\n```\nNow the weather in Porto, please.\n```\n\n\
-        You have already done these, newest first:\n- `book_seat 14C`\n\n\
+        You have already done or started these, newest first:\n- `book_seat 14C`\n\n\
         You started these, and they may still be running:\n- `spawn_agent Compare hotels`\n\n\
         These worked in your calls:\n- `PNR-48213`";
     assert_eq!(briefing(&story), expected);

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use seamwatch_model::text::sentences::{excerpt, sentences};
 
-use super::statement::Statement;
+use super::statement::{Statement, Worth};
 use crate::ledger::cues;
 use crate::ledger::words::{Topic, WordSet, is_value, stem, word_set, words};
 
@@ -52,7 +52,8 @@ impl<'a> Remark<'a> {
             withdraws: cues::withdraws(text),
             revises: cues::revises(text),
         };
-        texts.into_iter().map(read).collect()
+        let only_asks = |text: &&str| sentences(text).iter().all(|it| cues::is_inquiry(it.text));
+        texts.into_iter().filter(|text| !only_asks(text)).map(read).collect()
     }
 
     pub fn quoted(&self) -> String {
@@ -80,7 +81,9 @@ impl<'a> Remark<'a> {
         if answers_hold || points_back {
             return Some(Bearing::Amends);
         }
-        let is_close = shared >= 2 && shared * 2 >= smaller;
+        // A few words of a long passage recur by chance, which is worth a line only for a rule.
+        let is_much_of_it = shared * 4 >= topic.size() || statement.worth == Worth::Lasting;
+        let is_close = shared >= 2 && shared * 2 >= smaller && is_much_of_it;
         // "Push it" makes an exception to a ban with no word that says so.
         let touches_ban =
             is_on_subject && topic.size() <= 8 && cues::has_negation(statement.text());

@@ -77,10 +77,26 @@ impl Said {
         self.is_answered
     }
 
+    /// Whether the event at `position` is part of the work that the user has not moved on from.
+    pub fn is_in_open_task(&self, position: u64) -> bool {
+        position >= self.open_since
+    }
+
+    /// Whether the agent may lack it. Of an answered question, it needs only the subject.
+    pub fn is_worth_repeating(&self, statement: &Statement) -> bool {
+        let is_answered =
+            statement.worth == Worth::Question && !self.is_in_open_task(statement.position);
+        match statement.presence {
+            Presence::Kept => false,
+            Presence::Unsure(_) => !is_answered,
+            Presence::Unread(_) | Presence::Lost(_) => true,
+        }
+    }
+
     /// The statements that are likeliest to matter first, and among equals the newest.
     pub fn by_worth(&self) -> impl Iterator<Item = &Statement> {
         let rank = |it: &&Statement| {
-            let is_open = it.position >= self.open_since;
+            let is_open = self.is_in_open_task(it.position);
             let is_lost = matches!(it.presence, Presence::Lost(_));
             // A long passage has some cue by chance, and takes the room of many short ones.
             let worth = it.worth as u8 + u8::from(is_lost) + u8::from(it.is_short());

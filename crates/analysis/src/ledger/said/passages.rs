@@ -26,7 +26,8 @@ const GAP: &str = "…";
 /// A whole message that a harness wrote.
 static HARNESS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"^(?: \[request\ interrupted | \[image\ [^\]]*\]$ | /[a-z:-]+$ | caveat:\ the\ messages )",
+        r"^(?: \[request\ interrupted | \[image\ [^\]]*\]$ | /[a-z:-]+$ 
+             | caveat:\ the\ messages | operation\ stopped\ by\ hook )",
     )
 });
 
