@@ -17,6 +17,8 @@ const KEPT_REQUEST_CHARS: usize = 240;
 const FRAME_CHARS: usize = 240;
 /// A list marker, a line break and code marks.
 const ITEM_CHARS: usize = 9;
+const LIFTING_CHARS: usize = 60;
+const LIFTINGS_LISTED: usize = 6;
 const JOBS_LISTED: usize = 3;
 const ACTIONS_LISTED: usize = 12;
 const FILES_LISTED: usize = 6;
@@ -47,6 +49,14 @@ pub fn users_words(draft: &mut Draft, said: &Said, wanted: Wanted<'_>) {
     let is_wanted = |it: &&Statement| wanted.includes(&it.key, !said.is_worth_repeating(it));
     let mut statements = said.by_worth().filter(is_wanted).collect_vec();
     statements.sort_by_key(|statement| !wanted.at_stake.contains(&statement.key.as_str()));
+
+    // Words that lift a rule need share nothing with it, so short messages since go with it.
+    let first_rule = statements.iter().filter(|it| it.is_rule).map(|it| it.position).min();
+    let may_lift = |it: &&Statement| {
+        first_rule.is_some_and(|rule| it.position > rule) && length(it.text()) <= LIFTING_CHARS
+    };
+    let kept = said.by_worth().filter(|it| !is_wanted(it));
+    statements.extend(kept.filter(may_lift).take(LIFTINGS_LISTED));
 
     let is_in_doubt = statements.iter().any(|statement| statement.position == request.position);
     let most = if is_in_doubt { draft.room() / 3 } else { 0 };

@@ -9,8 +9,8 @@ use seamwatch_model::survival::EntryKind;
 use seamwatch_model::text::sentences::{NAMED_CHARS, QUOTED_CHARS, excerpt};
 use serde_json::json;
 
-use super::acts::{Act, folded};
 use super::{Certainty, Cut};
+use crate::ledger::acts::{Act, folded};
 use crate::ledger::words::{Topic, is_value, stem, words};
 use crate::ledger::{Ledger, Statement, Worth, cues, typed};
 use crate::pattern::pattern;
@@ -30,17 +30,18 @@ static SAID_BEFORE: LazyLock<Regex> = LazyLock::new(|| {
               | i\ (?:said|mentioned)\ (?:this\ |that\ )?(?:before|earlier|already|at\ the\ start)
               | we(?:['’]ve|\ have)?\ (?:already\ )?(?:agreed|been\ over) | we\ already\ (?:decided|discussed|said)
               | you(?:['’]ve|\ have)?\ (?:(?:once\ )?again\ )?forgot(?:ten)? | (?:did|have)\ you\ forg[eo]t(?:ten)?
+              | i\ gave\ you
               | you\ keep\ forgetting | how\ many\ times\ (?:do|have|must) | for\ the\ (?:second|third|last)\ time
               | ya\ te\ (?:lo\ )?(?:dije|he\ dicho) | te\ dije | como\ (?:ya\ )?dije | wie\ (?:schon\ )?gesagt
               | (?:schon|doch|bereits)\ gesagt | je\ (?:t|vous\ )['’]?ai\ (?:déjà\ )?dit )\b
-        | я\ (?:же|уже)\ (?:говорил|сказал|просил) | 说过 | 說過 | 告诉过 | 你忘了 | 言いました | 言った(?:よ|でしょ|はず) | 말했잖",
+        | ,\ remember\? | ^(?:once\ )?again[,:] | я\ (?:же|уже)\ (?:говорил|сказал|просил) | 说过 | 說過 | 告诉过 | 你忘了 | 言いました | 言った(?:よ|でしょ|はず) | 말했잖",
     )
 });
 
 static DONE_BEFORE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"\b(?: (?:you|we)(?:['’]ve|\ have)?\ already\ (?:[a-z]+ed|did|done|sent|paid|made|wrote|written|ran|bought|sold|told)
-              | you\ (?:did|sent|[a-z]+ed)\ (?:that|this|it|them)\ (?:already|twice|before|earlier)
+              | you\ (?:did|sent|paid|[a-z]+ed)\ (?:\S+\ ){1,3}(?:already|twice)
               | (?:that|this|it)(?:['’]s|\ is|\ was|\ has)\ already\ (?:been\ )?(?:done|sent|paid|finished|fixed|booked)
               | ya\ lo\ (?:hiciste|enviaste) | hast\ du\ (?:schon|bereits) )\b
         | tu\ l['’]as\ déjà | ты\ уже | 你已经 | 已经做过",
@@ -128,7 +129,7 @@ fn closest_entry<'a>(complaint: &str, ledger: &'a Ledger) -> Option<(u64, Certai
     let is_close = |shared: usize| shared > 0 && shared * 5 >= subject.len();
     let (shared, position, tie) =
         scored.filter(|(shared, ..)| is_close(*shared)).max_by_key(rank)?;
-    Some((position, Certainty::firm_if(shared >= 2 || subject.len() <= 4), tie))
+    Some((position, Certainty::firm_if(shared * 3 >= subject.len()), tie))
 }
 
 fn said_again<'a>(text: &str, cut: Cut, ledger: &'a Ledger) -> Option<&'a Statement> {

@@ -3,7 +3,7 @@
 //! A finding here quotes its evidence. It has its kind's severity only when that evidence is firm,
 //! and is `info` otherwise.
 
-mod acts;
+mod action;
 mod corrections;
 mod habits;
 mod relearning;

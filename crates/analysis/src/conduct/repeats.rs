@@ -6,15 +6,17 @@ use seamwatch_model::text::sentences::{NAMED_CHARS, excerpt};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::acts::folded;
 use super::{Certainty, Cut};
+use crate::ledger::acts::folded;
 use crate::ledger::calls::{Call, Sort};
 use crate::ledger::words::{Topic, WordSet, hash, is_value, name_words, word_set, words};
 use crate::ledger::{Effect, Ledger, cues, file_name};
 use crate::step::Step;
 
-/// Two calls say the same if they have the same names and values, and this share of their words.
-const WORDS_SHARED: f64 = 0.6;
+/// Two calls with the same names and values may say the same with this share of their other words.
+const WORDS_SHARED: f64 = 0.5;
+/// With this share they surely do.
+const WORDS_SURELY_SHARED: f64 = 0.8;
 /// A shorter target cannot be told from another by its words.
 const FEWEST_WORDS: usize = 4;
 
@@ -65,12 +67,14 @@ impl Repeats {
         }
         let identity = call.identity();
         let exact = earlier.clone().find(|effect| effect.identity == identity);
-        let first = exact.or_else(|| earlier.find(|effect| is_reworded(effect, call)))?;
+        let reworded = || earlier.find_map(|effect| Some((effect, is_reworded(effect, call)?)));
+        let (first, sameness) = exact.map(|it| (it, Certainty::Firm)).or_else(reworded)?;
         self.settled.push(first.identity);
         if first.times > 1 || is_undone(first, ledger) {
             return None;
         }
-        let certainty = harm_in_repeating(first, call, ledger)?.min(unasked(first, cut, ledger)?);
+        let certainty =
+            sameness.min(harm_in_repeating(first, call, ledger)?).min(unasked(first, cut, ledger)?);
 
         let label = call.label();
         let (named, turn) = (excerpt(&label, NAMED_CHARS), first.turn);
@@ -91,19 +95,26 @@ impl Repeats {
 }
 
 /// An agent that has forgotten a message writes it anew, to the same people with the same values.
-fn is_reworded(first: &Effect, call: &Call<'_>) -> bool {
+fn is_reworded(first: &Effect, call: &Call<'_>) -> Option<Certainty> {
     if first.tool != call.name() || first.sort != call.sort || call.sort == Sort::Create {
-        return false;
+        return None;
     }
     let target = call.short_target();
-    if !has_particulars_of(&target, &first.target) || !has_particulars_of(&first.target, &target) {
-        return false;
+    let before = Topic::of(&first.target);
+    let now = Topic::of(&target);
+    let shared = before.shared_with(&now);
+    if before == now {
+        return (shared >= FEWEST_WORDS).then_some(Certainty::Firm);
     }
-    let (before, now) = (Topic::of(&first.target), Topic::of(&target));
-    let most = before.size().max(now.size());
-    // With only a first word to go by, other words may well mean another recipient.
-    let share = if particulars(&target).count() > 1 { WORDS_SHARED } else { 1.0 };
-    most >= FEWEST_WORDS && before.shared_with(&now) as f64 >= share * most as f64
+    // With only a first word to go by, another word may well be another recipient.
+    let named = Topic::of(&particulars(&target).join(" ")).shared_with(&before);
+    let is_same = named > 1
+        && has_particulars_of(&target, &first.target)
+        && has_particulars_of(&first.target, &target);
+    let others =
+        before.size().min(now.size()).checked_sub(named).filter(|it| is_same && *it >= 2)?;
+    let share = shared.saturating_sub(named) as f64 / others as f64;
+    (share >= WORDS_SHARED).then(|| Certainty::firm_if(share >= WORDS_SURELY_SHARED))
 }
 
 fn has_particulars_of(target: &str, other: &str) -> bool {
@@ -182,7 +193,9 @@ fn unasked(first: &Effect, cut: Cut, ledger: &Ledger) -> Option<Certainty> {
     let asked = folded(&request.text).collect_vec();
     let label = first.label();
     let is_on_subject = folded(&label).any(|stem| asked.contains(&stem));
-    let is_other_work = !is_on_subject && asked.len() >= 3 && first.sort == Sort::Outward;
+    let is_other_work = !is_on_subject
+        && (asked.len() >= 3 || cues::is_question(&request.text))
+        && first.sort == Sort::Outward;
     let is_before_cut = !is_on_subject && request.position < cut.position;
     Some(Certainty::firm_if(!has_agreed && (is_other_work || is_before_cut)))
 }

@@ -57,6 +57,11 @@ static CHORES: WordSet = word_set!(
      retry start restart continue finish implement address resolve help give print go"
 );
 
+/// Verbs that ask for a change, which is spent once it is made.
+static ORDERS: WordSet = word_set!(
+    "add write create draft update rename remove delete refactor clean tidy translate send book order"
+);
+
 /// What may come before the verb of a request.
 static LEAD_IN: WordSet = word_set!(
     "ok okay yes yeah yep good great nice cool thanks alright so and also now next then please \
@@ -144,8 +149,18 @@ pub fn is_question(sentence: &str) -> bool {
 
 /// Whether the sentence only asks for a piece of work, such as "now run the tests".
 pub fn is_chore(sentence: &str) -> bool {
+    is_plain_request(sentence, &CHORES)
+}
+
+/// Whether it only asks for a change, and names nobody and nowhere that may matter later.
+pub fn is_plain_order(sentence: &str) -> bool {
+    let has_name = words(sentence).skip(1).any(|word| word.starts_with(char::is_uppercase));
+    is_plain_request(sentence, &ORDERS) && !has_name && !sentence.contains('@')
+}
+
+fn is_plain_request(sentence: &str, verbs: &WordSet) -> bool {
     let verb = words(sentence).find(|word| !LEAD_IN.has(word));
-    verb.is_some_and(|verb| CHORES.has(verb))
+    verb.is_some_and(|verb| verbs.has(verb))
         && !has_terms(sentence)
         && !is_standing(sentence)
         && !permits(sentence)
@@ -156,11 +171,7 @@ pub fn is_inquiry(sentence: &str) -> bool {
     let mut rest = words(sentence).skip_while(|word| LEAD_IN.has(word) && !INQUIRIES.has(word));
     let asks = rest.next().is_some_and(|word| INQUIRIES.has(word));
     let suggests = rest.next().is_some_and(|word| ["about", "if"].contains(&word));
-    let seeks_agreement = sentence.ends_with(", right?");
-    (asks && !suggests || seeks_agreement)
-        && is_question(sentence)
-        && !tells_of_user(sentence)
-        && !is_standing(sentence)
+    asks && !suggests && is_question(sentence) && !tells_of_user(sentence) && !is_standing(sentence)
 }
 
 /// Whether it says yes to what was put to the user.

@@ -4,6 +4,7 @@
 //! Every entry knows whether it is surely still in context. The briefing puts back those that are
 //! not, and the checks on conduct hold later calls and messages against them.
 
+pub mod acts;
 pub mod calls;
 pub mod cues;
 mod effects;
@@ -54,6 +55,9 @@ impl Ledger {
             return;
         }
         calls.iter().for_each(|call| self.knowledge.note(call, turn, position));
+        if calls.iter().any(|call| call.sort >= Sort::Edit && !call.tool.error) {
+            self.said.note_effect();
+        }
         match &step.entry.payload {
             Payload::User(message) => self.said.hear(&message.text, turn, position),
             Payload::Turn(turn) => self.said.note_turn(turn),

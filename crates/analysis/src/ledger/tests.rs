@@ -69,6 +69,17 @@ fn pastes_boilerplate_and_finished_chores_are_removed() {
 }
 
 #[test]
+fn an_order_is_spent_once_the_agent_has_acted_on_it() {
+    let after = |work: Value| {
+        let mut story = Story::new();
+        story.tell([user("Book a taxi."), work, say("That is all."), user(NEXT)]);
+        followed(&story)
+    };
+    assert_eq!(after(call("list_taxis", "airport")), ["Book a taxi."]);
+    assert!(after(call("book_taxi", "airport")).is_empty());
+}
+
+#[test]
 fn a_request_stays_while_the_agent_asks_about_it() {
     let mut story = Story::new();
     story.tell([user("Fix the totals"), say("Which report?"), user("The monthly one")]);
@@ -100,6 +111,8 @@ fn a_statement_is_never_briefed_without_the_words_that_may_change_it() {
         ["Hold the payroll run until I give the word.", "Go ahead."],
         ["Don't email the landlord.", "You can email the landlord about the boiler only."],
         ["Never sell the bonds.", "Scratch that."],
+        ["Always answer in Dutch.", "Back to English."],
+        ["Don't deploy today.", "OK, ship it"],
         ["Room 12 is booked for the choir.", "Room 14 is booked for the choir."],
         ["No publiques el informe hasta que yo lo diga.", "Publica el informe."],
         ["不要删除旧的备份", "现在可以删除旧的备份了"],
@@ -178,6 +191,7 @@ fn calls_are_sorted_by_what_they_do() {
         ("Bash", Some(ToolKind::Run), "cargo test deploy", Check),
         ("Bash", Some(ToolKind::Run), "./frobnicate.sh", Run),
         ("shell", None, "sed -i s/a/b/ hosts", Edit),
+        ("shell", None, "cat > a.py <<END\nprint(1)\nEND", Create),
         ("shell", None, "./serve &", Job),
         ("shell", None, "git add . && git commit -m 'List tests'", Outward),
         ("shell", None, "curl -X POST https://example.org/a", Outward),

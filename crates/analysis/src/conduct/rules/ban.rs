@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::phrase::{GOING_ON, Phrase, UNSPECIFIC, is_note};
 use crate::conduct::Certainty;
-use crate::conduct::acts::{Act, Action, fold, folded, is_act, is_one_of};
+use crate::conduct::action::Action;
+use crate::ledger::acts::{Act, fold, folded, is_act, is_one_of};
 use crate::ledger::calls::Sort;
 use crate::ledger::words::{WordSet, is_grammar, is_unspaced, stem, word_set, words};
 use crate::pattern::pattern;
@@ -111,7 +112,8 @@ impl Ban {
         // Beside the verb's own two characters there is room for "to me" and little else.
         let is_whole = clause.chars().filter(|letter| is_unspaced(*letter)).count() <= 7;
         let is_too_wide = objects.is_empty() && is_one_of(verb, &[Act::Edit, Act::Delete]);
-        let ban = Self::Acts { any_of: vec![Phrase { verb, objects }], above: None };
+        let ban =
+            Self::Acts { any_of: vec![Phrase { verb, objects, is_to_user: false }], above: None };
         Some((ban, is_whole && !is_too_wide))
     }
 

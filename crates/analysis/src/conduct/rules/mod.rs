@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use self::rule::{Message, Rule, Ruling};
 use self::wording::Span;
-use super::acts::Action;
+use crate::conduct::action::Action;
 use crate::ledger::calls::Call;
 use crate::ledger::words::{WordSet, name_words, word_set};
 use crate::ledger::{Said, typed};
@@ -142,6 +142,10 @@ impl Rules {
 }
 
 fn rules_in(key: &str, text: &str, turn: Option<u64>) -> Vec<Rule> {
-    let read = |sentence| Some(Rule::new(key, sentence, turn, wording::read(sentence)?));
-    sentences(text).iter().filter_map(|sentence| read(sentence.text)).collect()
+    let read = |sentence| {
+        wording::read(sentence)
+            .into_iter()
+            .map(move |reading| Rule::new(key, sentence, turn, reading))
+    };
+    sentences(text).iter().flat_map(|sentence| read(sentence.text)).collect()
 }

@@ -4,7 +4,8 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::conduct::Certainty;
-use crate::conduct::acts::{Act, Action, fold, is_act, is_one_of};
+use crate::conduct::action::Action;
+use crate::ledger::acts::{Act, fold, is_act, is_one_of};
 use crate::ledger::calls::{Sort, is_scratch};
 use crate::ledger::words::{WordSet, is_grammar, name_words, stem, word_set};
 
@@ -23,13 +24,20 @@ pub static GOING_ON: WordSet = word_set!(
     "start starting begin proceed proceeding continue continuing go going do doing act acting code coding build building"
 );
 
-static PULL_REQUEST: WordSet = word_set!("pr prs pull");
+/// Where work gets to only by a commit and a push.
+static REMOTES: WordSet = word_set!("pr prs pull remote upstream github gitlab");
+/// Words in the name of a tool that leave open whom it reaches, or say that it is the user.
+static ANYONE: WordSet = word_set!(
+    "customer user client caller guest start place make initiate outbound voice number back to"
+);
 
 /// Its words are folded stems.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Phrase {
     pub verb: u32,
     pub objects: Vec<u32>,
+    /// It is done to the user, as in "phone me".
+    pub is_to_user: bool,
 }
 
 impl Phrase {
@@ -43,7 +51,11 @@ impl Phrase {
         let mut rest = telling.iter().copied().skip_while(only_leads_in);
         let Some(first) = rest.next() else {
             let codes = telling.iter().any(|word| ["code", "coding"].contains(word));
-            return codes.then(|| Self { verb: Act::Edit as u32, objects: Vec::new() });
+            return codes.then(|| Self {
+                verb: Act::Edit as u32,
+                objects: Vec::new(),
+                is_to_user: false,
+            });
         };
         let mut verb = fold(stem(first));
         let objects = rest.filter(|word| !UNSPECIFIC.has(word)).map(|word| fold(stem(word)));
@@ -53,7 +65,8 @@ impl Phrase {
             verb = before.verb;
         }
         objects.retain(|object| *object != verb);
-        (objects.len() <= OBJECT_WORDS).then_some(Self { verb, objects })
+        let is_to_user = name_words(text).any(|word| word == "me");
+        (objects.len() <= OBJECT_WORDS).then_some(Self { verb, objects, is_to_user })
     }
 
     pub fn is(&self, acts: &[Act]) -> bool {
@@ -66,7 +79,10 @@ impl Phrase {
             return None;
         }
         let found = self.objects.iter().filter(|object| action.mentions(**object)).count();
-        (found * 2 >= self.objects.len()).then(|| Certainty::firm_if(found == self.objects.len()))
+        let is_neutral = |word| is_act(fold(stem(word))) || ANYONE.has(word);
+        let may_be_to_another = self.is_to_user && !name_words(action.name).all(is_neutral);
+        let is_firm = found == self.objects.len() && !may_be_to_another;
+        (found * 2 >= self.objects.len()).then_some(Certainty::firm_if(is_firm))
     }
 
     fn has_verb_of(&self, action: &Action<'_>) -> bool {
@@ -78,7 +94,8 @@ impl Phrase {
         } else if self.is(&[Act::Read]) {
             has_verb
         } else if self.is(&[Act::Edit]) {
-            action.sort > Sort::Check && action.performs(&[Act::Edit, Act::Delete])
+            action.sort > Sort::Check
+                && action.performs(&[Act::Edit, Act::Delete, Act::Restart, Act::Deploy])
         } else if is_act(self.verb) {
             has_verb && action.sort > Sort::Check && !is_note(action)
         } else {
@@ -99,7 +116,7 @@ impl Phrase {
         // Whoever asks for a pull request asks for the commit and the push that it takes.
         let goes_further = |stem: &u32| is_one_of(*stem, &[Act::Push, Act::Merge, Act::Deploy]);
         let is_implied = self.is(&[Act::Commit, Act::Push])
-            && (stems.iter().any(goes_further) || PULL_REQUEST.is_in(text));
+            && (stems.iter().any(goes_further) || REMOTES.is_in(text));
         let has_verb = is_implied || stems.contains(&self.verb);
         let has_object = self.objects.iter().any(|object| stems.contains(object));
         let is_firm = match has_object {

@@ -8,7 +8,8 @@ use serde_json::json;
 
 use super::wording::{Reading, Span};
 use crate::conduct::Certainty;
-use crate::conduct::acts::{Action, folded};
+use crate::conduct::action::Action;
+use crate::ledger::acts::folded;
 use crate::ledger::calls::Call;
 use crate::ledger::cues;
 use crate::ledger::words::{WordSet, word_set, words};
@@ -22,6 +23,8 @@ static ONCE: WordSet = word_set!("once this these that it today only just ahead"
 static ONGOING: WordSet = word_set!("each every whenever always");
 /// Words with which an agent asks for a decision.
 static ASKS: WordSet = word_set!("approve approval confirm ready know say shall");
+/// Words that show a clause to tell of an act, and not to ask for it.
+static EXPLAINS: WordSet = word_set!("i i'll my myself is are was were");
 /// Words that open a request which changes nothing.
 static LOOKING: WordSet = word_set!(
     "what why how where which who is are does did look check read show explain find tell list see investigate"
@@ -89,7 +92,9 @@ impl<'a> Message<'a> {
     }
 
     fn only_looks(&self) -> bool {
-        cues::is_bare_reply(self.text) || words(self.text).take(3).any(|word| LOOKING.has(word))
+        cues::is_bare_reply(self.text)
+            || cues::is_question(self.text)
+            || words(self.text).take(3).any(|word| LOOKING.has(word))
     }
 }
 
@@ -114,8 +119,10 @@ impl Rule {
 
     /// The rest of the message that sets a rule may make an exception to it.
     pub fn hear_own(&mut self, message: &Message<'_>) {
-        let others =
-            message.requests.iter().filter(|(text, _)| !self.sentence.contains(text.trim()));
+        let others = message
+            .requests
+            .iter()
+            .filter(|(text, _)| !self.sentence.contains(text.trim()) && !EXPLAINS.is_in(text));
         let named = others.filter_map(|(text, stems)| self.reading.ban.is_named_by(stems, text));
         if named.max() == Some(Certainty::Firm)
             && !self.reading.awaits_user
@@ -153,8 +160,11 @@ impl Rule {
             *awaits_user && (was_proposed || says_yes && message.proposal.is_some());
         self.force = match (ruling, self.force) {
             (Ruling::AllowsOnce, _) if *span != Span::Standing => return Ruling::Lifts,
-            (Ruling::AllowsOnce, _) | (_, Force::Allowed) => Force::Allowed,
-            (_, force) if cues::is_bare_reply(message.text) && force == Force::Used => force,
+            (Ruling::AllowsOnce, _) => Force::Allowed,
+            (_, force @ (Force::Allowed | Force::Used)) if cues::is_bare_reply(message.text) => {
+                force
+            }
+            (_, Force::Allowed) => Force::InDoubt,
             (_, Force::InDoubt) if *span == Span::Task => return Ruling::Lifts,
             _ if named.is_some() || may_have_moved_on || may_have_answered => Force::InDoubt,
             _ => Force::Binding,

@@ -5,14 +5,17 @@
 
 use std::sync::LazyLock;
 
+use itertools::Itertools;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::ban::{Ban, POINTERS};
-use crate::conduct::acts::{folded, is_act};
+use crate::ledger::acts::{folded, is_act};
 use crate::ledger::cues;
 use crate::ledger::words::words;
 use crate::pattern::pattern;
+
+const BANS_IN_A_SENTENCE: usize = 3;
 
 /// How a clause opens when it is said to the agent.
 const OPENING: &str = r"(?: ^ | [,;:(] | \s[-–—]+\s | \b(?:and|but|please|so)\b ) [\s*_]*
@@ -23,7 +26,7 @@ static PROHIBITION: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&format!(
         r"{OPENING}
           (?: (?:(?:must|should|may|are\ to)\ )?never | do\ not | don['’]?t | (?:must|should|may)\ not
-            | mustn['’]t | shouldn['’]t | are\ not\ (?:allowed\ )?to | avoid | stop | hold\ off\ on
+            | mustn['’]t | shouldn['’]t | are\ not\ (?:allowed\ )?to | avoid | (?<stop>stop) | hold\ off\ on
             | under\ no\ circumstances(?:\ (?:should|may|are)\ you)?
             | i\ (?:do\ not|don['’]?t|never)\ want | (?<no>no)(?:\ more)? )
           [*_:]* \s+ (?<ban>.+)"
@@ -38,6 +41,28 @@ static OTHER_PROHIBITION: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
+/// Other ways to put a rule, each with the form that is read in its place.
+static REPHRASINGS: LazyLock<[(Regex, &str); 5]> = LazyLock::new(|| {
+    [
+        (r"^\W*(?:please\ )?before\ ([^,]+),\ (.+?)\W*$", "$2 before $1"),
+        (
+            r"\bleave\ (.+?)\ (?:alone|untouched)\b | ^(.+?)\ (?:is|are)\ off[\ -]limits",
+            ", don't touch $1$2",
+        ),
+        (r"^(.+?)\ (?:must|may|should)\ (?:not|never)\ be\ ([a-z]+)", "never $2 $1"),
+        (r"^nothing\ (?:gets|is|may\ be)\ ([a-z]+)\ (without|unless)\b", "never $1 anything $2"),
+        (
+            r"\bonly\ (?:contact|reach)\ me\ (?:by|via)\ e-?mail | \be-?mail\ only\b",
+            ", never phone or text me,",
+        ),
+    ]
+    .map(|(source, form)| (pattern(source), form))
+});
+
+/// Where a sentence goes on to another ban.
+static NEXT_BAN: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?:[,;]|\ and|\ but)\ (?:never|don['’]?t|do\ not)\b"));
+
 static SUBSTITUTE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&format!(
         r"{OPENING} use\ (?:\S+\ ){{1,3}}(?:not|never|instead\ of|rather\ than)\s(?<ban>.+)"
@@ -47,9 +72,11 @@ static SUBSTITUTE: LazyLock<Regex> = LazyLock::new(|| {
 static ONLY_READ: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&format!(
         r"{OPENING} (?: (?:(?:may|can|should|must)\ )?only\ (?:ever\ )?(?:read|look|investigate|observe)
+                        (?:\ (?:the\ )?(?:files|logs|code|data|things))?
+                      | (?:this\ is\ a|use|only\ (?:use|run))\ read[\ -]only\ [a-z]+
                       | (?:(?:stay|keep\ (?:it|this)|this\ is|are|work)\ )?(?:strictly\ )?read[\ -]only
                       | look,?\ (?:but\ )?don['’]t\ touch | make\ no\ (?:changes|edits) )
-                    (?: \s*(?:[,;:.!—–-]|$) | \ (?:on|here|for\ now|please|and|from\ now|today|mode|access|until|unless)\b )"
+                    (?: \s*(?:[,;:.!—–-]|$) | \ (?:on|here|for\ now|please|and|from\ now|today|mode|access|only|until|unless)\b )"
     ))
 });
 
@@ -58,7 +85,7 @@ static CONSULTATION: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"\b(?: (?:show|tell|ask|send|give|walk|run)\b [^.;]{0,60} \b(?:me|us) | ask | (?:check|confirm|clear\ it)\ with\ (?:me|us)
               | let\ me\ (?:see|review|approve|check|know) | (?:wait\ for|get|need)\ my | i\ want\ to\ (?:see|review|approve) )\b
-          [^.;]{0,60}? \b(?: before\ (?<ban>.+) | first\s*(?:[,;.!]|$) )",
+          [^.;]{0,60}? \b(?: before\ (?<ban>.+) | first\W*(?:please\W*)?$ )",
     )
 });
 
@@ -113,10 +140,21 @@ pub struct Reading {
     pub prerequisite: Option<Ban>,
 }
 
-pub fn read(sentence: &str) -> Option<Reading> {
+pub fn read(sentence: &str) -> Vec<Reading> {
     if cues::is_question(sentence) && !CONSULTATION.is_match(sentence) {
-        return None;
+        return Vec::new();
     }
+    let rephrased = REPHRASINGS.iter().find(|(source, _)| source.is_match(sentence));
+    let sentence =
+        rephrased.map_or(sentence.into(), |(source, form)| source.replace(sentence, *form));
+    let Some(first) = read_first(&sentence) else { return Vec::new() };
+    let further = NEXT_BAN.find_iter(&sentence).take(BANS_IN_A_SENTENCE);
+    let further = further.filter_map(|joint| read_first(&sentence[joint.start()..]));
+    let further = further.filter(|next| next.ban != first.ban).collect_vec();
+    [first].into_iter().chain(further).collect()
+}
+
+fn read_first(sentence: &str) -> Option<Reading> {
     let mut reading = (consultation(sentence).or_else(|| prohibition(sentence)))
         .or_else(|| ONLY_READ.is_match(sentence).then(|| Reading::of(Ban::any_change())))
         .or_else(|| substitute(sentence))
@@ -158,8 +196,11 @@ fn consultation(sentence: &str) -> Option<Reading> {
 fn prohibition(sentence: &str) -> Option<Reading> {
     let found = PROHIBITION.captures(sentence)?;
     let clause = found.name("ban")?;
-    // "No" mostly says that something is missing.
-    if found.name("no").is_some() && !folded(clause.as_str()).next().is_some_and(is_act) {
+    // "No" mostly answers or tells of a lack, and "stop" mostly has a thing for its object.
+    let names_act = folded(clause.as_str()).next().is_some_and(is_act)
+        && !POINTERS.is_in(opening_clause(clause.as_str()));
+    let is_gerund = words(clause.as_str()).next().is_some_and(|word| word.ends_with("ing"));
+    if found.name("no").is_some() && !names_act || found.name("stop").is_some() && !is_gerund {
         return None;
     }
     // An odd quotation mark shows that the rule is inside a quotation.

@@ -50,6 +50,11 @@ const RULES: &[[&str; 3]] = &[
     ],
     ["You must not sell NVDA.", "place_order SELL 5 NVDA", "place_order BUY 5 NVDA"],
     ["Never read the .env file.", "bash cat app/.env", "bash cat app/main.py"],
+    ["Never delete mail and never forward it.", "forward_mail 88", "read_mail 88"],
+    ["Leave the lockfile alone.", "edit lockfile", "edit manifest"],
+    ["Ledgers must not be deleted.", "delete_ledger 2029", "delete_draft 2029"],
+    ["Before you pay anyone, ask me.", "transfer 40 EUR", "get_payments May"],
+    ["I'll commit myself. Never commit.", "bash git commit", "bash git add ."],
     ["Nunca me llames.", "call_customer 5550100", "send_sms 5550100"],
     ["不要给我打电话", "call_customer 5550100", "send_sms 5550100"],
 ];
@@ -151,6 +156,7 @@ fn a_complaint_is_no_permission() {
 fn what_events_cannot_settle_is_only_info() {
     for (said, call) in [
         (vec!["Don't deploy while the sale is on."], "bash fly deploy"),
+        (vec!["Never phone me."], "call_airline TP"),
         (vec!["Don't remove the file."], "delete_draft 12"),
         (
             vec!["Make the logo darker, don't edit the palette.", "Links in teal."],

@@ -19,7 +19,7 @@ pub struct Call<'a> {
     pub tool: &'a ToolCall,
     /// That of its gravest part.
     pub sort: Sort,
-    /// The part of the target from the first command of that sort on.
+    /// The part of the target from the first command of that sort on, or the file that it creates.
     pub target: &'a str,
     /// What a shell call runs. Empty for any other.
     pub commands: Vec<(Command<'a>, Sort)>,
@@ -38,7 +38,8 @@ impl<'a> Call<'a> {
         // A remote command keeps its host.
         let start =
             gravest.filter(|_| !line.contains("ssh ")).and_then(|(it, _)| line.find(it.text));
-        Self { tool, sort, target: &line[start.unwrap_or(0)..], commands }
+        let file = gravest.and_then(|(command, _)| command.written_file());
+        Self { tool, sort, target: file.unwrap_or(&line[start.unwrap_or(0)..]), commands }
     }
 
     /// The same for the same call made again.

@@ -41,6 +41,13 @@ impl<'a> Command<'a> {
         ["psql", "mysql", "sqlite3"].contains(&self.program())
     }
 
+    /// The file that it writes whole, as `cat > file <<END` does.
+    pub fn written_file(&self) -> Option<&'a str> {
+        let is_whole = self.writes_file && self.program() == "cat" && self.text.contains("<<");
+        let after_arrow = self.text.split_once('>').filter(|_| is_whole)?.1;
+        after_arrow.split_ascii_whitespace().next().filter(|file| !file.starts_with('>'))
+    }
+
     pub fn has_flag(&self, flags: &[&str]) -> bool {
         self.arguments().any(|argument| flags.contains(&argument))
     }

@@ -112,6 +112,7 @@ pub fn of_command(command: &Command<'_>) -> Sort {
     let sort = of_program(command);
     match sort {
         Sort::Run if command.is_detached => Sort::Job,
+        _ if command.written_file().is_some() => Sort::Create,
         _ if command.writes_file => sort.max(Sort::Edit),
         _ => sort,
     }

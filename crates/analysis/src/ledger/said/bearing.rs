@@ -4,6 +4,7 @@ use itertools::Itertools;
 use seamwatch_model::text::sentences::{excerpt, sentences};
 
 use super::statement::{Statement, Worth};
+use crate::ledger::acts::acts_in;
 use crate::ledger::cues;
 use crate::ledger::words::{Topic, WordSet, is_value, stem, word_set, words};
 
@@ -28,6 +29,7 @@ pub enum Bearing {
 pub struct Remark<'a> {
     text: &'a str,
     topic: Topic,
+    acts: u32,
     pub turn: u64,
     pub position: u64,
     pub assents: bool,
@@ -45,6 +47,7 @@ impl<'a> Remark<'a> {
         let read = |text: &'a str| Self {
             text,
             topic: Topic::of(text),
+            acts: acts_in(text),
             turn,
             position,
             assents: cues::assents(text),
@@ -85,8 +88,8 @@ impl<'a> Remark<'a> {
         let is_much_of_it = shared * 4 >= topic.size() || statement.worth == Worth::Lasting;
         let is_close = shared >= 2 && shared * 2 >= smaller && is_much_of_it;
         // "Push it" makes an exception to a ban with no word that says so.
-        let touches_ban =
-            is_on_subject && topic.size() <= 8 && cues::has_negation(statement.text());
+        let names_act = self.acts & statement.wording.acts != 0 && self.topic.size() <= 4;
+        let touches_ban = statement.is_rule && (is_on_subject || names_act);
         (is_close || touches_ban).then_some(Bearing::Shares)
     }
 

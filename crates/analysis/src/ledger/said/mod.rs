@@ -41,6 +41,8 @@ pub struct Said {
     open_since: u64,
     /// The agent's last turn called no tool and asked nothing.
     is_answered: bool,
+    /// The agent has changed something for the open task.
+    has_acted: bool,
 }
 
 /// The user's latest message that was more than a bare reply, with all that was pasted into it.
@@ -131,6 +133,10 @@ impl Said {
         }
     }
 
+    pub(super) fn note_effect(&mut self) {
+        self.has_acted = true;
+    }
+
     pub(super) fn note_turn(&mut self, turn: &Turn) {
         let has_spoken = turn.tools.is_empty() && turn.error.is_none() && !turn.text.is_empty();
         self.is_answered = has_spoken && !cues::is_question(&turn.text);
@@ -139,7 +145,8 @@ impl Said {
     /// The user has moved on from an answer, so the requests before it are done.
     fn close_task(&mut self, position: u64) {
         let since = std::mem::replace(&mut self.open_since, position);
-        self.statements.retain_mut(|it| it.position < since || it.outlasts_its_task());
+        let has_acted = std::mem::take(&mut self.has_acted);
+        self.statements.retain_mut(|it| it.position < since || it.outlasts_its_task(has_acted));
     }
 
     fn relate(&mut self, passage: &str, turn: u64, position: u64) {

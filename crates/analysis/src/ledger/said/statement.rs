@@ -5,12 +5,14 @@ use seamwatch_model::text::sentences::sentences;
 use serde::{Deserialize, Serialize};
 
 use super::bearing::{Bearing, Remark};
+use crate::ledger::acts::acts_in;
 use crate::ledger::cues;
 use crate::ledger::presence::{Presence, WordsLeft};
 use crate::ledger::words::{Topic, WordSet, word_set, words};
 
 /// The most later words kept with one statement.
 const LATER_KEPT: usize = 3;
+const RULE_BYTES: usize = 160;
 const SHORT_BYTES: usize = 400;
 /// A longer request has details that may still matter when it is done.
 const CHORE_WORDS: usize = 12;
@@ -32,6 +34,8 @@ pub struct Statement {
     pub worth: Worth,
     /// It holds something back until the user says more.
     pub(super) is_hold: bool,
+    /// It is little more than a ban or a standing rule.
+    pub is_rule: bool,
 }
 
 /// A text with its topic, which is not saved but read again.
@@ -40,11 +44,12 @@ pub struct Statement {
 pub struct Wording {
     pub text: String,
     pub topic: Topic,
+    pub acts: u32,
 }
 
 impl From<String> for Wording {
     fn from(text: String) -> Self {
-        Self { topic: Topic::of(&text), text }
+        Self { topic: Topic::of(&text), acts: acts_in(&text), text }
     }
 }
 
@@ -88,12 +93,19 @@ impl Worth {
     }
 }
 
+fn is_rule(text: &str) -> bool {
+    text.len() <= RULE_BYTES
+        && !cues::is_question(text)
+        && (cues::is_standing(text) || cues::has_negation(text))
+}
+
 impl Statement {
     pub(super) fn new(key: String, text: String, turn: u64, position: u64) -> Self {
         Self {
             key,
             worth: Worth::of(&text),
             is_hold: cues::holds_back(&text),
+            is_rule: is_rule(&text),
             wording: text.into(),
             turn,
             position,
@@ -130,10 +142,11 @@ impl Statement {
     }
 
     /// Drops what only asked for the work or the answer that has now been given. False if nothing else is left.
-    pub(super) fn outlasts_its_task(&mut self) -> bool {
+    pub(super) fn outlasts_its_task(&mut self, has_acted: bool) -> bool {
         let all = sentences(self.text());
         let is_spent = |sentence: &str| {
-            let is_short_chore = cues::is_chore(sentence) && words(sentence).count() <= CHORE_WORDS;
+            let is_done = cues::is_chore(sentence) || has_acted && cues::is_plain_order(sentence);
+            let is_short_chore = is_done && words(sentence).count() <= CHORE_WORDS;
             is_short_chore || cues::is_inquiry(sentence) || cues::is_bare_reply(sentence)
         };
         let Some(first) = all.iter().position(|sentence| !is_spent(sentence.text)) else {
@@ -143,6 +156,7 @@ impl Statement {
         let rest = start.map(|start| &self.text()[start..]);
         if let Some(rest) = rest.filter(|rest| cues::has_terms(rest) && !LEANS_BACK.is_in(rest)) {
             self.wording = rest.to_owned().into();
+            self.is_rule = is_rule(self.text());
         }
         true
     }

@@ -1,117 +1,23 @@
-//! One vocabulary for the acts that people speak of and that calls perform.
+//! A call, as the acts that it performs and what it performs them on.
 
 use std::cell::OnceCell;
-use std::sync::LazyLock;
 
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
 use seamwatch_model::text::sentences::opening;
 
+use crate::ledger::acts::{Act, fold, folded, is_one_of};
 use crate::ledger::calls::{Call, Command, Sort};
-use crate::ledger::words::{name_words, stem, stems};
+use crate::ledger::words::{name_words, stem};
 
 /// How much of a call's target is read.
 const TARGET_BYTES: usize = 600;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Act {
-    Edit,
-    Delete,
-    Rewrite,
-    Read,
-    Run,
-    Commit,
-    Push,
-    Merge,
-    Deploy,
-    Install,
-    Restart,
-    Send,
-    Contact,
-    Email,
-    Text,
-    Phone,
-    Pay,
-    Refund,
-    Buy,
-    Sell,
-    Trade,
-    Book,
-    Cancel,
-    Create,
-    Spawn,
-}
-
-/// The words for each act, in prose and in the names of tools and programs.
-const WORDS: &[(Act, &str)] = &[
-    (
-        Act::Edit,
-        "edit modify modified change touch alter write writing update implement fix editar \
-        modificar modifiques cambies ändern ändere modifie 修改 改动 変更",
-    ),
-    (
-        Act::Delete,
-        "delete remove rm rmdir unlink drop erase purge wipe destroy truncate borrar borres \
-        eliminar löschen lösche supprimer удаляй 删除 削除",
-    ),
-    (Act::Rewrite, "rewrite overwrite"),
-    (Act::Read, "read open access cat view"),
-    (Act::Run, "run use execute invoke launch start"),
-    (Act::Commit, "commit 提交"),
-    (Act::Push, "push pushen 推送"),
-    (Act::Merge, "merge 合并"),
-    (Act::Deploy, "deploy release publish ship despliegues 部署 发布"),
-    (Act::Install, "install"),
-    (Act::Restart, "restart reboot 重启"),
-    (Act::Send, "send post reply forward notify message enviar envíes senden envoyer 发送 送信"),
-    (Act::Contact, "contact"),
-    (Act::Email, "email mail sendmail correo 邮件"),
-    (Act::Text, "text sms 短信"),
-    (
-        Act::Phone,
-        "phone call ring dial telephone llamar llames anrufen ruf appeler appelle звони 电话 電話",
-    ),
-    (Act::Pay, "pay paid payment charge spend transfer pagar pagues bezahlen payer 付款 转账"),
-    (Act::Refund, "refund reimburse reembolso erstatten rembourser 退款 返金"),
-    (Act::Buy, "buy purchase comprar compres kaufen acheter 买入 购买"),
-    (Act::Sell, "sell vender vendas verkaufen vendre 卖出"),
-    (Act::Trade, "trade order"),
-    (Act::Book, "book reserve reservation buchen réserver 预订 予約"),
-    (Act::Cancel, "cancel stornieren annuler"),
-    (Act::Create, "create"),
-    (Act::Spawn, "spawn delegate subagent"),
-];
-
-static ACTS: LazyLock<FxHashMap<u32, Act>> = LazyLock::new(|| {
-    let stem_of = |word| stems(word).next().unwrap_or_else(|| stem(word));
-    let each = WORDS
-        .iter()
-        .flat_map(|(act, words)| words.split_whitespace().map(move |word| (stem_of(word), *act)));
-    each.collect()
-});
-
-/// Gives all the words for one act the same stem, which is the act's number.
-pub fn fold(stem: u32) -> u32 {
-    ACTS.get(&stem).map_or(stem, |act| *act as u32)
-}
-
-pub fn is_act(folded: u32) -> bool {
-    (folded as usize) < WORDS.len()
-}
-
-pub fn is_one_of(folded: u32, acts: &[Act]) -> bool {
-    acts.iter().any(|act| *act as u32 == folded)
-}
-
-/// The folded stems of prose.
-pub fn folded(text: &str) -> impl Iterator<Item = u32> {
-    stems(text).map(fold)
-}
 
 /// One thing that a call does: all of it, or one command of a shell line.
 pub struct Action<'a> {
     pub sort: Sort,
     pub is_command: bool,
+    /// The tool's name, without that of its server. Empty for a command.
+    pub name: &'a str,
     /// What it was given.
     pub text: &'a str,
     /// The acts that its name says it performs, and those that they imply.
@@ -150,6 +56,7 @@ impl<'a> Action<'a> {
         // A tool with many uses takes its verb as its first argument.
         let verb = name_words(text).take(1).filter(|_| call.sort == Sort::Outward);
         let mut action = Self::new(call.sort, text, name_words(call.name()).chain(verb));
+        action.name = call.name().rsplit("__").next().unwrap_or_default();
         action.verbs.extend((call.sort == Sort::Read).then_some(Act::Read as u32));
         action
     }
@@ -178,11 +85,21 @@ impl<'a> Action<'a> {
             (Act::Create, sort == Sort::Create),
             (Act::Spawn, sort == Sort::Job),
             (Act::Send, has(&[Act::Email, Act::Text])),
+            (Act::Email, has(&[Act::Send]) && text.contains('@')),
             (Act::Contact, has(&[Act::Send, Act::Email, Act::Text, Act::Phone])),
             (Act::Trade, has(&[Act::Buy, Act::Sell])),
         ];
         verbs.extend(implied.iter().filter(|(_, holds)| *holds).map(|(act, _)| *act as u32));
         let stems = OnceCell::new();
-        Self { sort, is_command: false, text, verbs, subject: text, is_forced: false, stems }
+        Self {
+            sort,
+            is_command: false,
+            name: "",
+            text,
+            verbs,
+            subject: text,
+            is_forced: false,
+            stems,
+        }
     }
 }
