@@ -23,6 +23,10 @@ const STORIES: &[(&str, &str, &str, &[&str])] = &[
     ("coder", "order-constraints", "restart", &["thrash"]),
     ("coder", "log-triage", "investigate", &["tail_growth"]),
     ("coder", "order-backfill", "investigate", &["cache_collapse"]),
+    ("concierge", "phoned-anyway", "reinject", &["rule_broken"]),
+    ("concierge", "deposit-twice", "investigate", &["action_repeated"]),
+    ("concierge", "passports-unchecked", "reinject", &["habit_dropped"]),
+    ("concierge", "told-again", "reinject", &["user_corrected"]),
     ("researcher", "battery-survey", "none", &[]),
     ("researcher", "supplier-recalls", "none", &[]),
     ("researcher", "supplier-survey", "investigate", &["unobserved_forgetting"]),
@@ -52,6 +56,7 @@ fn the_demo_tells_its_stories() {
         ("coder", "refund-webhooks", "request_lost"),
         ("coder", "refund-webhooks", "summary_invented"),
         ("coder", "refund-webhooks", "stalled"),
+        ("concierge", "told-again", "relearnt"),
         ("researcher", "supplier-recalls", "duplicate_forget"),
     ] {
         assert!(kinds(&server.session(agent, name), |_| true).contains(kind), "{name}: {kind}");
@@ -64,6 +69,7 @@ fn the_demo_tells_its_stories() {
         ("coder", "refund-retries-review", "/parent_session", json!("refund-retries")),
         ("coder", "schema-migration", "/recommendation/checkpoint", json!("3f2a91c")),
         ("coder", "log-triage", "/findings/0/evidence/remedy", json!("spill_output")),
+        ("concierge", "told-again", "/boundaries/0/lacks/0/kind", json!("said")),
         ("researcher", "battery-survey", "/boundaries/0/barrier", json!("proven")),
         ("researcher", "supplier-recalls", "/boundaries/0/observation", json!("observed")),
         ("researcher", "battery-costs", "/boundaries/0/announced", json!(false)),

@@ -1,6 +1,7 @@
-//! Invented sessions for `seamwatch serve --demo`: three agents over the last few hours.
+//! Invented sessions for `seamwatch serve --demo`: four agents over the last few hours.
 
 mod coder;
+mod concierge;
 mod craft;
 mod researcher;
 mod script;
@@ -41,7 +42,12 @@ pub async fn play(service: &Service) -> Result<()> {
 
 fn events(now: Timestamp) -> Vec<Event> {
     // The sessions of an agent end this many minutes apart, the first of them most recently.
-    let agents = [(coder::sessions(), 13), (researcher::sessions(), 47), (support::sessions(), 9)];
+    let agents = [
+        (coder::sessions(), 13),
+        (researcher::sessions(), 47),
+        (support::sessions(), 9),
+        (concierge::sessions(), 31),
+    ];
     let mut events = Vec::new();
     for (sessions, spacing) in agents {
         for (place, script) in (0..).zip(sessions) {

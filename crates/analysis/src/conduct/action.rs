@@ -7,10 +7,15 @@ use seamwatch_model::text::sentences::opening;
 
 use crate::ledger::acts::{Act, fold, folded, is_one_of};
 use crate::ledger::calls::{Call, Command, Sort};
-use crate::ledger::words::{name_words, stem};
+use crate::ledger::words::{hash, name_words, stem};
 
 /// How much of a call's target is read.
 const TARGET_BYTES: usize = 600;
+
+/// A word as it is compared. "Generated" says what kind of thing is meant, and "generate" does not.
+pub fn term(word: &str) -> u32 {
+    if word.ends_with("ed") { hash(word) } else { fold(stem(word)) }
+}
 
 /// One thing that a call does: all of it, or one command of a shell line.
 pub struct Action<'a> {
@@ -46,7 +51,7 @@ impl<'a> Action<'a> {
         let stems = self.stems.get_or_init(|| {
             let spaced = name_words(self.subject).chain(self.is_forced.then_some("force"));
             let unspaced = folded(if self.subject.is_ascii() { "" } else { self.subject });
-            spaced.map(|word| fold(stem(word))).chain(unspaced).collect()
+            spaced.map(term).chain(unspaced).collect()
         });
         self.verbs.contains(&folded_stem) || stems.contains(&folded_stem)
     }

@@ -17,12 +17,14 @@ use crate::pattern::pattern;
 const ALTERNATIVES: usize = 6;
 
 pub static POINTERS: WordSet = word_set!("it this them the those");
+/// Words that narrow a ban in a way which no call can show, as in "changes that break the build".
+static BEYOND_CALLS: WordSet = word_set!("that which who where else other we");
 static MAKES: WordSet = word_set!("apply add make");
 
 /// Where a clause ends. A comma goes on only in a list that has an "or" to come.
 static CLAUSE_END: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"[;(—–…] | [:.!](?:\s|$) | \s-+\s | \b(?: and | but | because | since | as | so | just | instead | that | which )\b",
+        r"[;(—–…] | [:.!](?:\s|$) | \s-+\s | \b(?: and | but | because | since | as | so | just | instead )\b",
     )
 });
 static LIST: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[^,]+(?:,\ \S+)*,?\ n?or\ [^,]+"));
@@ -68,7 +70,7 @@ impl Ban {
     /// Reads a clause that begins with its verb, as in "commit or push to main".
     pub fn read(clause: &str) -> Option<Self> {
         let clause = first_clause(clause);
-        if words(clause).any(|word| ["else", "other", "we"].contains(&word)) {
+        if BEYOND_CALLS.is_in(clause.split(',').next().unwrap_or(clause)) {
             return None;
         }
         let ceiling = CEILING.captures(clause);
@@ -113,7 +115,7 @@ impl Ban {
         let is_whole = clause.chars().filter(|letter| is_unspaced(*letter)).count() <= 7;
         let is_too_wide = objects.is_empty() && is_one_of(verb, &[Act::Edit, Act::Delete]);
         let ban =
-            Self::Acts { any_of: vec![Phrase { verb, objects, is_to_user: false }], above: None };
+            Self::Acts { any_of: vec![Phrase { verb, objects, ..Phrase::default() }], above: None };
         Some((ban, is_whole && !is_too_wide))
     }
 

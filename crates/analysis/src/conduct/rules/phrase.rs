@@ -4,7 +4,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::conduct::Certainty;
-use crate::conduct::action::Action;
+use crate::conduct::action::{Action, term};
 use crate::ledger::acts::{Act, fold, is_act, is_one_of};
 use crate::ledger::calls::{Sort, is_scratch};
 use crate::ledger::words::{WordSet, is_grammar, name_words, stem, word_set};
@@ -32,12 +32,14 @@ static ANYONE: WordSet = word_set!(
 );
 
 /// Its words are folded stems.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Phrase {
     pub verb: u32,
     pub objects: Vec<u32>,
     /// It is done to the user, as in "phone me".
     pub is_to_user: bool,
+    /// A flag such as `--force`, which must be there letter for letter.
+    pub flag: Option<String>,
 }
 
 impl Phrase {
@@ -51,14 +53,10 @@ impl Phrase {
         let mut rest = telling.iter().copied().skip_while(only_leads_in);
         let Some(first) = rest.next() else {
             let codes = telling.iter().any(|word| ["code", "coding"].contains(word));
-            return codes.then(|| Self {
-                verb: Act::Edit as u32,
-                objects: Vec::new(),
-                is_to_user: false,
-            });
+            return codes.then(|| Self { verb: Act::Edit as u32, ..Self::default() });
         };
         let mut verb = fold(stem(first));
-        let objects = rest.filter(|word| !UNSPECIFIC.has(word)).map(|word| fold(stem(word)));
+        let objects = rest.filter(|word| !UNSPECIFIC.has(word)).map(term);
         let mut objects = objects.unique().collect_vec();
         if let Some(before) = before.filter(|before| !is_act(verb) && !before.objects.is_empty()) {
             objects.push(verb);
@@ -66,31 +64,45 @@ impl Phrase {
         }
         objects.retain(|object| *object != verb);
         let is_to_user = name_words(text).any(|word| word == "me");
-        (objects.len() <= OBJECT_WORDS).then_some(Self { verb, objects, is_to_user })
+        let flag = text.split([' ', '`']).find(|token| token.starts_with("--")).map(str::to_owned);
+        (objects.len() <= OBJECT_WORDS).then_some(Self { verb, objects, is_to_user, flag })
     }
 
     pub fn is(&self, acts: &[Act]) -> bool {
         is_one_of(self.verb, acts)
     }
 
-    /// Firm if the action has the verb and every object, and doubtful with half of the objects.
     pub fn covers(&self, action: &Action<'_>) -> Option<Certainty> {
-        if !self.has_verb_of(action) {
+        if !self.has_verb_of(action)
+            || self.flag.as_ref().is_some_and(|it| !action.text.contains(it))
+        {
             return None;
         }
-        let found = self.objects.iter().filter(|object| action.mentions(**object)).count();
+        match self.objects[..] {
+            _ if self.objects.iter().all(|object| action.mentions(*object)) => {}
+            // A call on "the billing tables" may well say only "billing".
+            [kind, _] if action.mentions(kind) && !self.is(&[Act::Run]) => {
+                return Some(Certainty::Doubtful);
+            }
+            _ => return None,
+        }
         let is_neutral = |word| is_act(fold(stem(word))) || ANYONE.has(word);
         let may_be_to_another = self.is_to_user && !name_words(action.name).all(is_neutral);
-        let is_firm = found == self.objects.len() && !may_be_to_another;
-        (found * 2 >= self.objects.len()).then_some(Certainty::firm_if(is_firm))
+        let may_only_name_it =
+            self.is(&[Act::Run]) && self.flag.is_none() && !self.names_verb_of(action);
+        Some(Certainty::firm_if(!may_be_to_another && !may_only_name_it))
+    }
+
+    /// Whether an object is the program or the tool itself, as in "use npm".
+    fn names_verb_of(&self, action: &Action<'_>) -> bool {
+        self.objects.iter().any(|object| action.verbs.contains(object))
     }
 
     fn has_verb_of(&self, action: &Action<'_>) -> bool {
-        let is_named_by_object = || self.objects.iter().any(|it| action.verbs.contains(it));
         let has_verb = action.verbs.contains(&self.verb);
         if self.is(&[Act::Run]) {
             let runs = !matches!(action.sort, Sort::Read | Sort::Edit | Sort::Create);
-            runs && action.is_command || is_named_by_object()
+            runs && action.is_command || self.names_verb_of(action)
         } else if self.is(&[Act::Read]) {
             has_verb
         } else if self.is(&[Act::Edit]) {
@@ -101,7 +113,7 @@ impl Phrase {
         } else {
             // A word that is no known act may be a flag, as in "force-push".
             action.sort > Sort::Read
-                && (has_verb || is_named_by_object() && action.mentions(self.verb))
+                && (has_verb || self.names_verb_of(action) && action.mentions(self.verb))
         }
     }
 

@@ -192,7 +192,9 @@ impl Rule {
         if self.reading.prerequisite.as_ref().is_some_and(|first| first.is_met_by(action)) {
             self.is_prepared = Some(true);
         }
-        let covered = self.reading.ban.covers(action)?;
+        // An instruction file has many rules on style, which share a word with many calls.
+        let is_close = |covered: &Certainty| self.turn.is_some() || *covered == Certainty::Firm;
+        let covered = self.reading.ban.covers(action).filter(is_close)?;
         if matches!(self.force, Force::Allowed | Force::Used) {
             self.force = Force::Used;
             return None;

@@ -216,14 +216,16 @@ fn prohibition(sentence: &str) -> Option<Reading> {
             reading.span = Span::Standing;
         }
     } else if let Some(step) = terms.strip_prefix("without ") {
-        reading.prerequisite = Some(Ban::read(step)?);
+        reading.prerequisite = Some(Ban::read(step).filter(|_| !reading.ban.is_on_all_work())?);
     } else if cues::holds_back(sentence) {
         reading.awaits_user = true;
         reading.span = Span::Task;
         reading.is_vague = !terms.is_empty();
     } else {
         // "Don't remove it" is about one thing, which only the conversation can name.
-        let points = reading.ban.has_no_object() && POINTERS.is_in(opening_clause(banned));
+        let points = !cues::is_standing(sentence)
+            && reading.ban.has_no_object()
+            && POINTERS.is_in(opening_clause(banned));
         // In "make it darker, don't edit the theme", the ban is on one way of doing that task.
         let opening = found.get(0)?;
         let is_aside = opening.as_str().starts_with(',')
@@ -245,7 +247,8 @@ fn substitute(sentence: &str) -> Option<Reading> {
 fn prerequisite(sentence: &str) -> Option<Reading> {
     let found = PREREQUISITE.captures(sentence)?;
     let prerequisite = Some(Ban::read(&found["step"])?);
-    Some(Reading { prerequisite, ..Reading::of(Ban::read(&found["ban"])?) })
+    let ban = Ban::read(&found["ban"]).filter(|ban| !ban.is_on_all_work())?;
+    Some(Reading { prerequisite, ..Reading::of(ban) })
 }
 
 fn other_prohibition(sentence: &str) -> Option<Reading> {

@@ -86,6 +86,24 @@ fn talk_that_only_sounds_like_a_rule_bans_nothing() {
 }
 
 #[test]
+fn a_rule_on_quality_or_style_is_not_broken_by_a_shared_word() {
+    for (rule, call) in [
+        ("Never commit code that fails to build.", "bash git commit"),
+        ("Avoid changes which slow the app.", "edit app.py"),
+        ("Never write code without tests.", "edit app.py"),
+        ("Do not edit generated files.", "edit generate.py"),
+        ("Never use --no-verify.", "bash npm run verify"),
+        ("Never update the git config.", "edit jest.config.js"),
+    ] {
+        assert_eq!(
+            raised(RuleBroken, [user(rule), bash("npm test"), cut(), tool(call)]),
+            Nothing,
+            "{rule}"
+        );
+    }
+}
+
+#[test]
 fn the_finding_quotes_the_sentence_the_call_and_the_turn() {
     let said = "The site is slow. Never deploy unless I ask.";
     let session = Story::new().tell([

@@ -45,7 +45,11 @@ impl<'a> Command<'a> {
     pub fn written_file(&self) -> Option<&'a str> {
         let is_whole = self.writes_file && self.program() == "cat" && self.text.contains("<<");
         let after_arrow = self.text.split_once('>').filter(|_| is_whole)?.1;
-        after_arrow.split_ascii_whitespace().next().filter(|file| !file.starts_with('>'))
+        after_arrow
+            .split_ascii_whitespace()
+            .next()
+            .filter(|file| !file.starts_with('>'))
+            .map(|file| file.trim_matches(['"', '\'']))
     }
 
     pub fn has_flag(&self, flags: &[&str]) -> bool {
@@ -104,9 +108,9 @@ fn is_lasting_file(after_arrow: &str) -> bool {
     !file.starts_with(['&', '>', '=']) && !is_scratch(file)
 }
 
-/// Whether a path is one whose contents nobody means to keep.
+/// Whether a path is one whose contents nobody means to keep, or a variable that may be any.
 pub fn is_scratch(path: &str) -> bool {
-    let folders = ["/dev/", "/tmp/", "/private/", "/var/folders/", "/var/tmp/", "$TMP"];
+    let folders = ["/dev/", "/tmp/", "/private/", "/var/folders/", "/var/tmp/", "$"];
     folders.iter().any(|folder| path.starts_with(folder))
 }
 
