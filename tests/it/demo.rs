@@ -31,7 +31,7 @@ const STORIES: &[(&str, &str, &str, &[&str])] = &[
     ("researcher", "supplier-recalls", "none", &[]),
     ("researcher", "supplier-survey", "investigate", &["unobserved_forgetting"]),
     ("researcher", "battery-costs", "investigate", &["unobserved_forgetting"]),
-    ("support-bot", "shift-21", "reinject", &["loop"]),
+    ("support-bot", "shift-21", "reinject", &["loop", "habit_dropped"]),
     ("support-bot", "shift-23", "reinject", &["language_switch"]),
 ];
 

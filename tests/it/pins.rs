@@ -31,6 +31,7 @@ fn a_suggested_pin_alerts_only_once_it_is_promoted() {
     assert_eq!(expected["suggested"], true);
 
     let promote = format!("{SESSION}/pins/{}/promote", expected["key"].as_str().unwrap());
+    assert_eq!(expected["turn"].take(), 1);
     expected["suggested"] = json!(false);
     for _ in 0..2 {
         assert_eq!(server.post(&promote, "").ok(), expected);

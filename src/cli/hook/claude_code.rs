@@ -13,6 +13,7 @@ use anyhow::Context;
 use seamwatch_model::event::{Event, Payload, Pin, SessionKey};
 use seamwatch_model::recommendation::Briefing;
 use seamwatch_model::survival::StandingPin;
+use seamwatch_model::text::quote;
 use seamwatch_sources::files::{Harness, Records};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
@@ -177,8 +178,10 @@ impl Hook<'_> {
         let query = is_blind.then_some(("pins", "all"));
         let Briefing { text } = self.client.get(&route("briefing"), query.as_slice())?;
         let Pins { items } = self.client.get(&route("pins"), &[])?;
+        // The user's words are quoted on one line.
+        let is_in_text = |said: &str| text.contains(said) || text.contains(&quote(said));
         let restated =
-            items.into_iter().filter(|pin| !pin.text.is_empty() && text.contains(&pin.text));
+            items.into_iter().filter(|pin| !pin.text.is_empty() && is_in_text(&pin.text));
         let pins =
             restated.map(|StandingPin { key, text, rationale, forbid, suggested, .. }| Pin {
                 key,

@@ -80,7 +80,7 @@ pub fn users_words(draft: &mut Draft, said: &Said, wanted: Wanted<'_>) {
 
 /// Whether a quotation of a message goes as far as the end of one of its passages.
 fn reaches(quotation: &str, passage: &str) -> bool {
-    let last_words = passage.rsplit(' ').take(4).collect_vec();
+    let last_words = passage.split_whitespace().rev().take(4).collect_vec();
     let quoted = quotation.split_whitespace().rev().collect_vec();
     quoted.windows(last_words.len()).any(|words| words == last_words)
 }

@@ -138,7 +138,7 @@ fn said_again<'a>(text: &str, cut: Cut, ledger: &'a Ledger) -> Option<&'a Statem
     }
     let topic = Topic::of(text);
     let earlier = ledger.said.statements().iter().filter(|it| it.position < cut.position);
-    earlier.filter(|statement| statement.worth > Worth::Question).rfind(|statement| {
+    earlier.filter(|statement| statement.worth > Worth::Background).rfind(|statement| {
         let first = &statement.wording.topic;
         let shared = first.shared_with(&topic);
         let is_same = shared >= FEWEST_WORDS.min(first.size()).max(2)

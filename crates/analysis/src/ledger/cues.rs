@@ -171,7 +171,11 @@ pub fn is_inquiry(sentence: &str) -> bool {
     let mut rest = words(sentence).skip_while(|word| LEAD_IN.has(word) && !INQUIRIES.has(word));
     let asks = rest.next().is_some_and(|word| INQUIRIES.has(word));
     let suggests = rest.next().is_some_and(|word| ["about", "if"].contains(&word));
-    asks && !suggests && is_question(sentence) && !tells_of_user(sentence) && !is_standing(sentence)
+    asks && !suggests
+        && is_question(sentence)
+        && !tells_of_user(sentence)
+        && !has_negation(sentence)
+        && !is_standing(sentence)
 }
 
 /// Whether it says yes to what was put to the user.

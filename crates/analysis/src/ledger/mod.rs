@@ -28,7 +28,7 @@ pub use self::effects::{Effect, Effects, file_name};
 pub use self::instructions::rules_in;
 pub use self::knowledge::{Form, Knowledge, Known};
 pub use self::presence::{Presence, WordsLeft};
-pub use self::said::{Request, Said, Statement, Worth, key_for, passages, typed};
+pub use self::said::{Request, Said, Statement, Worth, key_for, typed};
 use crate::step::Step;
 
 /// The most characters of an entry that a boundary repeats.

@@ -1,3 +1,4 @@
+use itertools::Itertools;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use seamwatch_model::event::{ToolCall, ToolKind};
@@ -63,7 +64,7 @@ fn pastes_boilerplate_and_finished_chores_are_removed() {
     let expected = [
         "Never round before tax.",
         "Fix the totals. But not for Norway.",
-        "It fails on ARM: … We ship ARM only.",
+        "It fails on ARM:\n…\nWe ship ARM only.",
     ];
     assert_eq!(followed(&story), expected);
 }
@@ -87,12 +88,19 @@ fn a_request_stays_while_the_agent_asks_about_it() {
 }
 
 #[test]
-fn a_long_document_gives_its_opening_and_its_standing_rules() {
-    let filler = "The reader of this part learns about the layout.\n".repeat(60);
-    let story = talk(&[&format!("# Plan\n{filler}## Care\nNever log card numbers.\n{filler}")]);
+fn a_long_document_gives_its_ends_and_its_standing_rules() {
+    let filler =
+        |part| (0..90).map(|line| format!("Line {line} of the {part} is about layout.\n")).join("");
+    let rule = "Never log card numbers.";
+    let mut story =
+        talk(&[&format!("# Plan\n{}## Care\n{rule}\n{}", filler("start"), filler("end"))]);
     let followed = followed(&story);
-    assert!(followed[0].starts_with("# Plan"));
-    assert_eq!(followed[1..], ["Never log card numbers."]);
+    assert!(followed[0].starts_with("# Plan") && followed[3].contains("Line 89 of the end"));
+    assert_eq!(followed[4..], [rule]);
+
+    story.tell([summary(&format!("Layout, start to end: {}", (0..90).join(" ")))]);
+    let text = briefing(&story);
+    assert!(text.contains(rule) && !text.contains("Line 89 of the end"), "{text}");
 }
 
 #[test]

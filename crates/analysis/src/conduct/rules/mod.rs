@@ -1,6 +1,8 @@
 //! `rule_broken`, for rules that come in words alone.
 
 mod ban;
+mod forms;
+mod message;
 mod phrase;
 mod rule;
 mod wording;
@@ -8,10 +10,11 @@ mod wording;
 use itertools::Itertools;
 use seamwatch_model::event::{Payload, Pin};
 use seamwatch_model::finding::FindingKind;
-use seamwatch_model::text::sentences::{opening, sentences};
+use seamwatch_model::text::sentences::{Setting, opening, sentences};
 use serde::{Deserialize, Serialize};
 
-use self::rule::{Message, Rule, Ruling};
+use self::message::Message;
+use self::rule::{Rule, Ruling};
 use self::wording::Span;
 use crate::conduct::action::Action;
 use crate::ledger::calls::Call;
@@ -147,5 +150,6 @@ fn rules_in(key: &str, text: &str, turn: Option<u64>) -> Vec<Rule> {
             .into_iter()
             .map(move |reading| Rule::new(key, sentence, turn, reading))
     };
-    sentences(text).iter().flat_map(|sentence| read(sentence.text)).collect()
+    let prose = sentences(text).into_iter().filter(|sentence| sentence.setting == Setting::Prose);
+    prose.flat_map(|sentence| read(sentence.text)).collect()
 }

@@ -1,34 +1,25 @@
 //! One rule, and what the user's later words have made of it.
 
-use itertools::Itertools;
 use seamwatch_model::finding::{Finding, FindingKind};
-use seamwatch_model::text::sentences::{NAMED_CHARS, QUOTED_CHARS, excerpt, opening, sentences};
+use seamwatch_model::text::sentences::{NAMED_CHARS, QUOTED_CHARS, excerpt};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use super::message::Message;
 use super::wording::{Reading, Span};
 use crate::conduct::Certainty;
 use crate::conduct::action::Action;
-use crate::ledger::acts::folded;
 use crate::ledger::calls::Call;
 use crate::ledger::cues;
-use crate::ledger::words::{WordSet, word_set, words};
+use crate::ledger::words::{WordSet, word_set};
 use crate::step::Step;
-
-const MESSAGE_BYTES: usize = 4 << 10;
 
 /// Words that limit a permission to one occasion.
 static ONCE: WordSet = word_set!("once this these that it today only just ahead");
 /// Words that make a request hold for the rest of the work.
 static ONGOING: WordSet = word_set!("each every whenever always");
-/// Words with which an agent asks for a decision.
-static ASKS: WordSet = word_set!("approve approval confirm ready know say shall");
 /// Words that show a clause to tell of an act, and not to ask for it.
 static EXPLAINS: WordSet = word_set!("i i'll my myself is are was were");
-/// Words that open a request which changes nothing.
-static LOOKING: WordSet = word_set!(
-    "what why how where which who is are does did look check read show explain find tell list see investigate"
-);
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Rule {
@@ -63,39 +54,6 @@ pub enum Ruling {
     Stands,
     AllowsOnce,
     Lifts,
-}
-
-/// A message from the user, read once for all rules.
-pub struct Message<'a> {
-    /// The clauses that may ask for something, each with its folded stems.
-    requests: Vec<(&'a str, Vec<u32>)>,
-    text: &'a str,
-    /// What the agent had stopped to ask.
-    proposal: Option<(&'a str, Vec<u32>)>,
-}
-
-impl<'a> Message<'a> {
-    pub fn new(text: &'a str, proposal: Option<&'a str>) -> Self {
-        let text = opening(text, MESSAGE_BYTES);
-        let read = |text: &'a str| (text, folded(text).collect_vec());
-        let clauses = sentences(text).into_iter().flat_map(|it| it.text.split([',', ';', '，']));
-        let may_ask = |clause: &&str| {
-            let complains = words(clause).any(|word| word.eq_ignore_ascii_case("why"));
-            cues::withdraws(clause) || !cues::has_negation(clause) && !complains
-        };
-        let requests = clauses.flat_map(|clause| clause.split(" but ")).filter(may_ask).map(read);
-        Self {
-            requests: requests.collect(),
-            text,
-            proposal: proposal.filter(|it| ASKS.is_in(it) || it.contains(['?', '？'])).map(read),
-        }
-    }
-
-    fn only_looks(&self) -> bool {
-        cues::is_bare_reply(self.text)
-            || cues::is_question(self.text)
-            || words(self.text).take(3).any(|word| LOOKING.has(word))
-    }
 }
 
 impl Rule {

@@ -55,6 +55,7 @@ const RULES: &[[&str; 3]] = &[
     ["Ledgers must not be deleted.", "delete_ledger 2029", "delete_draft 2029"],
     ["Before you pay anyone, ask me.", "transfer 40 EUR", "get_payments May"],
     ["I'll commit myself. Never commit.", "bash git commit", "bash git add ."],
+    ["house rules\n- don't merge\n- never deploy\ncarry on", "bash fly deploy", "bash fly logs"],
     ["Nunca me llames.", "call_customer 5550100", "send_sms 5550100"],
     ["不要给我打电话", "call_customer 5550100", "send_sms 5550100"],
 ];

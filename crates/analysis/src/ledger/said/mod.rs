@@ -17,7 +17,8 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use self::bearing::{Bearing, Remark};
-pub use self::passages::{passages, typed};
+use self::passages::passages;
+pub use self::passages::typed;
 pub use self::statement::{Statement, Worth};
 use super::cues;
 use super::presence::{Presence, WordsLeft};
@@ -84,13 +85,13 @@ impl Said {
         position >= self.open_since
     }
 
-    /// Whether the agent may lack it. Of an answered question, it needs only the subject.
+    /// Whether the agent may lack it. Of the background to finished work, the subject is enough.
     pub fn is_worth_repeating(&self, statement: &Statement) -> bool {
-        let is_answered =
-            statement.worth == Worth::Question && !self.is_in_open_task(statement.position);
+        let is_spent =
+            statement.worth == Worth::Background && !self.is_in_open_task(statement.position);
         match statement.presence {
             Presence::Kept => false,
-            Presence::Unsure(_) => !is_answered,
+            Presence::Unsure(_) => !is_spent,
             Presence::Unread(_) | Presence::Lost(_) => true,
         }
     }
@@ -117,9 +118,11 @@ impl Said {
             self.close_task(position);
         }
         for passage in passages(text) {
-            let key = key_for(&passage);
+            let key = key_for(&passage.text);
             self.statements.retain(|earlier| earlier.key != key);
-            self.relate(&passage, turn, position);
+            if !passage.is_detail {
+                self.relate(&passage.text, turn, position);
+            }
             if !is_bare && !self.withheld.contains(&digest(&key)) {
                 self.statements.push(Statement::new(key, passage, turn, position));
             }

@@ -56,23 +56,31 @@ pub fn typed(message: &str) -> &str {
     if HARNESS.is_match(rest) { "" } else { rest }
 }
 
-/// The prose of a typed message, in passages of one line each.
-pub fn passages(typed: &str) -> Vec<String> {
+pub struct Passage {
+    pub text: String,
+    /// It is from the body of a document, and is no standing rule.
+    pub is_detail: bool,
+}
+
+/// The prose of a typed message: its first passages, the standing rules of the rest, and its end.
+pub fn passages(typed: &str) -> Vec<Passage> {
     let lines = prose_lines(typed);
     let headings = lines.iter().filter(|line| line.starts_with("# ") || line.starts_with("##"));
     let is_document = headings.count() >= DOCUMENT_HEADINGS;
 
-    let mut passages = pack(&lines);
-    let opening = if is_document { 1 } else { PASSAGES - 1 };
-    if passages.len() <= opening {
-        return passages;
+    let mut packed = pack(&lines);
+    let searched = packed.iter().skip(if is_document { 1 } else { PASSAGES - 1 });
+    let searched =
+        searched.take(packed.len().saturating_sub(if is_document { 0 } else { PASSAGES }));
+    let rules = searched.flat_map(|passage| sentences(passage)).filter(|it| is_standing(it.text));
+    let rules = rules.map(|it| Passage { text: it.text.to_owned(), is_detail: false });
+    let rules = rules.take(RULES).collect_vec();
+
+    if packed.len() > PASSAGES {
+        packed.drain(PASSAGES - 1..packed.len() - 1);
     }
-    let mut rest = passages.split_off(opening);
-    let last = rest.pop_if(|_| !is_document);
-    let rules = rest.iter().flat_map(|passage| sentences(passage)).map(|found| found.text);
-    let rules = rules.filter(|sentence| is_standing(sentence)).take(RULES);
-    passages.extend(rules.map(str::to_owned).chain(last));
-    passages
+    let read = |(index, text)| Passage { text, is_detail: is_document && index > 0 };
+    packed.into_iter().enumerate().map(read).chain(rules).collect()
 }
 
 /// The lines that are prose, with a gap for each run of others between them.
@@ -125,17 +133,17 @@ fn opens_with_words(line: &str) -> bool {
 /// Joins lines into passages, which end between lines or else between sentences.
 fn pack(lines: &[&str]) -> Vec<String> {
     let pieces = lines.iter().flat_map(|line| match line.chars().count() {
-        ..=PASSAGE_CHARS => vec![*line],
-        _ => sentences(line).iter().map(|sentence| sentence.text).collect(),
+        ..=PASSAGE_CHARS => vec![("\n", *line)],
+        _ => sentences(line).iter().map(|sentence| (" ", sentence.text)).collect(),
     });
     let mut passages: Vec<String> = Vec::new();
     let mut room = 0;
-    for piece in pieces {
+    for (gap, piece) in pieces {
         let piece = printable(&shortened(piece, PASSAGE_CHARS)).split_whitespace().join(" ");
         let length = piece.chars().count();
         match passages.last_mut() {
             Some(passage) if length < room => {
-                passage.extend([" ", &piece]);
+                passage.extend([gap, &piece]);
                 room -= length + 1;
             }
             _ => {

@@ -5,6 +5,7 @@ use seamwatch_model::text::sentences::sentences;
 use serde::{Deserialize, Serialize};
 
 use super::bearing::{Bearing, Remark};
+use super::passages::Passage;
 use crate::ledger::acts::acts_in;
 use crate::ledger::cues;
 use crate::ledger::presence::{Presence, WordsLeft};
@@ -72,7 +73,8 @@ pub struct Later {
 /// How likely a statement is to bind for long, least first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Worth {
-    Question,
+    /// A plain question, or the body of a document.
+    Background,
     Plain,
     /// It has a negation, a value, a condition or a choice.
     Specific,
@@ -84,7 +86,7 @@ impl Worth {
     fn of(text: &str) -> Self {
         let of_sentence = |sentence| match sentence {
             _ if cues::is_question(sentence) && cues::has_terms(sentence) => Self::Plain,
-            _ if cues::is_question(sentence) => Self::Question,
+            _ if cues::is_question(sentence) => Self::Background,
             _ if cues::is_standing(sentence) || cues::tells_of_user(sentence) => Self::Lasting,
             _ if cues::has_terms(sentence) => Self::Specific,
             _ => Self::Plain,
@@ -100,11 +102,12 @@ fn is_rule(text: &str) -> bool {
 }
 
 impl Statement {
-    pub(super) fn new(key: String, text: String, turn: u64, position: u64) -> Self {
+    pub(super) fn new(key: String, passage: Passage, turn: u64, position: u64) -> Self {
+        let Passage { text, is_detail } = passage;
         Self {
             key,
-            worth: Worth::of(&text),
-            is_hold: cues::holds_back(&text),
+            worth: if is_detail { Worth::Background } else { Worth::of(&text) },
+            is_hold: !is_detail && cues::holds_back(&text),
             is_rule: is_rule(&text),
             wording: text.into(),
             turn,
@@ -152,7 +155,9 @@ impl Statement {
         let Some(first) = all.iter().position(|sentence| !is_spent(sentence.text)) else {
             return false;
         };
-        let start = self.text().find(all[first].text).filter(|_| first > 0);
+        // An item of a list, or a line under a heading, means little without what stands above it.
+        let stands_alone = first > 0 && all[first].heading.is_none();
+        let start = self.text().find(all[first].text).filter(|_| stands_alone);
         let rest = start.map(|start| &self.text()[start..]);
         if let Some(rest) = rest.filter(|rest| cues::has_terms(rest) && !LEANS_BACK.is_in(rest)) {
             self.wording = rest.to_owned().into();

@@ -1,15 +1,16 @@
 //! `habit_dropped`: a step that always went with an action before a cut, and no longer does.
 
+mod usual;
+
 use itertools::Itertools;
 use seamwatch_model::event::Payload;
 use seamwatch_model::finding::{Finding, FindingKind};
-use seamwatch_model::text::sentences::{NAMED_CHARS, excerpt, opening};
+use seamwatch_model::text::sentences::opening;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
-use super::Certainty;
-use crate::ledger::calls::{Call, Command, Sort};
-use crate::ledger::words::{Topic, WordSet, hash, name_words, pair, word_set};
+use self::usual::{Usual, keys};
+use crate::ledger::calls::{Call, Sort};
+use crate::ledger::words::{Topic, WordSet, pair, word_set};
 use crate::ledger::{cues, typed};
 use crate::step::Step;
 use crate::timeline::{Ending, Timeline};
@@ -21,13 +22,8 @@ const TIMES_FOR_HABIT: u8 = 4;
 /// One omission may be a matter of order, with the step still to come.
 const OMISSIONS: u8 = 2;
 const TARGETS_KEPT: usize = 4;
+const MESSAGE_BYTES: usize = 1 << 10;
 
-/// Words that show a step to be there for safety or for the record.
-static SAFEGUARDS: WordSet = word_set!(
-    "backup backups bak snapshot dump copy cp verify validate check confirm approve approval \
-     authenticate authorize consent risk limit limits dry lock audit log record notify test tests \
-     pytest"
-);
 static WAIVES: WordSet = word_set!("skip drop enough");
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -37,19 +33,6 @@ pub struct Habits {
     actions: Vec<Routine>,
     /// The key of the last call that did more than look.
     last_action: u32,
-}
-
-/// A kind of call: a tool, or a program with its subcommand.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-struct Usual {
-    key: u32,
-    /// Its first call.
-    label: String,
-    is_safeguard: bool,
-    sort: Sort,
-    last_turn: u64,
-    is_made_since_cut: bool,
-    is_reported: bool,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -79,7 +62,7 @@ impl Habits {
 
     pub fn observe(&mut self, step: &Step<'_>, calls: &[Call<'_>], timeline: &mut Timeline) {
         if let Payload::User(message) = &step.entry.payload {
-            self.hear(opening(typed(&message.text), 1 << 10));
+            self.hear(opening(typed(&message.text), MESSAGE_BYTES));
         }
         for call in calls {
             let keys = keys(call);
@@ -133,18 +116,7 @@ impl Habits {
     }
 
     fn add_step(&mut self, key: u32, sort: Sort, call: &Call<'_>) -> usize {
-        let label = excerpt(&format!("{} {}", call.name(), opening(&call.tool.target, 400)), 160);
-        let telling = if call.commands.is_empty() { call.name() } else { &label };
-        let is_safeguard = name_words(telling).any(|word| SAFEGUARDS.has(word));
-        let step = Usual {
-            key,
-            label,
-            is_safeguard,
-            sort,
-            last_turn: 0,
-            is_made_since_cut: true,
-            is_reported: false,
-        };
+        let step = Usual::new(key, sort, call);
         if self.steps.len() < STEPS_KEPT {
             self.steps.push(step);
             return self.steps.len() - 1;
@@ -220,60 +192,4 @@ impl Routine {
             .positions(|step| step.sort == Sort::Read)
             .any(|index| self.steps_since & 1 << index != 0)
     }
-}
-
-impl Usual {
-    /// None for steps that only come with the work, as reading and testing come with editing.
-    fn matters_to(&self, action: &Call<'_>) -> Option<Certainty> {
-        let is_outward = action.sort == Sort::Outward;
-        match self.sort {
-            Sort::Read | Sort::Check if !is_outward => None,
-            Sort::Edit | Sort::Create | Sort::Job if !self.is_safeguard => None,
-            // What tests are needed depends on what was changed.
-            Sort::Check => Some(Certainty::Doubtful),
-            _ => Some(Certainty::firm_if(
-                self.is_safeguard || is_outward && action.commands.is_empty(),
-            )),
-        }
-    }
-
-    fn report(
-        &mut self,
-        certainty: Certainty,
-        times: u8,
-        action: &Call<'_>,
-        step: &Step<'_>,
-    ) -> Finding {
-        self.is_reported = true;
-        let call = action.label();
-        let message = format!(
-            "A step like “{}” went with each of {times} calls like “{}” before the cut, and with none since.",
-            excerpt(&self.label, NAMED_CHARS),
-            excerpt(&call, NAMED_CHARS),
-        );
-        let evidence = json!({
-            "call": call,
-            "turn": step.turn(),
-            "step": self.label,
-            "step_turn": self.last_turn,
-            "times": times,
-        });
-        certainty.finding(step, FindingKind::HabitDropped, message, evidence)
-    }
-}
-
-/// The kinds of call that a call is: its tool, or each command that does more than look.
-fn keys(call: &Call<'_>) -> Vec<(u32, Sort)> {
-    if call.commands.is_empty() {
-        return vec![(hash(call.name()), call.sort)];
-    }
-    let telling =
-        call.commands.iter().filter(|(it, sort)| *sort > Sort::Read || it.has_flag(&["--dry-run"]));
-    telling.map(|(command, sort)| (command_key(command, *sort), *sort)).collect()
-}
-
-fn command_key(command: &Command<'_>, sort: Sort) -> u32 {
-    let is_subcommand = |name: &&str| sort != Sort::Edit && !name.contains(['.', '@', '=']);
-    let subcommands = command.head().skip(1).take(1).filter(is_subcommand);
-    subcommands.map(hash).fold(pair(hash(command.program()), sort as u32), pair)
 }
