@@ -10,6 +10,7 @@ mod demo;
 mod hook;
 mod import;
 mod input;
+mod judge;
 mod local;
 mod logging;
 mod receivers;

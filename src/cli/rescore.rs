@@ -5,7 +5,8 @@ use std::process::ExitCode;
 
 use anyhow::bail;
 
-use super::local::{Selection, StoreFlags};
+use super::judge::JudgeFlags;
+use super::local::{Selection, StoreFlags, with_service};
 use crate::store::Open;
 
 const EXAMPLES: &str = "\
@@ -23,11 +24,15 @@ pub struct Args {
     selection: Selection,
     #[command(flatten)]
     store: StoreFlags,
+
+    #[command(flatten)]
+    judge: JudgeFlags,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let (mut rescored, mut failed) = (0, 0);
-    args.store.with_service(Open::Existing, async |service| {
+    let config = args.judge.over(args.store.config()?)?;
+    with_service(config, Open::Existing, async |service| {
         service.check_calibrations().await?;
         args.selection
             .for_each(service, async |row| {

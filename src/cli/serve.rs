@@ -7,6 +7,7 @@ use anyhow::Context;
 use clap::builder::BoolishValueParser;
 use tokio::net::TcpListener;
 
+use super::judge::JudgeFlags;
 use super::local::{StoreFlags, WebhookFlag, with_service};
 use super::{demo, logging};
 use crate::config::{Address, Config, Database, LogFormat, WebUrl};
@@ -32,6 +33,9 @@ pub struct Args {
     store: StoreFlags,
     #[command(flatten)]
     webhook: WebhookFlag,
+
+    #[command(flatten)]
+    judge: JudgeFlags,
     /// Where people reach this service, for the links in alerts
     #[arg(long, env = "SEAMWATCH_PUBLIC_URL", value_name = "URL")]
     public_url: Option<WebUrl>,
@@ -62,8 +66,7 @@ impl Args {
             log_format: self.log_format.unwrap_or(file.log_format),
             ..file
         };
-        config.validate()?;
-        Ok(config)
+        self.judge.over(config)
     }
 }
 

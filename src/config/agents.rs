@@ -11,7 +11,7 @@ use seamwatch_model::settings::{Prose, Settings};
 use seamwatch_model::validation::Patterns;
 use serde::Deserialize;
 
-use super::Config;
+use super::{Config, JudgeChoice};
 
 /// What one agent does differently from the top level of the file.
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -56,6 +56,7 @@ impl Config {
             prices: self.prices.clone(),
             text_budget: own.text_budget.unwrap_or(self.text_budget),
             prose: self.prose_for(agent),
+            judge_off: matches!(self.judge(), JudgeChoice::Off),
         }
     }
 

@@ -6,11 +6,13 @@ mod agents;
 pub mod alerting;
 mod database;
 mod file;
+mod judge;
 mod metrics;
 mod retention;
 
 use std::collections::BTreeMap;
 use std::net::{Ipv4Addr, SocketAddr};
+use std::path::PathBuf;
 
 use seamwatch_model::calibration::FalseAlarmRate;
 use seamwatch_model::finding::{FindingKind, Severity};
@@ -24,6 +26,7 @@ use url::Url;
 pub use self::address::{Address, WebUrl, is_loopback};
 pub use self::database::Database;
 pub use self::file::ConfigError;
+pub use self::judge::JudgeChoice;
 
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -35,6 +38,11 @@ pub struct Config {
     pub demo: bool,
     pub allow_unauthenticated: bool,
     pub log_format: LogFormat,
+
+    pub judge: Option<JudgeChoice>,
+    pub judge_folder: Option<PathBuf>,
+    pub judge_model: Option<String>,
+    pub judge_key: Option<alerting::Secret>,
 
     pub false_alarm_rate: FalseAlarmRate,
     pub severity: BTreeMap<FindingKind, Severity>,
@@ -97,6 +105,7 @@ impl Config {
     pub fn validate(&self) -> Result<(), ConfigError> {
         agents::validate(self)
             .and_then(|()| alerting::validate(self))
+            .and_then(|()| judge::validate(self))
             .and_then(|()| retention::validate(&self.retention))
             .map_err(ConfigError)
     }

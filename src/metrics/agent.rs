@@ -11,13 +11,17 @@ use seamwatch_model::drift::{Scores, Verdict};
 use seamwatch_model::event::EventType;
 use seamwatch_model::finding::FindingKind;
 use seamwatch_model::forgetting::Observation;
+use seamwatch_model::judgement::Doubt;
 use seamwatch_model::rent::{BustCause, Rent};
-use seamwatch_model::survival::PinStatus;
+use seamwatch_model::survival::{PinReport, PinStatus};
 use strum::VariantArray;
 
 use super::series::Series;
 
 const SHARES: [f64; 5] = [0.1, 0.25, 0.5, 0.75, 0.9];
+/// A pending pin is counted once it has its answer.
+const DECIDED: [PinStatus; 4] =
+    [PinStatus::Kept, PinStatus::Changed, PinStatus::Lost, PinStatus::Unknown];
 const SIGNALS: [&str; 3] = ["tools", "vocabulary", "topic"];
 
 pub struct AgentCounters {
@@ -29,6 +33,7 @@ pub struct AgentCounters {
     findings: IntCounterVec,
     unobserved: IntCounter,
     pins: IntCounterVec,
+    doubts: IntCounterVec,
     detail_kept: Histogram,
     rent: RentCounters,
 }
@@ -76,7 +81,13 @@ impl AgentCounters {
                 "pin_checks_total",
                 "Pins checked at a boundary, by how they came through. Suggested pins aside.",
                 "status",
-                PinStatus::VARIANTS,
+                &DECIDED,
+            )?,
+            doubts: series.counters_by(
+                "pins_unknown_total",
+                "Pins that nobody could judge at a boundary, by the reason. Suggested pins aside.",
+                "reason",
+                Doubt::VARIANTS,
             )?,
             detail_kept: series.histogram(
                 "detail_kept_ratio",
@@ -119,12 +130,7 @@ impl AgentCounters {
         let is_unobserved = |it: &Boundary| it.audit.observation == Observation::Unobserved;
         self.unobserved.inc_by((is_unobserved(after) && !before.is_some_and(is_unobserved)).into());
 
-        for &status in PinStatus::VARIANTS {
-            let count = |it: &Boundary| {
-                it.survival.pins.iter().filter(|pin| !pin.suggested && pin.status == status).count()
-            };
-            add(&self.pins, status, count(after).saturating_sub(before.map_or(0, count)) as u64);
-        }
+        self.add_pins(before.map_or(&[], |before| &before.survival.pins), &after.survival.pins);
         if let Some(kept) = after.survival.detail_kept
             && before.is_none_or(|before| before.survival.detail_kept.is_none())
         {
@@ -134,6 +140,20 @@ impl AgentCounters {
 
     pub fn gather(&self) -> Vec<MetricFamily> {
         self.registry.gather()
+    }
+
+    fn add_pins(&self, before: &[PinReport], after: &[PinReport]) {
+        let rise = |fits: &dyn Fn(&PinReport) -> bool| {
+            let count =
+                |pins: &[PinReport]| pins.iter().filter(|it| !it.suggested && fits(it)).count();
+            count(after).saturating_sub(count(before)) as u64
+        };
+        for status in DECIDED {
+            add(&self.pins, status, rise(&|pin| pin.status == status));
+        }
+        for &doubt in Doubt::VARIANTS {
+            add(&self.doubts, doubt, rise(&|pin| pin.doubt == Some(doubt)));
+        }
     }
 
     fn add_verdict(&self, before: Option<&Boundary>, after: &Boundary) {

@@ -22,6 +22,8 @@ pub struct Snapshot {
     /// By agent.
     pub versions: BTreeMap<String, Versions>,
     pub scoring: ScoringBacklog,
+    /// How many wait for a model.
+    pub questions: u64,
     /// By receiver.
     pub outboxes: BTreeMap<String, Outbox>,
     pub database_bytes: u64,
@@ -41,7 +43,7 @@ pub fn of_service(snapshot: Option<&Snapshot>) -> Result<Vec<MetricFamily>> {
     let series = Series { registry: &registry, agent: None };
     let help = "Whether this scrape could read the database. If not, its gauges are absent.";
     series.gauge("database_up", help, snapshot.is_some().into())?;
-    let Some(Snapshot { now, scoring, outboxes, database_bytes, .. }) = snapshot else {
+    let Some(Snapshot { now, scoring, questions, outboxes, database_bytes, .. }) = snapshot else {
         return Ok(registry.gather());
     };
     let age = |time: Option<Timestamp>| time.map_or(0.0, |time| now.since(time).as_secs_f64());
@@ -52,6 +54,7 @@ pub fn of_service(snapshot: Option<&Snapshot>) -> Result<Vec<MetricFamily>> {
     series.gauge("unscored_events", "Events stored and not yet scored.", scoring.events as f64)?;
     let help = "Sessions whose scoring failed, and waits to be tried again.";
     series.gauge("sessions_set_aside", help, scoring.set_aside as f64)?;
+    series.gauge("judge_queue", "Pins and rationales that wait for a model.", *questions as f64)?;
 
     let help = "Deliveries that a receiver has not accepted.";
     let waiting = series.gauges("outbox_deliveries", help, &["receiver", "state"])?;

@@ -123,6 +123,7 @@ mod tests {
             agents: vec![totals("mine"), totals("theirs")],
             versions: BTreeMap::new(),
             scoring: ScoringBacklog::default(),
+            questions: 0,
             outboxes: BTreeMap::new(),
             database_bytes: 0,
         };

@@ -16,6 +16,7 @@ pub struct Mock {
 
 struct State {
     answer: Option<String>,
+    body: String,
     requests: Vec<Request>,
 }
 
@@ -30,7 +31,8 @@ impl Mock {
     /// It accepts everything until it is told otherwise.
     pub fn start() -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let state = State { answer: Some("200 OK".to_owned()), requests: Vec::new() };
+        let state =
+            State { answer: Some("200 OK".to_owned()), body: String::new(), requests: Vec::new() };
         let url = format!("http://{}", listener.local_addr().unwrap());
         let mock = Self { url, state: Arc::new(state.into()) };
         let server = mock.clone();
@@ -48,6 +50,12 @@ impl Mock {
         self.state.lock().unwrap().answer = answer.map(str::to_owned);
     }
 
+    /// Sets the body of the replies from now on.
+    #[allow(dead_code, reason = "only the tests of the binary need one")]
+    pub fn reply_with(&self, body: &Value) {
+        self.state.lock().unwrap().body = body.to_string();
+    }
+
     /// Every request so far, however it was answered.
     pub fn requests(&self) -> Vec<Request> {
         self.state.lock().unwrap().requests.clone()
@@ -63,16 +71,17 @@ impl Mock {
         let body = serde_json::from_reader(reader.by_ref().take(length.unwrap_or(0)))?;
         let id = headers.remove("webhook-id").unwrap_or_default();
 
-        let answer = {
+        let (answer, reply) = {
             let mut state = self.state.lock().unwrap();
             state.requests.push(Request { id, body });
-            state.answer.clone()
+            (state.answer.clone(), state.body.clone())
         };
         match answer {
             Some(answer) => {
                 write!(
                     stream,
-                    "HTTP/1.1 {answer}\r\ncontent-length: 0\r\nconnection: close\r\n\r\n"
+                    "HTTP/1.1 {answer}\r\ncontent-length: {}\r\nconnection: close\r\n\r\n{reply}",
+                    reply.len()
                 )
             }
             None => io::copy(&mut reader, &mut io::sink()).map(drop),

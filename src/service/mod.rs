@@ -7,6 +7,7 @@ mod error;
 pub mod fleet;
 pub mod forgets;
 pub mod ingest;
+pub mod judging;
 pub mod pins;
 mod profiles;
 pub mod scoring;
@@ -36,6 +37,7 @@ pub struct Parts {
     pub metrics: Metrics,
     log: ingest::Queue,
     scorer: scoring::Lanes,
+    judging: judging::Judging,
     profiles: profiles::Profiles,
     alerting: alerts::Alerting,
     gate: access::Gate,
@@ -48,6 +50,7 @@ impl Service {
             metrics: Metrics::new(&config)?,
             log: ingest::Queue::new(),
             scorer: scoring::Lanes::new(),
+            judging: judging::Judging::new(&config)?,
             profiles: profiles::Profiles::new(),
             alerting: alerts::Alerting::new(&config)?,
             gate: access::Gate::default(),

@@ -6,12 +6,14 @@ use seamwatch_analysis::Analyzer;
 use seamwatch_model::event::SessionKey;
 use seamwatch_model::log::Entry;
 use seamwatch_model::session::{Session, SessionOverview};
+use tokio::time::Instant;
 
 use super::{Result, Service, ServiceError};
 use crate::store::SessionRow;
 
-/// How long a read waits for events that are stored but not yet scored.
-const READ_PATIENCE: Duration = Duration::from_secs(5);
+/// How long a read waits for events that are stored but not yet scored, and for pins that are
+/// pending. It is short of the Python client's time-out.
+const READ_PATIENCE: Duration = Duration::from_secs(4);
 
 impl Service {
     /// A session that was removed is never passed off as one that was never there.
@@ -28,9 +30,10 @@ impl Service {
     /// The session's results, which cover what was acknowledged unless scoring is far behind.
     pub async fn session(&self, key: &SessionKey) -> Result<Session> {
         let row = self.session_row(key).await?;
-        if row.is_due() && row.failure.is_none() {
+        if (row.is_due() || row.awaits_answers) && row.failure.is_none() {
             // Results that lag are still worth showing.
-            self.scorer.settle([(row.id, row.head.events)], READ_PATIENCE).await;
+            let target = [(row.id, row.head.events)].into();
+            self.scorer.settle(target, Instant::now() + READ_PATIENCE).await;
         }
         let stored = self.store.overview(row.id).await?;
         let overview = stored.unwrap_or_else(|| self.empty_overview(&row));

@@ -7,7 +7,7 @@ use tokio::task::JoinSet;
 use tokio::time::{self, MissedTickBehavior};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use super::{Result, Service, access, alerts, fleet, ingest, scoring, upkeep};
+use super::{Result, Service, access, alerts, fleet, ingest, judging, scoring, upkeep};
 
 /// Whatever is cut short after this long is picked up from the store at the next start.
 const STOP_PATIENCE: Duration = Duration::from_secs(5);
@@ -31,7 +31,7 @@ impl Workers {
         workers
     }
 
-    /// Starts ingest and scoring alone: nothing is delivered, and nothing expires.
+    /// Starts ingest, scoring and judging alone: nothing is delivered, and nothing expires.
     pub fn start_scoring(service: &Service) -> Self {
         let mut workers = Self {
             service: service.clone(),
@@ -41,6 +41,7 @@ impl Workers {
         };
         ingest::start(&mut workers);
         scoring::start(&mut workers);
+        judging::start(&mut workers);
         workers
     }
 

@@ -28,6 +28,7 @@ pub mod alerts;
 pub mod excerpts;
 pub mod fleet;
 pub mod forgets;
+pub mod judgements;
 pub mod tokens;
 
 use std::time::Duration;

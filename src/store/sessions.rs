@@ -35,6 +35,10 @@ pub struct SessionRow {
     pub id: SessionId,
     pub key: SessionKey,
     pub head: Head,
+    /// How often a model's answers have been stored for it.
+    pub answers: u64,
+    /// Whether its results have a pin that is pending.
+    pub awaits_answers: bool,
     /// When its latest event arrived.
     pub received_at: Timestamp,
     pub cursor: Cursor,
@@ -51,7 +55,7 @@ pub struct SessionRow {
 impl SessionRow {
     /// Whether its results lag behind what is stored.
     pub fn is_due(&self) -> bool {
-        self.cursor.scored < self.head.events
+        self.cursor.scored < self.head.events || self.cursor.judged < self.answers
     }
 }
 
@@ -68,6 +72,8 @@ pub struct LogEnd {
 pub struct Cursor {
     /// They cover the events up to this number.
     pub scored: u64,
+    /// They cover the answers that were stored by this count.
+    pub judged: u64,
     /// How often the session has been rescored.
     pub epoch: u64,
 }
@@ -77,12 +83,13 @@ pub struct CursorMove<'a> {
     pub session: SessionId,
     pub from: Cursor,
     pub to: Cursor,
+    pub awaits_answers: bool,
     pub analysis: i64,
     pub settings_id: &'a str,
 }
 
 impl CursorMove<'_> {
-    fn columns(&self) -> [Param; 7] {
+    fn columns(&self) -> [Param; 10] {
         [
             self.session.into(),
             self.from.scored.into(),
@@ -91,6 +98,9 @@ impl CursorMove<'_> {
             self.to.epoch.into(),
             self.analysis.into(),
             self.settings_id.into(),
+            self.from.judged.into(),
+            self.to.judged.into(),
+            self.awaits_answers.into(),
         ]
     }
 }
@@ -105,6 +115,9 @@ struct Columns {
     received_at: i64,
     scored: i64,
     epoch: i64,
+    answers: i64,
+    judged: i64,
+    awaits_answers: bool,
     analysis: i64,
     settings_id: Option<String>,
     failure: Option<String>,
@@ -118,7 +131,13 @@ impl From<Columns> for SessionRow {
             key: SessionKey::new(row.agent, row.session),
             head: head(row.events, row.newest),
             received_at: Timestamp::from_micros(row.received_at),
-            cursor: Cursor { scored: row.scored.cast_unsigned(), epoch: row.epoch.cast_unsigned() },
+            cursor: Cursor {
+                scored: row.scored.cast_unsigned(),
+                judged: row.judged.cast_unsigned(),
+                epoch: row.epoch.cast_unsigned(),
+            },
+            answers: row.answers.cast_unsigned(),
+            awaits_answers: row.awaits_answers,
             analysis: row.analysis,
             settings_id: row.settings_id,
             failure: row.failure,
@@ -134,7 +153,7 @@ fn head(events: i64, newest: Option<i64>) -> Head {
 
 fn select() -> Sql {
     sql("SELECT id, agent, session, events, newest, received_at, scored, epoch, analysis,
-         settings_id, failure,
+         answers, judged, awaits_answers, settings_id, failure,
          EXISTS (SELECT 1 FROM tombstones AS gone
                  WHERE gone.agent = sessions.agent AND gone.session = sessions.session) AS was_removed
          FROM sessions WHERE TRUE")
@@ -238,13 +257,15 @@ impl Tx {
                 .push(
                     ") UPDATE sessions SET scored = moved.column4, epoch = moved.column5,
                  analysis = moved.column6, settings_id = moved.column7, failure = NULL,
-                 due_at = CASE WHEN events > moved.column4 THEN received_at END FROM (",
+                 judged = moved.column9, awaits_answers = moved.column10,
+                 due_at = CASE WHEN events > moved.column4 OR answers > moved.column9
+                     THEN received_at END FROM (",
                 )
                 .values(moves.iter().map(CursorMove::columns))
                 .push(
                     ") AS moved JOIN locked ON locked_id = moved.column1
                  WHERE id = locked_id AND scored = moved.column2 AND epoch = moved.column3
-                 RETURNING id",
+                 AND judged = moved.column8 RETURNING id",
                 );
         Ok(query.all(self).await?.into_iter().map(|(id,)| id).collect())
     }

@@ -17,6 +17,7 @@ mod forgetting;
 mod hook;
 mod import;
 mod intake;
+mod judge;
 mod otlp;
 mod pages;
 mod pins;

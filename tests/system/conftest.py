@@ -19,6 +19,7 @@ def _isolated_environment() -> Iterator[None]:
         for name in list(os.environ):
             if name.startswith(("SEAMWATCH_", "OTEL_", "LANGSMITH_", "LANGCHAIN_", "OPENAI_")):
                 patch.delenv(name)
+        patch.setenv("SEAMWATCH_JUDGE", "off")
         patch.setenv("OPENAI_AGENTS_DISABLE_TRACING", "1")
         patch.setenv("LANGSMITH_TRACING", "false")
         patch.setenv("no_proxy", "127.0.0.1,localhost")

@@ -121,9 +121,14 @@ impl Analyzer {
         }
     }
 
-    /// What a model is to be asked, each with the number of its compaction's entry. The pins stay
-    /// `pending` until that entry is observed again, with the answers.
-    pub fn take_questions(&mut self) -> Vec<(u64, Question)> {
+    /// Whether a compaction that came next could leave a question for a model.
+    pub fn has_pins_to_judge(&self, settings: &Settings) -> bool {
+        self.survival.has_pins_to_judge() || (self.events == 0 && !settings.pins.is_empty())
+    }
+
+    /// What a model is to be asked about the compaction that was just observed. The pins stay
+    /// `pending` until it is observed again, with the answers.
+    pub fn take_questions(&mut self) -> Vec<Question> {
         self.timeline.take_questions()
     }
 

@@ -17,8 +17,8 @@ pub struct Story {
     pub analyzer: Analyzer,
     pub settings: Settings,
     pub judgements: Judgements,
-    /// Every question left for a model so far, with its entry's number.
-    pub questions: Vec<(u64, Question)>,
+    /// Every question left for a model so far.
+    pub questions: Vec<Question>,
     head: Head,
     clock: Timestamp,
 }

@@ -1,6 +1,7 @@
 //! Whether a text still says what a pin says, and who decided that.
 
 use std::collections::HashMap;
+use std::fmt;
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -42,6 +43,12 @@ pub struct TextHash([u8; 32]);
 impl TextHash {
     pub fn of(text: &str) -> Self {
         Self(Sha256::digest(text).into())
+    }
+}
+
+impl fmt::Display for TextHash {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&hex::encode(&self.0[..16]))
     }
 }
 

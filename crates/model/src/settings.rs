@@ -26,6 +26,8 @@ pub struct Settings {
     pub prices: Prices,
     pub text_budget: TextBudget,
     pub prose: Prose,
+    /// Pins that the rules cannot settle are `unknown`, and no model is asked.
+    pub judge_off: bool,
     /// Earlier events of the session were removed, so what its log lacks may still have happened.
     pub history_removed: bool,
 }

@@ -1,5 +1,6 @@
 //! `seamwatch analyze`: the server's analysis, straight from files.
 
+mod judged;
 mod layout;
 mod ranking;
 mod report;
@@ -12,14 +13,17 @@ use itertools::Itertools;
 use seamwatch_analysis::Analyzer;
 use seamwatch_model::boundary::Boundary;
 use seamwatch_model::finding::{Finding, Severity};
-use seamwatch_model::judgement::Judgements;
 use seamwatch_model::session::Session;
 use seamwatch_model::text::counted;
 
 use super::choices::one_of;
 use super::input::{Completeness, Source, Spool, harness_folders, sources};
+use super::judge::JudgeFlags;
 use super::local::ConfigFlag;
+use super::logging;
 use super::terminal::tell;
+use crate::config::LogFormat;
+use crate::service::judging::configured_judge;
 
 /// Unlike 1, which is for input that could not be read, and 2, which is for a bad flag.
 const GATE_FAILED: u8 = 3;
@@ -45,6 +49,9 @@ pub struct Args {
     fail_on: Option<Severity>,
     #[command(flatten)]
     config: ConfigFlag,
+
+    #[command(flatten)]
+    judge: JudgeFlags,
 }
 
 /// A session's results, and the file that it was found in.
@@ -72,14 +79,17 @@ impl Analysed {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let config = args.config.load()?;
+    let config = args.judge.over(args.config.load()?)?;
+    let judge = configured_judge(&config)?;
+    // The judge logs why it could not answer.
+    logging::start(LogFormat::Text);
     let discovers = args.files.is_empty();
     let paths = if discovers { own_transcripts()? } else { args.files };
     let (spool, completeness) = Spool::fill(&sources(&paths)?, &config)?;
     let mut sessions = spool.replay(|spooled, entries| {
         let mut analyzer = Analyzer::new(spooled.key);
         for entry in entries {
-            analyzer.observe(&entry?, spooled.settings, &Judgements::default());
+            judged::observe(&mut analyzer, &entry?, spooled.settings, judge.as_ref());
         }
         let session = analyzer.session(spooled.settings);
         let too_old = session.overview.generation as usize - session.boundaries.len();

@@ -65,9 +65,10 @@ impl Service {
     }
 
     async fn snapshot(&self) -> Result<Snapshot> {
-        let (agents, scoring, backlogs, database_bytes) = tokio::try_join!(
+        let (agents, scoring, questions, backlogs, database_bytes) = tokio::try_join!(
             self.store.agents_by_age(),
             self.store.scoring_backlog(),
+            self.store.count_questions(),
             self.store.backlogs(),
             self.store.size_in_bytes(),
         )?;
@@ -79,6 +80,14 @@ impl Service {
             (it.receiver, Outbox { pending: it.pending, dead: it.dead, oldest: it.oldest_pending })
         }));
         let versions = self.fleet.compared.read().unwrap_or_else(PoisonError::into_inner).clone();
-        Ok(Snapshot { now: self.clock.now(), agents, versions, scoring, outboxes, database_bytes })
+        Ok(Snapshot {
+            now: self.clock.now(),
+            agents,
+            versions,
+            scoring,
+            questions,
+            outboxes,
+            database_bytes,
+        })
     }
 }

@@ -11,6 +11,7 @@ use seamwatch_model::limits;
 use seamwatch_model::recommendation::Recommendation;
 use seamwatch_sources::events::{Batch, BatchError, Problem};
 use serde::{Deserialize, Serialize};
+use tokio::time::Instant;
 use utoipa::{IntoParams, ToSchema};
 
 use self::writer::Submission;
@@ -25,7 +26,7 @@ const WAIT_PATIENCE: Duration = Duration::from_secs(60);
 #[into_params(parameter_in = Query)]
 #[serde(default)]
 pub struct IngestOptions {
-    /// Answer once the request's sessions are scored, with their recommendations.
+    /// Answer once the request's sessions are scored and their pins judged, with their recommendations.
     #[param(required = false, default = false)]
     pub wait: bool,
     /// With `false`, alerts that the events raise are stored and nobody is told.
@@ -102,10 +103,12 @@ impl Service {
         };
         if options.wait {
             let sessions = committed.heads.len();
-            let scored = self.scorer.settle(committed.heads, WAIT_PATIENCE).await;
-            let recommendations = self.recommendations(&scored).await;
+            let deadline = Instant::now() + WAIT_PATIENCE;
+            let scored = self.scorer.settle(committed.heads, deadline).await;
+            let ready = scored.values().filter(|session| !session.awaits_answers).count();
+            let recommendations = self.recommendations(&Vec::from_iter(scored.into_keys())).await;
             // The events are committed. An error now would invite a retry that stores them twice.
-            if scored.len() < sessions || recommendations.is_err() {
+            if ready < sessions || recommendations.is_err() {
                 let warning = "the events are stored, but some scores are not ready";
                 acknowledgement.warnings.push(warning.to_owned());
             }

@@ -6,7 +6,7 @@ use lru::LruCache;
 use seamwatch_analysis::pattern_bytes;
 
 use super::state::State;
-use crate::store::{SessionId, SessionRow};
+use crate::store::{Cursor, SessionId, SessionRow};
 
 /// A state is measured anew once the events since could have made it this much larger.
 const GROWTH_UNMEASURED: usize = 4;
@@ -16,7 +16,7 @@ pub struct Active {
     /// Shared with whoever is reading its pins or its briefing.
     pub state: Arc<State>,
     pub fallback: Option<State>,
-    pub epoch: u64,
+    pub cursor: Cursor,
     pub usage: Usage,
 }
 
@@ -69,7 +69,7 @@ impl Cache {
         let active = self.sessions.pop(&row.id)?;
         self.bytes -= active.usage.bytes();
         let is_valid =
-            active.epoch == row.cursor.epoch && active.state.head.events <= row.cursor.scored;
+            active.cursor.epoch == row.cursor.epoch && active.cursor.scored <= row.cursor.scored;
         is_valid.then_some(active)
     }
 

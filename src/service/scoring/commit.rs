@@ -1,13 +1,15 @@
 //! Results, alerts, notifications and cursors change in one commit.
 
 use std::collections::BTreeSet;
+use std::mem;
 use std::sync::Arc;
 
 use itertools::Itertools;
 use seamwatch_analysis::{Analyzer, Update};
 
 use super::pass::Pass;
-use crate::service::{Result, Service, alerts};
+use crate::service::{Result, Service, alerts, judging};
+use crate::store::judgements::Inquiry;
 use crate::store::{Cursor, CursorMove, ResultRows, SavedState, SessionId, SessionRow, Tx};
 
 /// What scoring found for one session, ready to be stored.
@@ -19,6 +21,8 @@ pub struct Scored {
     rows: ResultRows,
     /// False if every newly scored event is old or imported, and in a rescore.
     may_notify: bool,
+    asked: Vec<Inquiry>,
+    awaits_answers: bool,
     /// The cursor that the analysis started from, and the one that it reached.
     from: Cursor,
     to: Cursor,
@@ -47,7 +51,10 @@ impl Scored {
             rows: ResultRows::of(row.id, &update)?,
             update,
             state: None,
-            may_notify: pass.may_notify,
+            may_notify: to.epoch == row.cursor.epoch
+                && (pass.may_notify || pass.answers.may_notify),
+            asked: mem::take(&mut pass.answers.asked),
+            awaits_answers: pass.state.awaits_answers,
             from: row.cursor,
             to,
             settings_id: Arc::clone(&profile.id),
@@ -59,9 +66,15 @@ impl Scored {
             session: self.session,
             from: self.from,
             to: self.to,
+            awaits_answers: self.awaits_answers,
             analysis: Analyzer::VERSION,
             settings_id: &self.settings_id,
         }
+    }
+
+    /// Each with whether it is quiet.
+    fn inquiries(&self) -> impl Iterator<Item = (&Inquiry, bool)> {
+        self.asked.iter().map(|inquiry| (inquiry, !self.may_notify))
     }
 
     fn for_alerts(&self) -> alerts::Scoring<'_> {
@@ -89,8 +102,13 @@ pub async fn commit(
     tx.put_results(&sessions.iter().map(|scored| &scored.rows).collect_vec()).await?;
     let for_alerts = sessions.iter().map(|scored| scored.for_alerts()).collect_vec();
     let alerted = alerts::reconcile(service, &mut tx, &for_alerts).await?;
+    let asked = sessions.iter().flat_map(|scored| scored.inquiries()).collect_vec();
+    judging::enqueue(&mut tx, &asked, service.clock.now()).await?;
     tx.commit().await?;
 
+    if !asked.is_empty() {
+        service.judging.asked.notify_one();
+    }
     alerted.announce(service);
     sessions.iter().for_each(|scored| service.metrics.scored(&scored.update));
     Ok(moved)

@@ -24,10 +24,16 @@ pub struct Job {
     /// Newly committed entries, by commit and in the order of arrival. There may be gaps.
     entries: Vec<Vec<Entry>>,
     bytes: usize,
-    waiters: Vec<Waiter<()>>,
+    waiters: Vec<Waiter<Settled>>,
     readers: Vec<Waiter<Arc<State>>>,
     /// Try the session even if it is set aside.
     pub retry: bool,
+}
+
+/// How a session stands once it is scored.
+#[derive(Clone, Copy)]
+pub struct Settled {
+    pub awaits_answers: bool,
 }
 
 /// Wants an answer once the event of this number is scored.
@@ -46,8 +52,8 @@ impl Job {
         !self.readers.is_empty()
     }
 
-    pub fn answer_waiters(&mut self, scored: u64) {
-        answer(&mut self.waiters, scored, &());
+    pub fn answer_waiters(&mut self, scored: u64, awaits_answers: bool) {
+        answer(&mut self.waiters, scored, &Settled { awaits_answers });
     }
 
     pub fn answer_readers(&mut self, state: &Arc<State>) {
@@ -101,7 +107,7 @@ impl Inbox {
         self.add(session, Job { retry: true, ..Job::default() });
     }
 
-    pub fn wait_for(&self, session: SessionId, number: u64) -> oneshot::Receiver<()> {
+    pub fn wait_for(&self, session: SessionId, number: u64) -> oneshot::Receiver<Settled> {
         let (reply, answer) = oneshot::channel();
         self.add(session, Job { waiters: vec![Waiter { number, reply }], ..Job::default() });
         answer

@@ -117,7 +117,9 @@ impl Lane<'_> {
         for row in rows {
             let Some(mut job) = jobs.remove(&row.id) else { continue };
             if row.failure.is_none() || job.retry {
-                job.answer_waiters(row.cursor.scored);
+                if row.cursor.judged == row.answers {
+                    job.answer_waiters(row.cursor.scored, row.awaits_answers);
+                }
                 if row.is_due() || job.has_readers() {
                     tasks.push(Task { job, row });
                 }
@@ -182,7 +184,7 @@ impl Lane<'_> {
             return self.put_back(task);
         }
         let reached = active.state.head.events;
-        task.job.answer_waiters(reached);
+        task.job.answer_waiters(reached, active.state.awaits_answers);
         task.job.answer_readers(&active.state);
         self.cache.put(session, active);
 

@@ -4,6 +4,7 @@
 //! waited too long, which is how it takes over from one that died. Nothing is locked while a
 //! session is analysed: results commit only if its cursor has not moved in the meantime.
 
+mod answers;
 mod cache;
 mod commit;
 mod inbox;
@@ -15,6 +16,7 @@ mod state;
 mod tests;
 mod work;
 
+use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::panic::AssertUnwindSafe;
 use std::thread::available_parallelism;
@@ -26,9 +28,9 @@ use seamwatch_model::event::SessionKey;
 use seamwatch_model::log::Entry;
 use seamwatch_model::settings::Settings;
 use tokio::task::spawn_blocking;
-use tokio::time::{Instant, timeout, timeout_at};
+use tokio::time::{Instant, sleep, timeout, timeout_at};
 
-use self::inbox::Inbox;
+use self::inbox::{Inbox, Settled};
 use super::{Result, Service, ServiceError, Workers};
 use crate::store::SessionId;
 
@@ -38,6 +40,7 @@ const SWEEP_EVERY: Duration = Duration::from_secs(1);
 const SWEEP_SESSIONS: usize = 2_000;
 /// How long a reader waits for a state that has to be rebuilt.
 const READ_PATIENCE: Duration = Duration::from_secs(60);
+const ANSWER_POLL: Duration = Duration::from_millis(100);
 /// One writer cannot feed more.
 const MOST_LANES: usize = 4;
 
@@ -62,24 +65,43 @@ impl Lanes {
         self.inbox(session).offer(session, entries, bytes);
     }
 
-    /// Waits until each session is scored up to the given number, and names those that are.
-    pub async fn settle(
+    /// Has the session scored, for a reason other than new events.
+    pub fn wake(&self, session: SessionId) {
+        self.inbox(session).offer(session, Vec::new(), 0);
+    }
+
+    async fn settle_events(
         &self,
-        targets: impl IntoIterator<Item = (SessionId, u64)>,
-        patience: Duration,
-    ) -> Vec<SessionId> {
-        let deadline = Instant::now() + patience;
-        let waits: Vec<_> = targets
-            .into_iter()
-            .map(|(id, number)| (id, self.inbox(id).wait_for(id, number)))
-            .collect();
-        let mut settled = Vec::with_capacity(waits.len());
-        for (session, scored) in waits {
-            if let Ok(Ok(())) = timeout_at(deadline, scored).await {
-                settled.push(session);
+        targets: &BTreeMap<SessionId, u64>,
+        deadline: Instant,
+    ) -> BTreeMap<SessionId, Settled> {
+        let waits = targets.iter().map(|(&id, &number)| (id, self.inbox(id).wait_for(id, number)));
+        let mut settled = BTreeMap::new();
+        for (session, scored) in Vec::from_iter(waits) {
+            if let Ok(Ok(state)) = timeout_at(deadline, scored).await {
+                settled.insert(session, state);
             }
         }
         settled
+    }
+
+    /// Waits until each session is scored up to the given number and has no pin pending, and gives
+    /// those that are scored.
+    pub async fn settle(
+        &self,
+        mut targets: BTreeMap<SessionId, u64>,
+        deadline: Instant,
+    ) -> BTreeMap<SessionId, Settled> {
+        let mut settled = self.settle_events(&targets, deadline).await;
+        loop {
+            targets.retain(|session, _| settled.get(session).is_some_and(|it| it.awaits_answers));
+            if targets.is_empty() || Instant::now() >= deadline {
+                return settled;
+            }
+            // Any replica may be the one to answer.
+            sleep(ANSWER_POLL).await;
+            settled.extend(self.settle_events(&targets, deadline).await);
+        }
     }
 }
 

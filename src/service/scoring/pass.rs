@@ -3,9 +3,11 @@
 use std::collections::VecDeque;
 use std::time::Instant;
 
-use seamwatch_model::judgement::Judgements;
+use seamwatch_analysis::Analyzer;
+use seamwatch_model::event::Payload;
 use seamwatch_model::log::{Entry, Head};
 
+use super::answers::Answers;
 use super::state::State;
 use crate::service::profiles::Profile;
 use crate::service::{Result, Service};
@@ -16,13 +18,14 @@ const STEP_EVENTS: u64 = 8_192;
 
 pub struct Pass {
     pub state: State,
-    /// An earlier state to go back to. It is taken just after a late event, since the next one to
-    /// arrive is likely to follow it.
+    /// An earlier state to go back to: just before the first question for a model, or else just
+    /// after a late event, since the next one to arrive is likely to follow it.
     pub fallback: Option<State>,
     /// Whether it began elsewhere than at the state that the stored results describe.
     pub is_replay: bool,
     /// Whether any newly scored event may notify.
     pub may_notify: bool,
+    pub answers: Answers,
     /// How many events were analysed again.
     pub replayed: u64,
     /// The size of the events that it covers.
@@ -66,8 +69,9 @@ impl Pass {
             let handed = next_in_line(handed, scored);
             if let Some(earliest) = handed.first() {
                 if earliest.timestamp >= state.head.newest {
-                    let pass = Self::new(state, starts.fallback, scored + handed.len() as u64);
-                    return Ok(Self { loaded: handed.into(), bytes, ..pass });
+                    let mut pass = Self::new(state, starts.fallback, scored + handed.len() as u64);
+                    pass.load(service, row, handed).await?;
+                    return Ok(Self { bytes, ..pass });
                 }
             } else {
                 let last = row.head.events.min(scored + STEP_EVENTS);
@@ -117,6 +121,7 @@ impl Pass {
             fallback,
             is_replay: false,
             may_notify: false,
+            answers: Answers::default(),
             replayed: 0,
             bytes: 0,
             last,
@@ -139,7 +144,8 @@ impl Pass {
         loop {
             if self.loaded.is_empty() {
                 let numbers = take_page(&mut self.unread);
-                self.loaded = service.store.entries_numbered(row.id, &numbers).await?.into();
+                let entries = service.store.entries_numbered(row.id, &numbers).await?;
+                self.load(service, row, entries).await?;
             }
             let Some(entry) = self.loaded.pop_front() else { break };
             self.observe(&entry, row);
@@ -154,10 +160,35 @@ impl Pass {
         Ok(true)
     }
 
+    async fn load(
+        &mut self,
+        service: &Service,
+        row: &SessionRow,
+        entries: Vec<Entry>,
+    ) -> Result<()> {
+        // Nobody would answer for an earlier release's session that is only being read.
+        let is_stored = row.is_due() || row.analysis == Analyzer::VERSION;
+        self.answers.judgements.may_ask = is_stored && !self.state.profile.settings.judge_off;
+        self.answers.load(&service.store, row, &entries).await?;
+        self.loaded = entries.into();
+        Ok(())
+    }
+
     fn observe(&mut self, entry: &Entry, row: &SessionRow) {
+        let before = self.may_ask_first_about(entry).then(|| self.snapshot());
         let state = &mut self.state;
-        state.analyzer.observe(entry, &state.profile.settings, &Judgements::default());
+        state.analyzer.observe(entry, &state.profile.settings, &self.answers.judgements);
         state.head.newest = entry.timestamp;
+
+        let questions = state.analyzer.take_questions();
+        if !questions.is_empty() {
+            state.awaits_answers = true;
+            self.answers.ask(row, entry, questions);
+            if let Some(mut before) = before {
+                before.passed_over.push(entry.number);
+                self.fallback = Some(before);
+            }
+        }
 
         if entry.number > row.cursor.scored {
             self.may_notify |= !entry.quiet;
@@ -165,9 +196,16 @@ impl Pass {
             self.replayed += 1;
         }
         let is_late = entry.number == self.last && self.to_come().next().is_some();
-        if self.is_replay && is_late {
+        if self.is_replay && is_late && !self.state.awaits_answers {
             self.fallback = Some(self.snapshot());
         }
+    }
+
+    fn may_ask_first_about(&self, entry: &Entry) -> bool {
+        matches!(entry.payload, Payload::Compaction(_))
+            && self.answers.judgements.may_ask
+            && !self.state.awaits_answers
+            && self.state.analyzer.has_pins_to_judge(&self.state.profile.settings)
     }
 
     fn snapshot(&self) -> State {
@@ -176,6 +214,7 @@ impl Pass {
             head: Head { events: self.last, newest: self.state.head.newest },
             passed_over: self.to_come().collect(),
             profile: self.state.profile.clone(),
+            awaits_answers: false,
         }
     }
 

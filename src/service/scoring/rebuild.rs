@@ -16,9 +16,18 @@ impl Service {
     /// Rebuilds the session's results from its log under today's settings, and notifies nobody.
     pub async fn rescore(&self, key: &SessionKey) -> Result<()> {
         let mut row = self.session_row(key).await?;
+        if let Some(judge) = &self.judging.judge {
+            let mut tx = self.store.begin().await?;
+            tx.keep_answers_of(row.id, &judge.id()).await?;
+            tx.commit().await?;
+        }
+        // The server takes up any answers that come from here on.
+        let judged = row.answers;
         let mut starts = Starts::afresh(self.current_profile(&row).await?);
+        let mut asked = Vec::new();
         for _ in 0..UNLOCKED_PASSES {
-            let Pass { state, fallback, .. } = self.up_to_cursor(&row, starts).await?;
+            let Pass { state, fallback, answers, .. } = self.up_to_cursor(&row, starts).await?;
+            asked.extend(answers.asked);
             let reached = state.head.events;
             let profile = state.profile.clone();
             starts = Starts { state: Some(state), fallback, ..Starts::afresh(profile) };
@@ -32,8 +41,9 @@ impl Service {
         let mut tx = self.store.begin().await?;
         let row = tx.lock_sessions(&[row.id]).await?.pop().ok_or(REMOVED)?;
         let mut pass = self.up_to_cursor(&row, starts).await?;
+        pass.answers.asked.extend(asked);
         // A new epoch voids the states that any replica holds.
-        let to = Cursor { epoch: row.cursor.epoch + 1, ..row.cursor };
+        let to = Cursor { judged, epoch: row.cursor.epoch + 1, ..row.cursor };
         let scored = Scored::of(self, &row, &mut pass, to).await?;
         commit(self, tx, &[&scored]).await.map(drop)
     }
@@ -46,6 +56,7 @@ impl Service {
 
     /// Events that are not scored yet are left to the workers, who notify.
     async fn up_to_cursor(&self, row: &SessionRow, starts: Starts) -> Result<Pass> {
+        let row = &SessionRow { analysis: Analyzer::VERSION, ..row.clone() };
         contained(async {
             let mut pass = Pass::replay(self, row, starts, row.cursor.scored).await?;
             pass.run(self, row, None).await?;

@@ -16,12 +16,20 @@ pub struct State {
     /// Events that had arrived, but come later in the session's order.
     pub passed_over: Vec<u64>,
     pub profile: Profile,
+    /// It has left a question for a model, and is void once any answer comes. It is never saved.
+    pub awaits_answers: bool,
 }
 
 impl State {
     pub fn empty(row: &SessionRow, profile: Profile) -> Self {
         let analyzer = Analyzer::new(row.key.clone()).into();
-        Self { analyzer, head: Head::EMPTY, passed_over: Vec::new(), profile }
+        Self {
+            analyzer,
+            head: Head::EMPTY,
+            passed_over: Vec::new(),
+            profile,
+            awaits_answers: false,
+        }
     }
 
     /// The latest saved state that was made before event `number` arrived, or else the empty one.
@@ -38,7 +46,13 @@ impl State {
             match Analyzer::restore(&saved.body) {
                 Ok(analyzer) => {
                     let SavedState { head, passed_over, .. } = saved;
-                    return Ok(Self { analyzer: analyzer.into(), head, passed_over, profile });
+                    return Ok(Self {
+                        analyzer: analyzer.into(),
+                        head,
+                        passed_over,
+                        profile,
+                        awaits_answers: false,
+                    });
                 }
                 Err(_) => tracing::warn!(session = ?row.key, "a saved state is unreadable"),
             }

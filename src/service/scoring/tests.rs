@@ -58,7 +58,7 @@ struct Replica {
 
 impl Replica {
     fn on(store: &Store, config: &str) -> Self {
-        let config = Config::parse(config).unwrap();
+        let config = Config::parse(&format!("judge = 'off'\n{config}")).unwrap();
         let service = Service::new(config, store.clone(), Clock::System).unwrap();
         Self { _workers: Workers::start_scoring(&service), service }
     }

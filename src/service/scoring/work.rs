@@ -11,7 +11,7 @@ use super::commit::Scored;
 use super::pass::{Pass, Starts};
 use super::state::State;
 use crate::service::{Result, Service};
-use crate::store::{Cursor, SavedState, SessionRow};
+use crate::store::{Cursor, SessionRow};
 
 /// A larger state is saved less often, so that saving costs an old session's event about what it
 /// costs a new one's.
@@ -46,9 +46,10 @@ impl Work {
 
         let usage = active.as_ref().map(|active| active.usage).unwrap_or_default();
         let starts = match active {
-            Some(Active { state, fallback, .. }) => Starts {
+            Some(Active { state, fallback, cursor, .. }) => Starts {
                 profile: state.profile.clone(),
-                state: Some(Arc::unwrap_or_clone(state)),
+                state: (!state.awaits_answers || cursor.judged == row.answers)
+                    .then(|| Arc::unwrap_or_clone(state)),
                 fallback,
                 trust_saved: true,
             },
@@ -76,7 +77,7 @@ impl Work {
     ) -> Result<(Active, Option<Scored>)> {
         let Self { mut pass, mut usage, is_upgrade } = self;
         let epoch = row.cursor.epoch + u64::from(is_upgrade);
-        let to = Cursor { scored: pass.state.head.events, epoch };
+        let to = Cursor { scored: pass.state.head.events, judged: row.answers, epoch };
 
         let mut scored = None;
         if row.is_due() {
@@ -91,7 +92,7 @@ impl Work {
         if let Some(scored) = &mut scored {
             usage.unsaved += to.scored - row.cursor.scored;
             if is_worth_saving(&pass, usage) {
-                scored.state = Some(save(&mut pass)?);
+                scored.state = best_start(&mut pass).map(State::save).transpose()?;
                 usage.unsaved = 0;
             }
         }
@@ -100,7 +101,7 @@ impl Work {
             usage.forget_size();
         }
         usage.grow(bytes, || state.bytes() + fallback.as_ref().map_or(0, State::bytes));
-        Ok((Active { state: state.into(), fallback, epoch, usage }, scored))
+        Ok((Active { state: state.into(), fallback, cursor: to, usage }, scored))
     }
 }
 
@@ -110,9 +111,14 @@ fn is_worth_saving(pass: &Pass, usage: Usage) -> bool {
         || pass.replayed >= SAVE_AFTER_REPLAYING
 }
 
-/// While events keep coming late, the fallback is the state that the next can follow.
-fn save(pass: &mut Pass) -> Result<SavedState> {
-    pass.fallback.take_if(|fallback| fallback.head.events < pass.state.head.events);
+/// The state that a replay is likeliest to go on from, if there is a new one.
+fn best_start(pass: &mut Pass) -> Option<&State> {
+    let is_old = |fallback: &State| fallback.head.events < pass.state.head.events;
+    if pass.state.awaits_answers {
+        return pass.fallback.as_ref().filter(|fallback| !is_old(fallback));
+    }
+    pass.fallback.take_if(|fallback| is_old(fallback));
+    // While events keep coming late, the next can follow only the fallback.
     let fallback = pass.fallback.as_ref().filter(|it| it.passed_over.len() <= MOST_PASSED_OVER);
-    fallback.unwrap_or(&pass.state).save()
+    fallback.or(Some(&pass.state))
 }

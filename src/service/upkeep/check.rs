@@ -1,7 +1,8 @@
 //! Whether a session's stored results are what its log gives.
 
 use seamwatch_analysis::Analyzer;
-use seamwatch_model::boundary::Reach;
+use seamwatch_model::boundary::{Boundary, Reach};
+use seamwatch_model::survival::PinStatus;
 
 use crate::service::{Result, Service};
 use crate::store::SessionRow;
@@ -60,8 +61,9 @@ impl Service {
         then.cursor.scored = overview.events;
         let analyzer = self.recompute(&then).await?;
 
-        // What another release made of the log cannot be made again, so it only has to be whole.
-        if row.analysis != Analyzer::VERSION {
+        // Another release's results cannot be made again, nor those that an answer is about to
+        // replace. They only have to be whole.
+        if row.analysis != Analyzer::VERSION || boundaries.iter().any(has_pending_pin) {
             return Ok(BOUNDARIES.filter(|_| boundaries.len() as u64 != overview.generation));
         }
         if overview != analyzer.overview(&self.profile_of(row).await?.settings) {
@@ -69,4 +71,9 @@ impl Service {
         }
         Ok(BOUNDARIES.filter(|_| !analyzer.boundaries().eq(&boundaries)))
     }
+}
+
+fn has_pending_pin(boundary: &Boundary) -> bool {
+    let statuses = boundary.survival.pins.iter().flat_map(|pin| [Some(pin.status), pin.rationale]);
+    statuses.flatten().any(|status| status == PinStatus::Pending)
 }

@@ -29,6 +29,8 @@ pub fn without_settings(mut command: Command) -> Command {
             command.env_remove(name);
         }
     }
+    // The local model would be downloaded.
+    command.env("SEAMWATCH_JUDGE", "off");
     command
 }
 

@@ -6,11 +6,10 @@ from ._log import contained
 from ._session import Session
 
 _HEADING = "These still hold, whatever any summary says:"
-_DAMAGED = ("lost", "changed")
 
 
 class Reminder:
-    """The pins to restate. One that has been lost once stays among them until it is retired."""
+    """The pins to restate. One that has been in doubt once stays among them until it is retired."""
 
     def __init__(self, session: Session) -> None:
         self.text = ""
@@ -18,14 +17,14 @@ class Reminder:
         self._keys: set[str] = set()
 
     def refresh(self, *, every_pin: bool = False) -> None:
-        """Takes up the pins that are damaged now. If the service cannot say, `text` stands."""
+        """Takes up the pins not known to be kept. If the service cannot say, `text` stands."""
         with contained("put pins back"):
             reply = self._session._ask("/pins")
             if reply is None:
                 return
             pins = [pin for pin in reply["items"] if pin["text"] and not pin["suggested"]]
             for pin in pins:
-                if pin["status"] in _DAMAGED or pin["rationale_status"] in _DAMAGED:
+                if pin["status"] != "kept" or pin["rationale_status"] not in ("kept", None):
                     self._keys.add(pin["key"])
                     # Sending a pin again is how the service learns that it is back.
                     self._session.pin(

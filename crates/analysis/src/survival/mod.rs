@@ -61,6 +61,10 @@ impl Tracker {
     }
 
     /// The ledger's statements are suggested pins, so a pin event may be about one of them.
+    pub fn has_pins_to_judge(&self) -> bool {
+        self.pins.has_any_to_judge()
+    }
+
     fn set_pin(
         &mut self,
         pin: &Pin,

@@ -49,9 +49,8 @@ pub struct Timeline {
     notifying: bool,
     #[serde(skip)]
     journal: Journal,
-    /// Each with the number of the entry that it is about.
     #[serde(skip)]
-    questions: Vec<(u64, Question)>,
+    questions: Vec<Question>,
 }
 
 impl Timeline {
@@ -150,9 +149,9 @@ impl Timeline {
         }
     }
 
-    /// Leaves a question about the entry numbered `entry` for a model.
-    pub fn ask(&mut self, entry: u64, question: Question) {
-        self.questions.push((entry, question));
+    /// Leaves a question about the entry that is being observed for a model.
+    pub fn ask(&mut self, question: Question) {
+        self.questions.push(question);
     }
 
     fn first_recent(&self) -> u64 {
@@ -170,7 +169,7 @@ impl Timeline {
         self.notifying = notifying;
     }
 
-    pub(crate) fn take_questions(&mut self) -> Vec<(u64, Question)> {
+    pub(crate) fn take_questions(&mut self) -> Vec<Question> {
         mem::take(&mut self.questions)
     }
 

@@ -49,7 +49,11 @@ impl Timeline {
         fs::write(&key, "\u{feff}routing-key\r\n").unwrap();
         let config = config.replace("URL", &mock.url).replace("KEY", key.to_str().unwrap());
         let start = "2026-03-27T09:00:00Z".parse().unwrap();
-        let service = Service::new(Config::parse(&config).unwrap(), store, Clock::manual(start));
+        let service = Service::new(
+            Config::parse(&format!("judge = 'off'\n{config}")).unwrap(),
+            store,
+            Clock::manual(start),
+        );
         let service = service.unwrap();
         let receivers = service.config.all_receivers().into_iter();
         Self {

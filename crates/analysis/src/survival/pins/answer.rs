@@ -83,7 +83,7 @@ impl<'a> Tiers<'a> {
         match self.step.judgements.answers.get(&question.key) {
             Some(stored) => Answer::from(stored),
             None if self.step.judgements.may_ask => {
-                timeline.ask(self.step.entry.number, question);
+                timeline.ask(question);
                 Answer::unjudged(PinStatus::Pending)
             }
             None => Answer::unknown(Doubt::JudgeOff),

@@ -102,6 +102,11 @@ impl Pins {
         reports
     }
 
+    /// Suggested pins are left to the rules.
+    pub fn has_any_to_judge(&self) -> bool {
+        self.followed.iter().any(|pin| !pin.suggested && !pin.text.is_empty())
+    }
+
     pub fn check_calls(&self, calls: &[ToolCall], step: &Step<'_>, timeline: &mut Timeline) {
         // A pattern could be found in a hashed target only by chance.
         let has_targets = step.settings.prose == Prose::Keep;

@@ -28,7 +28,7 @@ fn answered(events: &[Value], answers: &[Judgement]) -> (Story, Session) {
     first.tell(events.to_vec());
     assert_eq!(first.questions.len(), answers.len());
     let mut story = with_model();
-    let keys = first.questions.into_iter().map(|(_, question)| question.key);
+    let keys = first.questions.into_iter().map(|question| question.key);
     story.judgements.answers.extend(keys.zip(answers.to_vec()));
     let session = story.tell(events.to_vec());
     assert_eq!(story.questions, []);
