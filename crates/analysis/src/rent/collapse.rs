@@ -1,86 +1,106 @@
 //! Notices a cache that keeps missing for no reason that a pause explains.
 
+use std::collections::VecDeque;
+
 use seamwatch_model::finding::FindingKind::CacheCollapse;
 use seamwatch_model::rent::{BustCause, Remedy};
+use seamwatch_model::text::grouped;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::bill::Bill;
-use super::report::{Report, repair, stands};
+use super::waste::{Waste, repair, stands};
 use crate::step::Step;
 use crate::timeline::Timeline;
 
-const IN_A_ROW: Share = Share { busts: 3, turns: 3 };
-/// Healthy recordings reach 6 in 20 and 13 in 50.
-const SCATTERED: [Share; 2] = [Share { busts: 8, turns: 20 }, Share { busts: 16, turns: 50 }];
-/// Scattered busts have good turns between them, so one good turn is no recovery from those.
-const RECOVERY_TURNS: u32 = 5;
+const TURNS_KEPT: u64 = 50;
 
-/// So many busts among the latest so many turns.
-#[derive(Clone, Copy)]
-struct Share {
-    busts: u32,
-    turns: u32,
-}
+/// The first that is met names the finding. Busts that are further apart have good turns between
+/// them anyway, so it takes more of those to show a recovery.
+const RULES: [Rule; 4] = [
+    Rule { busts: 3, tokens: 0, turns: 3, recovery_turns: 1 },
+    Rule { busts: 8, tokens: 0, turns: 20, recovery_turns: 5 },
+    Rule { busts: 16, tokens: 0, turns: TURNS_KEPT, recovery_turns: 5 },
+    Rule { busts: 3, tokens: 750_000, turns: TURNS_KEPT, recovery_turns: 20 },
+];
 
-/// Whether something held in each of the latest 64 turns. The newest is the lowest bit.
-#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
-struct Recent(u64);
-
-impl Recent {
-    fn push(&mut self, held: bool) {
-        self.0 = self.0 << 1 | u64::from(held);
-    }
-
-    fn among(self, turns: u32) -> u32 {
-        (self.0 & ((1 << turns) - 1)).count_ones()
-    }
+/// At least so many busts, which waste so many tokens, among the latest so many turns.
+struct Rule {
+    busts: usize,
+    tokens: u64,
+    turns: u64,
+    recovery_turns: u64,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct CollapseWatch {
-    busts: Recent,
-    /// The busts that came with a change of model.
-    switches: Recent,
-    /// The busts that came with a smaller prompt, which shows that history was taken out.
-    prunings: Recent,
-    /// Whether the latest finding was about scattered busts.
-    scattered: bool,
+    turns: u64,
+    busts: VecDeque<Bust>,
+    /// That of the rule which the latest finding met.
+    recovery_turns: u64,
+}
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+struct Bust {
+    turn: u64,
+    tokens: u64,
+    switched_model: bool,
+    /// It came with a smaller prompt, which shows that history was taken out.
+    pruned: bool,
 }
 
 impl CollapseWatch {
     pub fn observe(&mut self, bill: &Bill, step: &Step<'_>, timeline: &mut Timeline) {
+        self.turns += 1;
         let busted = bill.bust.is_some_and(|cause| cause != BustCause::Idle);
-        let shrank = bill.previous.is_some_and(|last| bill.usage.prompt() < last.prompt());
-        self.busts.push(busted);
-        self.switches.push(bill.bust == Some(BustCause::ModelChange));
-        self.prunings.push(busted && shrank);
+        if busted {
+            self.busts.retain(|bust| self.turns - bust.turn < TURNS_KEPT);
+            self.busts.push_back(Bust {
+                turn: self.turns,
+                tokens: bill.avoidable,
+                switched_model: bill.bust == Some(BustCause::ModelChange),
+                pruned: bill.previous.is_some_and(|last| bill.usage.prompt() < last.prompt()),
+            });
+        }
         if stands(CacheCollapse, timeline) {
             if self.has_recovered(bill) {
                 repair(CacheCollapse, timeline);
                 *self = Self::default();
             }
-        } else if busted {
-            let reached = |share: &Share| self.busts.among(share.turns) >= share.busts;
-            if let Some(share) = [IN_A_ROW].into_iter().chain(SCATTERED).find(reached) {
-                self.scattered = share.turns > share.busts;
-                self.report(share.turns, bill).raise(bill, step, timeline);
-            }
+        } else if busted && let Some(rule) = RULES.iter().find(|rule| self.meets(rule)) {
+            self.recovery_turns = rule.recovery_turns;
+            self.waste(rule.turns).raise(bill, step, timeline);
         }
+    }
+
+    fn within(&self, turns: u64) -> impl Iterator<Item = &Bust> {
+        self.busts.iter().filter(move |bust| self.turns - bust.turn < turns)
+    }
+
+    fn tokens_within(&self, turns: u64) -> u64 {
+        self.within(turns).map(|bust| bust.tokens).fold(0, u64::saturating_add)
+    }
+
+    fn meets(&self, rule: &Rule) -> bool {
+        self.within(rule.turns).count() >= rule.busts
+            && self.tokens_within(rule.turns) >= rule.tokens
     }
 
     fn has_recovered(&self, bill: &Bill) -> bool {
         let read = bill.usage.cache_read_tokens;
         let advanced = bill.previous.is_some_and(|last| read > last.cache_read_tokens);
-        advanced && bill.bust.is_none() && !(self.scattered && self.busts.among(RECOVERY_TURNS) > 0)
+        advanced && bill.bust.is_none() && self.within(self.recovery_turns).next().is_none()
     }
 
-    fn report(&self, turns: u32, bill: &Bill) -> Report {
-        let busts = self.busts.among(turns);
-        let mostly = |some: Recent| some.among(turns) * 2 > busts;
-        let (cause, why, remedy) = if mostly(self.switches) {
+    fn waste(&self, turns: u64) -> Waste {
+        let turns = turns.min(self.turns);
+        let busts = self.within(turns).count();
+        let tokens = self.tokens_within(turns);
+        let mostly =
+            |holds: fn(&&Bust) -> bool| self.within(turns).filter(holds).count() * 2 > busts;
+        let (cause, why, remedy) = if mostly(|bust| bust.switched_model) {
             (BustCause::ModelChange, "the model keeps changing", Remedy::StablePrefix)
-        } else if mostly(self.prunings) {
+        } else if mostly(|bust| bust.pruned) {
             (BustCause::PrefixChange, "history keeps being removed", Remedy::PruneInBatches)
         } else {
             (
@@ -89,17 +109,21 @@ impl CollapseWatch {
                 Remedy::StablePrefix,
             )
         };
-        let often = if self.scattered {
+        let often = if turns > busts as u64 {
             format!("{busts} times within {turns} turns")
         } else {
             format!("{busts} turns in a row")
         };
-        Report {
+        Waste {
             kind: CacheCollapse,
-            symptom: format!("The cache missed {often} with no pause to explain it: {why}."),
-            evidence: json!({ "busts": busts, "turns": turns, "cause": cause }),
+            symptom: format!(
+                "The cache missed {often} with no pause to explain it, and {} tokens were paid for \
+                 again: {why}.",
+                grouped(tokens)
+            ),
+            evidence: json!({ "busts": busts, "turns": turns, "wasted_tokens": tokens, "cause": cause }),
             remedy,
-            spared_tokens: bill.avoidable.saturating_mul(busts.into()) / u64::from(turns),
+            spared_tokens: tokens / turns,
         }
     }
 }

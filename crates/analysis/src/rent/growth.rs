@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::bill::Bill;
-use super::report::{Report, repair, stands};
+use super::waste::{Waste, repair, stands};
 use crate::step::Step;
 use crate::timeline::Timeline;
 
@@ -61,7 +61,7 @@ impl GrowthWatch {
                 repair(TailGrowth, timeline);
             }
         } else if self.turns >= STUCK_TURNS && growth > GROWTH_TOKENS {
-            self.report(growth, bill).raise(bill, step, timeline);
+            self.waste(growth, bill).raise(bill, step, timeline);
         }
         // A call's output joins the prompt of the next turn.
         calls.iter().for_each(|call| self.note_output(call, step.settings.prose));
@@ -79,7 +79,7 @@ impl GrowthWatch {
         }
     }
 
-    fn report(&self, growth: u64, bill: &Bill) -> Report {
+    fn waste(&self, growth: u64, bill: &Bill) -> Waste {
         let usage = bill.usage;
         let mut symptom = format!(
             "For {} turns the cache read has not passed {} tokens, while the tail grew by {}.",
@@ -109,6 +109,6 @@ impl GrowthWatch {
             "growth_tokens": growth,
             "largest_outputs": self.outputs,
         });
-        Report { kind: TailGrowth, symptom, evidence, remedy, spared_tokens }
+        Waste { kind: TailGrowth, symptom, evidence, remedy, spared_tokens }
     }
 }

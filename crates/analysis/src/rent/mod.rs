@@ -4,9 +4,9 @@ mod bill;
 mod collapse;
 mod estimate;
 mod growth;
-mod report;
 #[cfg(test)]
 mod tests;
+mod waste;
 
 use seamwatch_model::event::{Payload, Turn, Usage};
 use seamwatch_model::rent::{Price, Rent};

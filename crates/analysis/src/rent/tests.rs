@@ -151,10 +151,25 @@ fn three_busts_in_a_row_are_a_collapse_until_the_read_advances() {
 
 #[test]
 fn frequent_scattered_busts_are_one_collapse() {
-    assert_eq!(states(pattern(&"...x".repeat(30))), []);
+    assert_eq!(states(pattern(&"....x".repeat(8))), []);
     assert_eq!(states(pattern(&".x".repeat(30))), [(CacheCollapse, false)]);
     assert_eq!(states(pattern(&"..x".repeat(20))), [(CacheCollapse, false)]);
     assert_eq!(states(pattern(&(".x".repeat(8) + "....."))), [(CacheCollapse, true)]);
+}
+
+#[test]
+fn a_few_busts_are_a_collapse_if_they_cost_enough() {
+    let spells = |prompt: u64, quiet: u64| {
+        let turn = move |number: u64| match prompt + 500 * number {
+            prompt if number % 10 == 9 && number < 40 => billed(0, 1_000, prompt - 1_000),
+            prompt => billed(0, prompt - 500, 500),
+        };
+        (0..40 + quiet).map(turn)
+    };
+    assert_eq!(states(spells(100_000, 0)), []);
+    assert_eq!(findings(spells(200_000, 0))[0].evidence["wasted_tokens"], 842_000);
+    assert_eq!(states(spells(200_000, 19)), [(CacheCollapse, false)]);
+    assert_eq!(states(spells(200_000, 20)), [(CacheCollapse, true)]);
 }
 
 #[test]
@@ -170,11 +185,11 @@ fn a_collapse_names_its_step_and_its_saving() {
         (&evidence["remedy"], &evidence["ladder_step"]),
         (&json!("stable_prefix"), &json!(1))
     );
-    let saving = json!({"tail_tokens": 60_000, "cost_tokens": 69_000.0, "cost": null});
+    let saving = json!({"tail_tokens": 59_500, "cost_tokens": 68_425.0, "cost": null});
     assert_eq!(evidence["saving_per_turn"], saving);
     let advice = session.overview.recommendation;
     assert_eq!(advice.action, Action::Investigate);
-    assert!(advice.text.contains("prefix stable: that saves about 60,000"), "{}", advice.text);
+    assert!(advice.text.contains("prefix stable: that saves about 59,500"), "{}", advice.text);
 
     let pruned = findings((0..4).map(|turn| billed(0, 1_000, 60_000 - turn * 300)));
     assert_eq!(pruned[0].evidence["remedy"], "prune_in_batches");

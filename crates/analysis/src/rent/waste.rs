@@ -9,7 +9,8 @@ use super::bill::Bill;
 use crate::step::Step;
 use crate::timeline::{Ending, Place, Timeline};
 
-pub struct Report {
+/// Tokens that are paid for needlessly, and what would spare them.
+pub struct Waste {
     pub kind: FindingKind,
     /// What was seen, as a sentence.
     pub symptom: String,
@@ -19,7 +20,7 @@ pub struct Report {
     pub spared_tokens: u64,
 }
 
-impl Report {
+impl Waste {
     pub fn raise(mut self, bill: &Bill, step: &Step<'_>, timeline: &mut Timeline) {
         let saving = |price: Price| price.saving(&bill.usage, self.spared_tokens);
         self.evidence["remedy"] = json!(self.remedy);
