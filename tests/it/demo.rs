@@ -10,7 +10,8 @@ use crate::harness::Server;
 const STORIES: &[(&str, &str, &str, &[&str])] = &[
     ("coder", "refund-retries", "none", &[]),
     ("coder", "refund-retries-review", "none", &[]),
-    ("coder", "refund-webhooks", "none", &[]),
+    ("coder", "refund-webhooks", "investigate", &["summary_invented", "stalled"]),
+    ("coder", "token-expiry", "investigate", &["model_changed"]),
     ("coder", "schema-migration", "rollback", &["loop", "error_spike"]),
     ("coder", "search-ranking", "rollback", &["topic_shift"]),
     ("coder", "invoice-export", "rollback", &["repeated_work"]),
@@ -54,8 +55,6 @@ fn the_demo_tells_its_stories() {
     for (agent, name, kind) in [
         ("coder", "refund-retries-review", "unannounced_drop"),
         ("coder", "refund-webhooks", "request_lost"),
-        ("coder", "refund-webhooks", "summary_invented"),
-        ("coder", "refund-webhooks", "stalled"),
         ("concierge", "told-again", "relearnt"),
         ("researcher", "supplier-recalls", "duplicate_forget"),
     ] {

@@ -48,7 +48,8 @@ pub struct Analyzer {
     conduct: Conduct,
     timeline: Timeline,
     audit: Auditor,
-    seam: Inspector,
+    /// Boxed, since scoring holds many copies of an analyzer on its stack.
+    seam: Box<Inspector>,
     survival: Tracker,
     drift: Detector,
     rent: Meter,
@@ -78,7 +79,7 @@ impl Analyzer {
             conduct: Conduct::default(),
             timeline: Timeline::default(),
             audit: Auditor::default(),
-            seam: Inspector::default(),
+            seam: Box::default(),
             survival: Tracker::default(),
             drift: Detector::default(),
             rent: Meter::default(),
@@ -107,9 +108,9 @@ impl Analyzer {
             restores: self.advice.restored_position(entry),
         };
         self.audit.observe(&step, &mut self.timeline);
-        self.seam.observe(&step, &mut self.timeline);
-        self.survival.observe(&step, &mut self.ledger, &mut self.timeline);
         let calls = self.calls.read(&entry.payload);
+        self.seam.observe(&step, &calls, &self.ledger, &mut self.timeline);
+        self.survival.observe(&step, &mut self.ledger, &mut self.timeline);
         self.conduct.check(&step, &calls, &self.ledger, &mut self.timeline);
         self.ledger.observe(&step, &calls);
         self.conduct.learn(&step, &self.ledger, &mut self.timeline);

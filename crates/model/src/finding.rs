@@ -139,12 +139,7 @@ impl FindingKind {
             | Self::SummaryFailed
             | Self::Thrash
             | Self::UnobservedForgetting => Severity::Critical,
-            Self::RequestLost
-            | Self::SummaryInvented
-            | Self::Stalled
-            | Self::Relearnt
-            | Self::DuplicateForget
-            | Self::UnannouncedDrop => Severity::Info,
+            Self::Relearnt | Self::DuplicateForget | Self::UnannouncedDrop => Severity::Info,
             _ => Severity::Warning,
         }
     }
@@ -172,7 +167,7 @@ impl FindingKind {
             Self::SummaryFailed => "Summary failed",
             Self::Thrash => "Compacting without progress",
             Self::RequestLost => "Request lost",
-            Self::SummaryInvented => "Summary misquotes the user",
+            Self::SummaryInvented => "Summary makes something up",
             Self::Stalled => "Stalled after compaction",
             Self::UnobservedForgetting => "Records vanished without a trace",
             Self::DuplicateForget => "Record forgotten twice",

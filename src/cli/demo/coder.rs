@@ -2,9 +2,9 @@
 
 use seamwatch_model::event::{Payload, Pin, ToolCall, ToolKind};
 
-use super::LARGE_MODEL;
 use super::craft::{Line, Task, Tool};
 use super::script::{Cache, Script, Story};
+use super::{LARGE_MODEL, SMALL_MODEL};
 
 const READ: Tool = Tool("Read", ToolKind::Read);
 const GREP: Tool = Tool("Grep", ToolKind::Read);
@@ -86,6 +86,7 @@ pub fn sessions() -> Vec<Script> {
         ("invoice-totals", changes_tools),
         ("refund-webhooks", stalls),
         ("order-importer", rambles),
+        ("token-expiry", changes_model),
     ];
     Script::for_stories("coder", "2.4.0", LARGE_MODEL, &stories)
 }
@@ -122,13 +123,13 @@ fn loops(script: &mut Script) -> &mut Script {
 
 fn changes_topic(script: &mut Script) -> &mut Script {
     script.begin(&SEARCH, 45).commit("c81d7e5");
-    script.compact("Some ranking code was edited. The site could do with a fresher look.");
+    script.summarise(&SEARCH, "The site could do with a fresher look.");
     script.work(&RESTYLING, 24)
 }
 
 fn starts_again(script: &mut Script) -> &mut Script {
     script.begin(&INVOICES, 50).commit("5a6e0b9");
-    script.compact(&format!("Request: {}\n\nNext: begin with the exporter.", INVOICES.request));
+    script.compact(&format!("Request: {}\n\nNext: src/invoices/exporter.py.", INVOICES.request));
     script.progress = 0;
     script.work(&INVOICES, 22)
 }
@@ -221,10 +222,19 @@ fn thrashes(script: &mut Script) -> &mut Script {
     script
 }
 
+/// The summary swaps the request for one of its own making.
 fn stalls(script: &mut Script) -> &mut Script {
-    script.begin(&REFUNDS, 33);
-    script.compact("Some files were edited. The user said \"just tidy up and stop for today\".");
+    let notes = "The user said \"restyle the navbar and the footer instead\".\n\n\
+                 Next:\n- Restyle the navbar.";
+    script.begin(&REFUNDS, 33).user("Also email finance a weekly digest of chargebacks.");
+    script.summarise(&REFUNDS, notes);
     script.turn("What would you like me to work on?", None).add(Payload::SessionEnd)
+}
+
+/// The harness falls back to its default model when it compacts.
+fn changes_model(script: &mut Script) -> &mut Script {
+    script.begin(&TOKENS, 40).summarise(&TOKENS, "").model = SMALL_MODEL;
+    script.work(&TOKENS, 24)
 }
 
 fn grows_a_tail(script: &mut Script) -> &mut Script {

@@ -25,7 +25,7 @@ pub type Story = (&'static str, fn(&mut Script) -> &mut Script);
 
 pub struct Script {
     key: SessionKey,
-    model: &'static str,
+    pub model: &'static str,
     version: &'static str,
     pub parent: Option<&'static str>,
     pub cache: Cache,

@@ -25,6 +25,5 @@ pub mod trials;
 
 pub use detector::Detector;
 pub(crate) use language::{Language, Votes};
-pub(crate) use script::Writing;
 pub use terms::hashed_terms;
 pub(crate) use terms::{Term, each_term};

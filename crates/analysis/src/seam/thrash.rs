@@ -2,35 +2,48 @@
 
 use std::collections::{BTreeSet, VecDeque};
 
+use itertools::Itertools;
 use seamwatch_model::event::{Compaction, Payload, Trigger, Turn};
 use seamwatch_model::finding::FindingKind;
+use seamwatch_model::text::counted;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
+use crate::ledger::calls::Call;
 use crate::step::Step;
 use crate::timeline::{Ending, Timeline};
 
 /// How many futile boundaries in a row are thrash.
 const RUN: usize = 3;
-/// The most turns between two boundaries of a run.
+/// Boundaries at most so many turns apart are close.
 const CLOSE_TURNS: u64 = 10;
-/// A boundary that frees less of the context than this is futile.
+/// Close boundaries are futile if they free less of the context than this.
 const WORTHWHILE: f64 = 0.25;
-/// Thrash is over after this many turns without a boundary.
+/// However far apart, boundaries are futile if they free less than this of what has been added to
+/// the first prompt.
+const NEXT_TO_NOTHING: f64 = 0.2;
+/// Close boundaries are over after this many turns without one.
 const CALM_TURNS: u64 = 30;
 /// How many calls on each side of a boundary are compared.
 const CALLS_COMPARED: usize = 32;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Thrash {
-    /// The latest boundaries, while each is close to the one before.
+    /// The latest boundaries.
     run: VecDeque<Cut>,
     /// The latest calls of this generation, each with the number of its turn.
     calls: VecDeque<(u64, u64)>,
+    /// The size of the session's first prompt, most of which no compaction can free.
+    first_prompt: u64,
     last_prompt: Option<u64>,
-    /// The position of the finding that stands.
-    raised_at: Option<u64>,
+    standing: Option<Standing>,
+}
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+struct Standing {
+    position: u64,
+    /// Whether its boundaries were close.
+    is_close: bool,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -38,17 +51,28 @@ struct Cut {
     generation: u64,
     position: u64,
     turn: u64,
+    /// The size of the context before it.
+    tokens_before: Option<u64>,
     /// The share of the context that it freed.
     freed: Option<f64>,
-    /// The size of the context before it, until the next prompt shows what is left.
-    tokens_before: Option<u64>,
+    /// The share of the messages, which stands in if no prompt comes to show the share of tokens.
+    messages_freed: Option<f64>,
+    /// The next boundary came with no turn between, in a session that reports turns.
+    is_barren: bool,
     lead_up: BTreeSet<u64>,
     calls_after: BTreeSet<u64>,
 }
 
 impl Cut {
     fn is_futile(&self) -> bool {
-        self.freed.is_some_and(|freed| freed < WORTHWHILE) || self.is_retraced()
+        self.freed.map_or(self.is_barren, |freed| freed < WORTHWHILE) || self.is_retraced()
+    }
+
+    /// None if the tokens are not known.
+    fn frees_next_to_nothing(&self, first_prompt: u64) -> Option<bool> {
+        let before = self.tokens_before?;
+        let added = before.saturating_sub(first_prompt);
+        Some(self.freed? * (before as f64) < NEXT_TO_NOTHING * added as f64)
     }
 
     /// Most of the calls that led up to it were made again, and little else was.
@@ -59,39 +83,51 @@ impl Cut {
 }
 
 impl Thrash {
-    pub fn observe(&mut self, step: &Step<'_>, timeline: &mut Timeline) {
+    pub fn observe(&mut self, step: &Step<'_>, calls: &[Call<'_>], timeline: &mut Timeline) {
         let payload = &step.entry.payload;
         if let Some(generation) = step.opens {
-            self.cut(generation, step);
+            self.cut(generation, step, timeline);
         }
         if let Payload::Turn(turn) = payload {
-            self.turn(turn, step.turns_before);
+            self.measure(turn, step.turns_before);
         }
+        self.note_calls(calls, step.turns_before);
         let Some(latest) = self.run.back() else { return };
         let turns_since = step.turns_before.saturating_add(payload.turns()) - latest.turn;
-        if turns_since >= CALM_TURNS {
-            self.run.clear();
-            if self.raised_at.take().is_some() {
-                timeline.end(Ending::Repaired, |_, finding| finding.kind == FindingKind::Thrash);
+        match self.standing {
+            Some(standing) => {
+                let is_over = if standing.is_close {
+                    turns_since >= CALM_TURNS
+                } else {
+                    latest.frees_next_to_nothing(self.first_prompt) == Some(false)
+                };
+                if is_over {
+                    self.standing = None;
+                    self.run.clear();
+                    timeline.end(Ending::Repaired, |_, found| found.kind == FindingKind::Thrash);
+                }
             }
-        } else if self.raised_at.is_none()
-            && self.run.len() == RUN
-            && self.run.iter().all(Cut::is_futile)
-        {
-            self.raise(step, timeline);
+            None if self.run.len() == RUN && turns_since <= CLOSE_TURNS => {
+                self.judge(step, timeline)
+            }
+            None => {}
         }
+    }
+
+    pub fn last_prompt(&self) -> Option<u64> {
+        self.last_prompt
     }
 
     pub fn go_back_to(&mut self, position: u64) {
         self.run.retain(|cut| cut.position < position);
         self.calls.clear();
         self.last_prompt = None;
-        if self.raised_at.take_if(|raised_at| *raised_at > position).is_some() {
+        if self.standing.take_if(|standing| standing.position > position).is_some() {
             self.run.clear();
         }
     }
 
-    fn cut(&mut self, generation: u64, step: &Step<'_>) {
+    fn cut(&mut self, generation: u64, step: &Step<'_>, timeline: &mut Timeline) {
         let compaction = match &step.entry.payload {
             Payload::Compaction(compaction) => Some(compaction),
             _ => None,
@@ -101,38 +137,50 @@ impl Thrash {
             return;
         }
         let turn = step.turns_before;
-        if self.run.back().is_some_and(|latest| turn - latest.turn > CLOSE_TURNS) {
-            self.run.clear();
-        } else if self.run.len() == RUN {
+        if let Some(latest) = self.run.back_mut().filter(|latest| latest.turn == turn) {
+            latest.freed = latest.freed.or(latest.messages_freed);
+            latest.is_barren = turn > 0;
+            if self.standing.is_none() && self.run.len() == RUN {
+                self.judge(step, timeline);
+            }
+        }
+        if self.run.len() == RUN {
             self.run.pop_front();
         }
-        let by_tokens = compaction.and_then(|compaction| freed_tokens(compaction));
         let tokens_before = compaction
             .and_then(|compaction| compaction.pre_compaction_token_count.or(self.last_prompt));
+        let messages_freed = compaction.and_then(|compaction| freed_messages(compaction));
+        let freed = compaction.and_then(|compaction| freed_tokens(compaction));
         let recent = self.calls.drain(..).filter(|(made, _)| turn - made <= CLOSE_TURNS);
         self.run.push_back(Cut {
             generation,
             position: step.position,
             turn,
-            freed: by_tokens
-                .or_else(|| freed_messages(compaction.filter(|_| tokens_before.is_none())?)),
-            tokens_before: tokens_before.filter(|_| by_tokens.is_none()),
+            tokens_before,
+            freed: freed.or(messages_freed.filter(|_| tokens_before.is_none())),
+            messages_freed,
+            is_barren: false,
             lead_up: recent.map(|(_, call)| call).collect(),
             calls_after: BTreeSet::new(),
         });
     }
 
-    fn turn(&mut self, turn: &Turn, number: u64) {
-        let mut watched = self.run.back_mut().filter(|cut| number - cut.turn < CLOSE_TURNS);
-        if let Some(prompt) = turn.usage.map(|usage| usage.prompt()).filter(|prompt| *prompt > 0) {
-            self.last_prompt = Some(prompt);
-            if let Some(cut) = watched.as_mut().filter(|cut| cut.turn == number) {
-                cut.freed = cut.freed.or(share_freed(cut.tokens_before.take(), Some(prompt)));
-            }
+    fn measure(&mut self, turn: &Turn, number: u64) {
+        let prompt = turn.usage.map(|usage| usage.prompt());
+        let Some(prompt) = prompt.filter(|prompt| *prompt > 0) else { return };
+        self.last_prompt = Some(prompt);
+        if number == 0 {
+            self.first_prompt = prompt;
         }
+        if let Some(cut) = self.run.back_mut().filter(|cut| cut.turn == number) {
+            cut.freed = cut.freed.or(share_freed(cut.tokens_before, Some(prompt)));
+        }
+    }
+
+    fn note_calls(&mut self, calls: &[Call<'_>], number: u64) {
+        let mut watched = self.run.back_mut().filter(|cut| number - cut.turn < CLOSE_TURNS);
         // Calls without a target cannot be told apart, so they show no repetition.
-        for call in turn.tools.iter().filter(|call| !call.target.is_empty()) {
-            let hash = xxh3_64_with_seed(call.target.as_bytes(), xxh3_64(call.name.as_bytes()));
+        for hash in calls.iter().filter(|call| !call.target.is_empty()).map(Call::identity) {
             if self.calls.len() == CALLS_COMPARED {
                 self.calls.pop_front();
             }
@@ -144,18 +192,35 @@ impl Thrash {
         }
     }
 
-    fn raise(&mut self, step: &Step<'_>, timeline: &mut Timeline) {
+    fn judge(&mut self, step: &Step<'_>, timeline: &mut Timeline) {
+        let mut gaps = self.run.iter().tuple_windows().map(|(one, next)| next.turn - one.turn);
+        let is_close = gaps.all(|gap| gap <= CLOSE_TURNS) && self.run.iter().all(Cut::is_futile);
+        let frees_nothing = |cut: &Cut| cut.frees_next_to_nothing(self.first_prompt) == Some(true);
+        if !is_close && !self.run.iter().all(frees_nothing) {
+            return;
+        }
         let turns = self.run[RUN - 1].turn - self.run[0].turn;
+        let most_freed = self.run.iter().map(|cut| cut.freed.unwrap_or(1.0)).fold(0.0, f64::max);
+        let when = match turns {
+            0 => "with no turn between".to_owned(),
+            turns => format!("in {}", counted(turns, "turn")),
+        };
+        let how = if most_freed == 0.0 {
+            ", and nothing was freed".to_owned()
+        } else if most_freed < WORTHWHILE {
+            format!(", and no cut freed more than {:.0}% of it", 100.0 * most_freed)
+        } else if turns > 0 {
+            ", and each time little was freed or the same calls were made again".to_owned()
+        } else {
+            String::new()
+        };
+        let message = format!("The context was cut {RUN} times {when}{how}.");
         let boundaries = self.run.iter().map(|cut| {
             json!({ "generation": cut.generation, "freed": cut.freed, "calls_repeated": cut.is_retraced() })
         });
-        let evidence = json!({ "turns": turns, "boundaries": boundaries.collect::<Vec<_>>() });
-        let message = format!(
-            "The context was cut {RUN} times in {turns} turns, and each time little was freed or \
-             the same calls were made again."
-        );
+        let evidence = json!({ "turns": turns, "boundaries": boundaries.collect_vec() });
         timeline.raise(timeline.here(), step.finding(FindingKind::Thrash, message, evidence));
-        self.raised_at = Some(step.position);
+        self.standing = Some(Standing { position: step.position, is_close });
     }
 }
 
@@ -167,7 +232,6 @@ fn freed_tokens(compaction: &Compaction) -> Option<f64> {
     )
 }
 
-/// Messages differ in size, so their count stands in only where no tokens are known.
 fn freed_messages(compaction: &Compaction) -> Option<f64> {
     freed(
         compaction.pre_compaction_message_count,

@@ -1,0 +1,143 @@
+//! Whether a summary has failed as a whole.
+
+mod ending;
+mod stock;
+
+use seamwatch_model::event::Trigger;
+use seamwatch_model::finding::FindingKind::SummaryFailed;
+use seamwatch_model::text::{counted, grouped};
+
+use self::stock::Stock;
+pub use self::stock::opens_as_error;
+use super::Past;
+use super::body::body;
+use super::fault::{Certainty, Fault, cited};
+use super::remains::{Remains, Summary};
+use super::terms;
+
+/// A shorter session has too little in it to say what its summary should hold.
+const FEWEST_TURNS: u64 = 20;
+/// Less than this is next to nothing of a context of [`LARGE_TOKENS`].
+const SCANT_BYTES: usize = 400;
+const LARGE_TOKENS: u64 = 20_000;
+/// So few messages are the system prompt and the summary, with no tail beside them.
+const BARE_MESSAGES: u64 = 3;
+/// An error of unknown wording is one line of at most so many words.
+const ERROR_WORDS: usize = 6;
+/// How much of the end of a summary is quoted.
+const ENDING_BYTES: usize = 80;
+
+/// Whether a summary is none at all, which shows without the session that it is about.
+pub fn summary_failed(summary: &str) -> bool {
+    Stock::of(body(summary)).is_some()
+}
+
+pub fn check(remains: &Remains<'_>, past: &Past<'_>) -> Option<Fault> {
+    match remains.summary {
+        Summary::Failed(text) => stock(body(text)),
+        Summary::Written(text) => {
+            let body = body(text);
+            (unknown_error(body, past))
+                .or_else(|| foreign(body, past))
+                .or_else(|| cut_off(body, past))
+                .or_else(|| scant(body, remains, past))
+        }
+        Summary::Omitted => scant("", remains, past),
+        Summary::Opaque | Summary::Needless => None,
+    }
+}
+
+fn stock(body: &str) -> Option<Fault> {
+    let (sign, what) = match Stock::of(body)? {
+        Stock::Blank => ("blank", "blank".to_owned()),
+        Stock::Error => ("error", format!("only an error or a refusal: {}", cited(body))),
+        Stock::Fallback => ("fallback", format!("only a stock notice: {}", cited(body))),
+        Stock::ToolCalls => ("tool_calls", format!("only tool calls: {}", cited(body))),
+    };
+    let fault = Fault::new(SummaryFailed, sign, format!("The summary is {what}."));
+    Some(fault.quoting("summary", body))
+}
+
+/// A few words behind an error's label, which have nothing to do with the session.
+fn unknown_error(body: &str, past: &Past<'_>) -> Option<Fault> {
+    if !opens_as_error(body) || past.turns == 0 {
+        return None;
+    }
+    let words = terms::words(body.split_once([':', '：']).map_or(body, |(_, cause)| cause));
+    let is_unrelated =
+        words.is_empty() || terms::share(&words, |word| past.record.knows(word)) < 0.5;
+    (words.len() <= ERROR_WORDS && is_unrelated).then(|| {
+        let message = format!("The summary is only an error: {}.", cited(body));
+        Fault::new(SummaryFailed, "error", message).quoting("summary", body)
+    })
+}
+
+fn cut_off(body: &str, past: &Past<'_>) -> Option<Fault> {
+    let certainty = ending::breaks_off(body, past.record)?;
+    let tail = &body[body.ceil_char_boundary(body.len().saturating_sub(ENDING_BYTES))..];
+    let ending = tail.rsplit_once('\n').or(tail.split_once(' ')).map_or(tail, |(_, end)| end);
+    let message = format!("The summary breaks off at {}.", cited(ending));
+    let fault = Fault::new(SummaryFailed, "cut_off", message).quoting("ending", ending);
+    Some(fault.firm_if(certainty == Certainty::Firm))
+}
+
+/// Names tell sessions apart in any language. Without them, the words have to.
+fn foreign(body: &str, past: &Past<'_>) -> Option<Fault> {
+    if past.turns < FEWEST_TURNS {
+        return None;
+    }
+    let known = |term| past.record.knows(term);
+    let names = terms::names(body);
+    let words = terms::words(body);
+    let words_known = terms::share(&words, known);
+    let request = past.request.unwrap_or_default();
+    let kept = terms::all([body]);
+    let request_kept = terms::share(&terms::words(request), |word| kept.contains(&word));
+
+    let by_names = names.len() >= 3
+        && past.record.names_called() >= 5
+        && terms::share(&names, known) <= 0.1
+        && words_known < if past.record.is_from_the_start() { 0.5 } else { 0.3 }
+        && (request.is_empty() || request_kept < 0.7);
+    let by_words = words.len() >= 20
+        && words_known < 0.2
+        && request_kept < 0.2
+        && !names.iter().any(|name| known(*name))
+        && terms::share_a_language(request, body);
+    (by_names || by_words).then(|| {
+        let message = format!(
+            "The summary is about something else: the session used only {:.0}% of its words, and \
+             next to none of its names.",
+            100.0 * words_known
+        );
+        let fault = Fault::new(SummaryFailed, "foreign", message);
+        fault.quoting("summary", body).with("words_known", words_known)
+    })
+}
+
+fn scant(body: &str, remains: &Remains<'_>, past: &Past<'_>) -> Option<Fault> {
+    let bytes_left = body.len() + remains.retained.map_or(0, str::len);
+    let tokens = remains.tokens_before.or(past.prompt).filter(|tokens| *tokens >= LARGE_TOKENS)?;
+    // A tail of messages may stay in context without being reported.
+    let may_keep_a_tail = match remains.messages_after {
+        Some(messages) => messages > BARE_MESSAGES,
+        None => remains.trigger == Some(Trigger::Eviction),
+    };
+    if bytes_left >= SCANT_BYTES || past.turns < FEWEST_TURNS || may_keep_a_tail {
+        return None;
+    }
+    // A short summary that is specific may be all that repetitive work needs.
+    let names = remains.texts().flat_map(terms::names);
+    let names_kept = names.filter(|name| past.record.knows(*name)).count();
+    if names_kept > 1 {
+        return None;
+    }
+    let chars_left = body.chars().chain(remains.retained.unwrap_or_default().chars()).count();
+    let message = format!(
+        "Next to nothing was kept: {} stand for {} tokens.",
+        counted(chars_left as u64, "character"),
+        grouped(tokens)
+    );
+    let fault = Fault::new(SummaryFailed, "scant", message).quoting("summary", body);
+    Some(fault.with("tokens_before", tokens).firm_if(names_kept == 0))
+}
