@@ -12,7 +12,7 @@ mod text;
 use seamwatch_model::judgement::Judgement;
 
 pub use endpoint::Endpoint;
-pub use local::{Hub, Source};
+pub use local::{Hub, Source, fitting};
 
 use endpoint::EndpointJudge;
 use local::LocalJudge;

@@ -5,6 +5,7 @@ mod claim;
 mod deberta;
 mod decision;
 mod files;
+pub mod fitting;
 mod hub;
 mod language;
 mod network;

@@ -1,6 +1,7 @@
 //! The natural-language-inference model with its tokenizer.
 
 use candle_core::{Context, Error, Result};
+use serde::{Deserialize, Serialize};
 use tokenizers::{Tokenizer, TruncationParams};
 
 use super::Failure;
@@ -11,7 +12,7 @@ use super::files::{Source, TOKENIZER, WEIGHTS};
 const ENGLISH_TOKENS: u32 = 40_000;
 
 /// The log odds of two readings of a premise, each against its saying nothing of the claim.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub struct Inference {
     pub entails: f32,
     pub contradicts: f32,
@@ -40,7 +41,7 @@ impl Network {
 
     pub fn infer(&self, premise: &str, claim: &str) -> Result<Inference> {
         let pair = self.tokenizer.encode_fast((premise, claim), true).map_err(Error::msg)?;
-        let logits = self.model.classify(&[pair.get_ids().to_vec()])?.concat();
+        let logits = self.model.classify(pair.get_ids())?;
         let [entailment, neutral, contradiction] = logits.first_chunk().context("no logits")?;
         Ok(Inference { entails: entailment - neutral, contradicts: contradiction - neutral })
     }

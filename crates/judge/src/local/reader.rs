@@ -4,48 +4,101 @@ use candle_core::Result;
 use seamwatch_model::judgement::{Doubt, Judgement, Tier};
 use seamwatch_model::survival::PinStatus;
 
-use super::network::Network;
-use super::search::Search;
-use super::{decision, language, premise};
-use crate::text::{Text, plain};
+use super::decision::{Evidence, FITTED};
+use super::network::{Inference, Network};
+use super::search::{Hit, Search};
+use super::{language, premise, unknown};
+use crate::text::{Text, identifiers, plain};
 
-/// How many of the best passages are considered for a premise.
-const HITS: usize = 8;
+/// How many passages of a premise are read alone, at most, to find the one that decided.
+const CANDIDATES: usize = 3;
 
 pub struct Reader<'a> {
     network: &'a Network,
     text: Text<'a>,
+    lower_case: String,
     search: Option<Search<'a>>,
+}
+
+pub enum Reading<'a> {
+    Foreign,
+    /// The text has no words.
+    Blank,
+    Read {
+        evidence: Evidence,
+        premise: Vec<Hit<'a>>,
+    },
 }
 
 impl<'a> Reader<'a> {
     pub fn new(network: &'a Network, text: &'a str) -> Self {
-        Self { network, text: Text::new(text), search: None }
+        Self { network, text: Text::new(text), lower_case: text.to_lowercase(), search: None }
     }
 
     pub fn judge(&mut self, claim: &str) -> Result<Judgement> {
-        let claim = plain(claim);
+        let (evidence, premise) = match self.read(claim)? {
+            Reading::Foreign => return Ok(unknown(Doubt::Language)),
+            Reading::Blank => return Ok(decided(PinStatus::Lost, None)),
+            Reading::Read { evidence, premise } => (evidence, premise),
+        };
+        let status = FITTED.decide(&evidence);
+        let sentence = match status {
+            PinStatus::Kept => self.deciding(&premise, claim, |alone| alone.entails)?,
+            PinStatus::Changed => self.deciding(&premise, claim, |alone| alone.contradicts)?,
+            PinStatus::Lost => None,
+            _ => return Ok(unknown(Doubt::Unsure)),
+        };
+        Ok(decided(status, sentence))
+    }
+
+    pub fn read(&mut self, claim: &str) -> Result<Reading<'a>> {
         let search = match self.search.take() {
             Some(search) if !self.text.is_long() => search,
-            _ => Search::new(self.network, &self.text.read_for(&claim))?,
+            _ => Search::new(self.network, &self.text.read_for(claim))?,
         };
-        let mut hits = self.search.insert(search).hits(self.network, &claim)?;
-        hits.truncate(HITS);
-        let Some(best) = hits.first() else { return Ok(decided(PinStatus::Lost, None)) };
+        let search = self.search.insert(search);
+        if language::seems_foreign(claim, |word| self.network.knows(word) || search.has(word)) {
+            return Ok(Reading::Foreign);
+        }
 
-        let chosen = premise::fitting(self.network, &hits)?;
-        let together = self.network.infer(&premise::write(&chosen), &claim)?;
-        let status =
-            decision::decide(&[together.entails, together.contradicts, best.coverage, 1.0]);
-        Ok(match status {
-            PinStatus::Kept => decided(status, Some(best.passage.text)),
-            _ if language::seems_foreign(&claim, |word| self.network.knows(word)) => {
-                Judgement::unknown(Tier::LocalModel, Doubt::Language)
+        let premise = premise::choose(self.network, search.hits(self.network, claim)?)?;
+        let Some(best) = premise.first() else { return Ok(Reading::Blank) };
+        let is_absent = |name: &str| !self.lower_case.contains(&name.to_lowercase());
+        let evidence = Evidence {
+            inference: self.infer(&premise, claim)?,
+            coverage: best.coverage,
+            lacks_identifier: identifiers(claim).any(is_absent),
+        };
+        Ok(Reading::Read { evidence, premise })
+    }
+
+    /// The first passage that supports the status by itself, or else the one that comes nearest.
+    fn deciding(
+        &self,
+        premise: &[Hit<'a>],
+        claim: &str,
+        support: impl Fn(Inference) -> f32,
+    ) -> Result<Option<&'a str>> {
+        if let [only] = premise {
+            return Ok(Some(only.passage.text));
+        }
+        let mut sentence = None;
+        let mut strongest = f32::NEG_INFINITY;
+        for &hit in premise.iter().take(CANDIDATES) {
+            let strength = support(self.infer(&[hit], claim)?);
+            if strength > strongest {
+                sentence = Some(hit.passage.text);
+                strongest = strength;
             }
-            PinStatus::Changed => decided(status, Some(best.passage.text)),
-            PinStatus::Lost => decided(status, None),
-            _ => Judgement::unknown(Tier::LocalModel, Doubt::Unsure),
-        })
+            if strength > 0.0 {
+                break;
+            }
+        }
+        Ok(sentence)
+    }
+
+    fn infer(&self, hits: &[Hit<'_>], claim: &str) -> Result<Inference> {
+        self.network.infer(&premise::write(hits), &plain(claim))
     }
 }
 

@@ -35,6 +35,7 @@ struct Entry<'a> {
     heading_words: Vec<usize>,
 }
 
+#[derive(Clone, Copy)]
 pub struct Hit<'a> {
     pub passage: Passage<'a>,
     /// Its place in the text.
@@ -79,6 +80,10 @@ impl<'a> Search<'a> {
             stems: vocabulary.iter().map(|word| stem(word)).collect(),
             directions: Tensor::from_vec(directions, (vocabulary.len(), WIDTH), &Device::Cpu)?,
         })
+    }
+
+    pub fn has(&self, word: &str) -> bool {
+        self.stems.contains(&stem(word))
     }
 
     /// Every passage, the best first.

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use seamwatch_model::text::clip;
 use seamwatch_model::text::sentences::sentences;
 
-pub use words::words;
+pub use words::{identifiers, words};
 
 /// The most of a text that is read for one claim. Real summaries have under half as much.
 pub const READ_BYTES: usize = 64 << 10;

@@ -1,5 +1,7 @@
 //! Cuts text into words, and identifiers into the words that they are made of.
 
+use itertools::Itertools;
+
 /// Longer runs of letters are keys or encoded data.
 const WORD_BYTES: usize = 32;
 
@@ -9,6 +11,21 @@ pub fn words(text: &str) -> impl Iterator<Item = String> {
         .flat_map(identifier_parts)
         .filter(|word| word.len() <= WORD_BYTES)
         .map(str::to_lowercase)
+}
+
+/// The paths, file names and names from code in `text`, which no paraphrase alters.
+pub fn identifiers(text: &str) -> impl Iterator<Item = &str> {
+    /// Shorter ones are mostly "e.g." and "and/or".
+    const SHORTEST: usize = 7;
+
+    let runs = text.split(|char: char| !char.is_alphanumeric() && !"_./-".contains(char));
+    runs.map(|run| run.trim_matches(['.', '/', '-'])).filter(|run| {
+        let has_hump =
+            run.chars().tuple_windows().any(|(a, b)| a.is_lowercase() && b.is_uppercase());
+        let is_joined =
+            run.contains(['_', '.', '/']) && run.starts_with(|char: char| !char.is_numeric());
+        run.len() >= SHORTEST && (has_hump || is_joined)
+    })
 }
 
 fn identifier_parts(mut rest: &str) -> impl Iterator<Item = &str> {
@@ -42,9 +59,13 @@ fn is_ideograph(char: char) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use itertools::Itertools;
-
     use super::*;
+
+    #[test]
+    fn prose_and_amounts_are_not_identifiers() {
+        let text = "Pay 1500.00, e.g. by well-known means, and/or see `src/pay.rs` and maxAmount.";
+        assert_eq!(identifiers(text).collect_vec(), ["src/pay.rs", "maxAmount"]);
+    }
 
     #[test]
     fn identifiers_are_cut_into_their_words() {

@@ -2,7 +2,6 @@
 
 mod endpoint;
 mod files;
-mod model;
 mod server;
 
 use seamwatch_model::judgement::{Doubt, Judgement};

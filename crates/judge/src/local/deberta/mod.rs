@@ -1,15 +1,14 @@
 //! The forward pass of DeBERTa-v3-base with a classification head (He et al., arXiv:2111.09543).
 //!
-//! Unlike a general implementation, it projects the relative positions once, at loading, and reads
-//! a batch end to end, with no padding.
+//! Unlike a general implementation, it projects the relative positions once, at loading, and keeps
+//! the embeddings in half precision.
 
 mod kernels;
 mod weights;
 
-use std::ops::Range;
 use std::path::Path;
 
-use candle_core::{DType, Device, Module, Result, Tensor};
+use candle_core::{DType, Device, IndexOp, Module, Result, Tensor};
 use candle_nn::{LayerNorm, Linear};
 
 use kernels::{AddPositions, Gelu};
@@ -60,28 +59,17 @@ impl Deberta {
         self.embeddings.index_select(&tokens, 0)?.to_dtype(DType::F32)
     }
 
-    /// The logits of each sequence.
-    pub fn classify(&self, sequences: &[Vec<u32>]) -> Result<Vec<Vec<f32>>> {
-        let mut spans: Vec<Range<usize>> = Vec::new();
-        for sequence in sequences {
-            let start = spans.last().map_or(0, |span| span.end);
-            spans.push(start..start + sequence.len());
-        }
-
-        let mut states = self.embedding_norm.forward(&self.embed(sequences.concat())?)?;
-        for (number, layer) in self.layers.iter().enumerate() {
-            let mut attended = layer.attend(&states, &spans)?;
-            if number + 1 == LAYERS {
-                // Only the first token of each sequence is classified.
-                let firsts = spans.iter().map(|span| span.start as u32);
-                let firsts = Tensor::from_iter(firsts, &Device::Cpu)?;
-                states = states.index_select(&firsts, 0)?;
-                attended = attended.index_select(&firsts, 0)?;
-            }
-            states = layer.feed_forward(&states, &attended)?;
+    /// The logits of one sequence.
+    pub fn classify(&self, tokens: &[u32]) -> Result<Vec<f32>> {
+        let mut states = self.embedding_norm.forward(&self.embed(tokens.iter().copied())?)?;
+        for (number, layer) in (1..).zip(&self.layers) {
+            let attended = layer.attend(&states)?;
+            // In the end only the first token is classified.
+            let needed = if number == LAYERS { 1 } else { tokens.len() };
+            states = layer.feed_forward(&states.i(..needed)?, &attended.i(..needed)?)?;
         }
         let pooled = self.pooler.forward(&states)?.apply_op1_no_bwd(&Gelu)?;
-        self.classifier.forward(&pooled)?.to_vec2()
+        self.classifier.forward(&pooled)?.squeeze(0)?.to_vec1()
     }
 }
 
@@ -118,20 +106,13 @@ impl Layer {
         })
     }
 
-    fn attend(&self, states: &Tensor, spans: &[Range<usize>]) -> Result<Tensor> {
-        let queries = self.query.forward(states)?;
-        let keys = self.key.forward(states)?;
-        let values = self.value.forward(states)?;
-        let attended = spans.iter().map(|span| {
-            let part = |rows: &Tensor| by_head(&rows.narrow(0, span.start, span.len())?);
-            self.attend_within(&part(&queries)?, &part(&keys)?, &part(&values)?)
-        });
-        Tensor::cat(&attended.collect::<Result<Vec<_>>>()?, 0)
-    }
+    /// Disentangled attention: a score sums a term for content and two for relative position.
+    fn attend(&self, states: &Tensor) -> Result<Tensor> {
+        let queries = by_head(&self.query.forward(states)?)?;
+        let keys = by_head(&self.key.forward(states)?)?;
+        let values = by_head(&self.value.forward(states)?)?;
 
-    /// Disentangled attention within one sequence.
-    fn attend_within(&self, queries: &Tensor, keys: &Tensor, values: &Tensor) -> Result<Tensor> {
-        let tokens = queries.dim(1)?;
+        let tokens = states.dim(0)?;
         let in_reach = |rows: &Tensor| rows.narrow(1, MAX_TOKENS - tokens, 2 * tokens - 1)?.t();
         let content = queries.matmul(&keys.t()?)?;
         let to_position = queries.matmul(&in_reach(&self.position_keys)?)?;
@@ -140,7 +121,7 @@ impl Layer {
         let scale = (3.0 * HEAD_WIDTH as f32).sqrt().recip();
         let sum = AddPositions { scale };
         let scores = content.apply_op3_no_bwd(&to_position, &from_position, &sum)?;
-        let attended = candle_nn::ops::softmax_last_dim(&scores)?.matmul(values)?;
+        let attended = candle_nn::ops::softmax_last_dim(&scores)?.matmul(&values)?;
         attended.transpose(0, 1)?.reshape((tokens, WIDTH))
     }
 

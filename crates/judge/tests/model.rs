@@ -2,12 +2,12 @@
 
 use std::sync::LazyLock;
 
+use itertools::Itertools;
 use seamwatch_judge::{Judge, Source};
 use seamwatch_model::judgement::Doubt;
 use seamwatch_model::limits::TEXT_BYTES;
 use seamwatch_model::survival::PinStatus::{self, Changed, Kept, Lost};
-
-use crate::doubts;
+use serde_json::Value;
 
 static JUDGE: LazyLock<Judge> = LazyLock::new(|| Judge::local(Source::hub()));
 
@@ -58,7 +58,7 @@ fn a_long_claim_is_as_kept_as_its_worst_part() {
 #[ignore = "needs the model"]
 fn a_short_claim_in_another_language_is_not_reported() {
     let judgements = JUDGE.judge(&["Bitte ruf mich niemals an."], TEXT);
-    assert_eq!(doubts(&judgements), [Some(Doubt::Language)]);
+    assert_eq!(judgements[0].doubt, Some(Doubt::Language));
 }
 
 #[test]
@@ -93,4 +93,28 @@ fn the_model_loads_again_after_unloading() {
     JUDGE.unload();
     assert_eq!(before.0, Kept);
     assert_eq!(judged("The reception is in September.", TEXT), before);
+}
+
+/// The cases are model-written and model-labelled, and are no part of the fit.
+#[test]
+#[ignore = "needs the model"]
+fn work_that_is_not_coding_is_mostly_judged_rightly() {
+    let mut wrong = Vec::new();
+    let (mut right, mut total) = (0, 0);
+    for line in include_str!("cases.jsonl").lines() {
+        let case: Value = serde_json::from_str(line).unwrap();
+        let pins = case["pins"].as_array().unwrap();
+        let claims = pins.iter().map(|pin| pin["text"].as_str().unwrap()).collect_vec();
+        for (pin, judgement) in
+            pins.iter().zip(JUDGE.judge(&claims, case["text"].as_str().unwrap()))
+        {
+            total += 1;
+            if pin["status"] == serde_json::json!(judgement.status) {
+                right += 1;
+            } else {
+                wrong.push(format!("{pin}: {:?}", judgement.status));
+            }
+        }
+    }
+    assert!(right * 100 >= total * 80, "{right} of {total}: {wrong:#?}");
 }
