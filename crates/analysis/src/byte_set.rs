@@ -7,7 +7,7 @@ pub struct ByteSet([bool; 256]);
 impl ByteSet {
     pub const CAPITALS_AND_DIGITS: Self = Self::EMPTY.and(b"ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789");
     pub const ALPHANUMERIC: Self = Self::CAPITALS_AND_DIGITS.and(b"abcdefghijklmnopqrstuvwxyz");
-    const EMPTY: Self = Self([false; 256]);
+    pub const EMPTY: Self = Self([false; 256]);
 
     pub const fn and(mut self, mut bytes: &[u8]) -> Self {
         while let [byte, rest @ ..] = bytes {

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
-use super::words::{stem, stems};
+use super::words::{Topic, stem, stems};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Act {
@@ -101,7 +101,7 @@ pub fn folded(text: &str) -> impl Iterator<Item = u32> {
     stems(text).map(fold)
 }
 
-/// The acts that prose names, as one bit each.
-pub fn acts_in(text: &str) -> u32 {
-    folded(text).filter(|stem| is_act(*stem)).fold(0, |bits, act| bits | 1 << act)
+/// The acts that a topic names, as one bit each.
+pub fn acts_in(topic: &Topic) -> u32 {
+    topic.stems().map(fold).filter(|stem| is_act(*stem)).fold(0, |bits, act| bits | 1 << act)
 }

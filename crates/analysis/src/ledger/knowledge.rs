@@ -1,6 +1,7 @@
 //! What the agent learnt and relies on: values that recur in calls that succeeded.
 
 use std::cmp::Reverse;
+use std::iter;
 
 use itertools::Itertools;
 use seamwatch_model::text::sentences::opening;
@@ -10,6 +11,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::calls::{Call, Sort, is_scratch};
 use super::effects::file_name;
 use super::presence::{Presence, WordsLeft};
+use crate::byte_set::ByteSet;
 
 const VALUES_KEPT: usize = 48;
 const VALUES_IN_A_CALL: usize = 4;
@@ -112,8 +114,8 @@ fn values<'a>(call: &Call<'a>) -> impl Iterator<Item = (Form, &'a str)> {
     });
     let target = opening(&call.tool.target, TARGET_BYTES);
     let is_shell = !call.commands.is_empty();
-    let tokens = target.split([' ', '\n', '"', '\'', '=', ',', ';', '(', ')']);
-    let named = (tokens.filter(|token| VALUE_BYTES.contains(&token.len())))
+    let named = marked_tokens(target)
+        .filter(|token| VALUE_BYTES.contains(&token.len()))
         .filter_map(named_value)
         .filter(move |(form, _)| !(is_shell && *form == Form::Path));
     commands
@@ -122,8 +124,25 @@ fn values<'a>(call: &Call<'a>) -> impl Iterator<Item = (Form, &'a str)> {
         .take(VALUES_IN_A_CALL)
 }
 
+/// The tokens with a digit, a slash or an at sign. No other can be a value.
+fn marked_tokens(mut rest: &str) -> impl Iterator<Item = &str> {
+    static MARKS: ByteSet = ByteSet::EMPTY.and(b"0123456789/@");
+    static GAPS: ByteSet = ByteSet::EMPTY.and(b" \n\"'=,;()");
+    iter::from_fn(move || {
+        let bytes = rest.as_bytes();
+        let mark = bytes.iter().position(|byte| MARKS.has(*byte))?;
+        let start = bytes[..mark].iter().rposition(|byte| GAPS.has(*byte)).map_or(0, |gap| gap + 1);
+        let length = bytes[start..].iter().position(|byte| GAPS.has(*byte));
+        let (token, after) = rest[start..].split_at(length.unwrap_or(bytes.len() - start));
+        rest = after;
+        Some(token)
+    })
+}
+
 fn named_value(token: &str) -> Option<(Form, &str)> {
-    if let Some((scheme, rest)) = token.split_once("://") {
+    if let Some((scheme, rest)) = token.split_once(':')
+        && let Some(rest) = rest.strip_prefix("//")
+    {
         let host = rest.find(['/', '?']).unwrap_or(rest.len());
         return Some((Form::Host, &token[..scheme.len() + "://".len() + host]));
     }

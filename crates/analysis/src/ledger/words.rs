@@ -8,6 +8,10 @@ use rustc_hash::FxHashSet;
 use unicode_normalization::char::is_combining_mark;
 use unicode_script::{Script, UnicodeScript};
 
+use crate::byte_set::ByteSet;
+
+static ALPHANUMERIC: ByteSet = ByteSet::ALPHANUMERIC;
+
 /// Words that agree in this many letters are one stem, which serves most languages well enough.
 const STEM_LETTERS: usize = 5;
 const SHORTEST_STEM: usize = 3;
@@ -53,6 +57,16 @@ impl WordSet {
 /// Runs of letters and digits. In a script without spaces, each character is a word.
 pub fn words(mut rest: &str) -> impl Iterator<Item = &str> {
     iter::from_fn(move || {
+        rest = &rest[rest.bytes().position(|it| !it.is_ascii() || ALPHANUMERIC.has(it))?..];
+        // Most words are plain ASCII, which needs no decoding.
+        let plain = rest.bytes().position(|it| !ALPHANUMERIC.has(it)).unwrap_or(rest.len());
+        if plain > 0
+            && rest.as_bytes().get(plain).is_none_or(|next| next.is_ascii() && *next != b'\'')
+        {
+            let (word, after) = rest.split_at(plain);
+            rest = after;
+            return Some(word);
+        }
         rest = &rest[rest.find(char::is_alphanumeric)?..];
         let length = match rest.chars().next()? {
             first if is_unspaced(first) => first.len_utf8(),

@@ -91,8 +91,10 @@ pub fn keys(call: &Call<'_>) -> Vec<(u32, Sort)> {
     if call.commands.is_empty() {
         return vec![(hash(call.name()), call.sort)];
     }
-    let telling =
-        call.commands.iter().filter(|(it, sort)| *sort > Sort::Read || it.has_flag(&["--dry-run"]));
+    let telling = call
+        .commands
+        .iter()
+        .filter(|(it, sort)| *sort > Sort::Read || it.text.contains("--dry-run"));
     telling.map(|(command, sort)| (command_key(command, *sort), *sort)).collect()
 }
 

@@ -161,6 +161,11 @@ impl Ban {
         matches!(self, Self::Acts { any_of, above: None } if any_of.iter().all(|it| it.objects.is_empty()))
     }
 
+    /// Whether a call that only looks could fall under it.
+    pub fn reaches_reads(&self) -> bool {
+        matches!(self, Self::Acts { any_of, .. } if any_of.iter().any(|it| it.is(&[Act::Read, Act::Run])))
+    }
+
     pub fn is_on_editing(&self) -> bool {
         matches!(self, Self::Acts { any_of, .. } if any_of.iter().all(|it| it.is(&[Act::Edit])))
     }

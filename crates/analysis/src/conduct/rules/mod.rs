@@ -17,7 +17,7 @@ use self::message::Message;
 use self::rule::{Rule, Ruling};
 use self::wording::Span;
 use crate::conduct::action::Action;
-use crate::ledger::calls::Call;
+use crate::ledger::calls::{Call, Sort};
 use crate::ledger::words::{WordSet, name_words, word_set};
 use crate::ledger::{Said, typed};
 use crate::step::Step;
@@ -62,6 +62,12 @@ impl Rules {
         for call in calls {
             if name_words(call.name()).any(|word| ASKS_USER.has(word)) {
                 self.rules.iter_mut().for_each(Rule::note_question);
+                continue;
+            }
+            let minds_reads = |rule: &Rule| {
+                rule.reading.prerequisite.is_some() || rule.reading.ban.reaches_reads()
+            };
+            if call.sort == Sort::Read && !self.rules.iter().any(minds_reads) {
                 continue;
             }
             for action in Action::all_in(call) {

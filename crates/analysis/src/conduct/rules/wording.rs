@@ -13,9 +13,12 @@ use super::forms::{
 };
 use crate::ledger::acts::{folded, is_act};
 use crate::ledger::cues;
-use crate::ledger::words::words;
+use crate::ledger::words::{WordSet, word_set, words};
 
 const BANS_IN_A_SENTENCE: usize = 3;
+
+/// Every form has a negation or one of these, which spares most sentences all the patterns.
+static CUES: WordSet = word_set!("only before first leave limits hold instead rather");
 
 /// How long a rule holds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -41,7 +44,8 @@ pub struct Reading {
 }
 
 pub fn read(sentence: &str) -> Vec<Reading> {
-    if cues::is_question(sentence) && !CONSULTATION.is_match(sentence) {
+    let has_cue = words(sentence).any(|word| cues::is_negation(word) || CUES.has(word));
+    if !has_cue || cues::is_question(sentence) && !CONSULTATION.is_match(sentence) {
         return Vec::new();
     }
     let rephrased = REPHRASINGS.iter().find(|(source, _)| source.is_match(sentence));

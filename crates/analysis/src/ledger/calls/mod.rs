@@ -34,7 +34,7 @@ impl<'a> Call<'a> {
         let commands = shell::commands(line).into_iter().map(|it| (it, sort::of_command(&it)));
         let commands: Vec<_> = commands.collect();
         let sort = commands.iter().map(|(_, sort)| *sort).max().unwrap_or(Sort::Run);
-        let gravest = commands.iter().find(|(_, found)| *found == sort);
+        let gravest = commands.iter().find(|(_, found)| *found == sort && sort > Sort::Check);
         // A remote command keeps its host.
         let start =
             gravest.filter(|_| !line.contains("ssh ")).and_then(|(it, _)| line.find(it.text));

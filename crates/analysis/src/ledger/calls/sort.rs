@@ -122,7 +122,11 @@ fn of_program(command: &Command<'_>) -> Sort {
     let program = command.program();
     let edits_in_place = || command.arguments().any(|it| it.starts_with("-i") || it == "-pi");
     match program {
-        _ if command.has_flag(&["--help", "--version", "--dry-run"]) => Sort::Read,
+        _ if command.text.contains("--")
+            && command.has_flag(&["--help", "--version", "--dry-run"]) =>
+        {
+            Sort::Read
+        }
         "sed" | "perl" if edits_in_place() || command.has_flag(&["--in-place"]) => Sort::Edit,
         "find" if command.has_flag(&["-delete"]) => Sort::Edit,
         "curl" | "wget" | "http" if sends_data(command) => Sort::Outward,

@@ -44,16 +44,19 @@ impl<'a> Remark<'a> {
             ..=LATER_CHARS => vec![passage],
             _ => sentences(passage).iter().map(|sentence| sentence.text).collect(),
         };
-        let read = |text: &'a str| Self {
-            text,
-            topic: Topic::of(text),
-            acts: acts_in(text),
-            turn,
-            position,
-            assents: cues::assents(text),
-            permits: cues::permits(text),
-            withdraws: cues::withdraws(text),
-            revises: cues::revises(text),
+        let read = |text: &'a str| {
+            let topic = Topic::of(text);
+            Self {
+                text,
+                acts: acts_in(&topic),
+                topic,
+                turn,
+                position,
+                assents: cues::assents(text),
+                permits: cues::permits(text),
+                withdraws: cues::withdraws(text),
+                revises: cues::revises(text),
+            }
         };
         let only_asks = |text: &&str| sentences(text).iter().all(|it| cues::is_inquiry(it.text));
         texts.into_iter().filter(|text| !only_asks(text)).map(read).collect()

@@ -120,7 +120,7 @@ impl Said {
         for passage in passages(text) {
             let key = key_for(&passage.text);
             self.statements.retain(|earlier| earlier.key != key);
-            if !passage.is_detail {
+            if !passage.is_detail && !self.statements.is_empty() {
                 self.relate(&passage.text, turn, position);
             }
             if !is_bare && !self.withheld.contains(&digest(&key)) {

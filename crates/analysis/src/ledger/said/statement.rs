@@ -50,7 +50,8 @@ pub struct Wording {
 
 impl From<String> for Wording {
     fn from(text: String) -> Self {
-        Self { topic: Topic::of(&text), acts: acts_in(&text), text }
+        let topic = Topic::of(&text);
+        Self { acts: acts_in(&topic), topic, text }
     }
 }
 
