@@ -100,6 +100,10 @@ fn is_reworded(first: &Effect, call: &Call<'_>) -> Option<Certainty> {
         return None;
     }
     let target = call.short_target();
+    // Nearly all calls of one tool differ in a value, which is quick to see.
+    if !words(&target).filter(|word| is_value(word)).all(|value| first.target.contains(value)) {
+        return None;
+    }
     let before = Topic::of(&first.target);
     let now = Topic::of(&target);
     let shared = before.shared_with(&now);

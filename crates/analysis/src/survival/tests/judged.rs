@@ -42,8 +42,8 @@ fn a_pin_waits_for_the_model_and_is_briefed_meanwhile() {
     assert_eq!(statuses(&session), [Pending]);
     assert_eq!(kinds(&session.boundaries[0].findings), []);
     assert!(story.analyzer.briefing(&story.settings).text.contains(RULE));
-    let [(entry, question)] = &story.questions[..] else { panic!("{:?}", story.questions) };
-    assert_eq!((*entry, &*question.claim), (2, RULE));
+    let [question] = &story.questions[..] else { panic!("{:?}", story.questions) };
+    assert_eq!(question.claim, RULE);
 }
 
 #[test]
