@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use itertools::Itertools;
+use seamwatch_judge::fitting::Probe;
 use seamwatch_judge::{Judge, Source};
 use seamwatch_model::judgement::Doubt;
 use seamwatch_model::limits::TEXT_BYTES;
@@ -27,6 +28,20 @@ fn judged(claim: &str, text: &str) -> (PinStatus, Option<String>) {
 
 fn by(status: PinStatus, sentence: &str) -> (PinStatus, Option<String>) {
     (status, Some(sentence.to_owned()))
+}
+
+/// The pair is the model card's. The logits are from `DebertaV2SeqClassificationModel::forward` in
+/// candle-transformers.
+#[test]
+#[ignore = "needs the model"]
+fn the_forward_pass_agrees_with_another_implementation() {
+    let [entailment, neutral, contradiction] = [-1.131_409, -0.159_697, 1.320_064];
+    let text = "I first thought that I liked the movie, but upon second thought it was actually \
+                disappointing.";
+    let probe = Probe::load(&Source::hub()).unwrap();
+    let found = probe.evidence(&["The movie was good."], text).unwrap()[0].unwrap().inference;
+    assert!((found.entails - (entailment - neutral)).abs() < 1e-3, "{found:?}");
+    assert!((found.contradicts - (contradiction - neutral)).abs() < 1e-3, "{found:?}");
 }
 
 #[test]

@@ -10,7 +10,7 @@ pub type Features = [f32; 4];
 
 /// What `examples/fit.rs` prints.
 pub const FITTED: Weights =
-    Weights { kept: [0.70, -0.17, 2.12, -0.02], changed: [0.18, 0.30, 8.23, -3.95] };
+    Weights { kept: [0.69, -0.15, 1.23, 0.48], changed: [0.15, 0.31, 7.72, -3.74] };
 
 /// A claim is `kept` from this chance up.
 const KEPT_FROM: f32 = 0.55;
