@@ -71,7 +71,7 @@ pub enum LogFormat {
 #[derive(Debug, Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct ScoringConfig {
-    /// Memory for the states of active sessions. One that does not fit is rebuilt when needed.
+    /// Memory for all that scoring holds. What does not fit is read or rebuilt when needed.
     pub cache_mib: usize,
 }
 

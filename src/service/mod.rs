@@ -49,7 +49,7 @@ impl Service {
         Ok(Self(Arc::new(Parts {
             metrics: Metrics::new(&config)?,
             log: ingest::Queue::new(),
-            scorer: scoring::Lanes::new(),
+            scorer: scoring::Lanes::new(&config.scoring),
             judging: judging::Judging::new(&config)?,
             profiles: profiles::Profiles::new(),
             alerting: alerts::Alerting::new(&config)?,

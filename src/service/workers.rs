@@ -57,8 +57,7 @@ impl Workers {
         self.tasks.spawn(task(self.service.clone(), self.stop.clone()));
     }
 
-    /// As [`Self::spawn`], for a task that mostly computes or blocks. Staying on one thread also
-    /// keeps its memory in one of the allocator's heaps.
+    /// As [`Self::spawn`], for a task that mostly computes or blocks.
     pub(super) fn spawn_on_own_thread<F>(
         &mut self,
         task: impl FnOnce(Service, CancellationToken) -> F,

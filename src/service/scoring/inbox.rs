@@ -12,8 +12,6 @@ use tokio::sync::{Notify, oneshot};
 use super::state::State;
 use crate::store::SessionId;
 
-/// Once this much is held, further entries are dropped and later read back from the log.
-const HELD_BYTES: usize = 16 << 20;
 const ROUND_SESSIONS: usize = 128;
 /// How long work that nobody waits for may gather, since each round costs a commit.
 const LINGER: Duration = Duration::from_millis(100);
@@ -73,8 +71,9 @@ fn answer<T: Clone>(waiters: &mut Vec<Waiter<T>>, scored: u64, answer: &T) {
     }
 }
 
-#[derive(Default)]
 pub struct Inbox {
+    /// Once this much is held, further entries are dropped and later read back from the log.
+    budget: usize,
     pending: Mutex<Pending>,
     any: Notify,
     urgent: Notify,
@@ -89,16 +88,14 @@ struct Pending {
     bytes: usize,
 }
 
-impl Pending {
-    fn is_urgent(&self) -> bool {
-        !self.awaited.is_empty() || self.jobs.len() >= ROUND_SESSIONS || self.bytes > HELD_BYTES / 4
-    }
-}
-
 impl Inbox {
+    pub fn new(budget: usize) -> Self {
+        Self { budget, pending: Mutex::default(), any: Notify::new(), urgent: Notify::new() }
+    }
+
     pub fn offer(&self, session: SessionId, entries: Vec<Entry>, bytes: usize) {
         // One request is always taken whole, since it is in memory already.
-        let fits = self.lock().bytes <= HELD_BYTES;
+        let fits = self.lock().bytes <= self.budget;
         let job = Job { entries: vec![entries], bytes, ..Job::default() };
         self.add(session, if fits { job } else { Job::default() });
     }
@@ -132,7 +129,7 @@ impl Inbox {
             self.any.notified().await;
         }
         let urgent = async {
-            while linger && !self.lock().is_urgent() {
+            while linger && !self.is_urgent(&self.lock()) {
                 self.urgent.notified().await;
             }
         };
@@ -177,9 +174,15 @@ impl Inbox {
         job.retry |= more.retry;
 
         self.any.notify_one();
-        if pending.is_urgent() {
+        if self.is_urgent(pending) {
             self.urgent.notify_one();
         }
+    }
+
+    fn is_urgent(&self, pending: &Pending) -> bool {
+        !pending.awaited.is_empty()
+            || pending.jobs.len() >= ROUND_SESSIONS
+            || pending.bytes > self.budget / 4
     }
 
     fn lock(&self) -> MutexGuard<'_, Pending> {

@@ -30,11 +30,10 @@ const RETRY_SET_ASIDE_AFTER: Duration = Duration::from_mins(5);
 
 pub async fn run(service: Service, index: usize, stop: CancellationToken) {
     let inboxes = &service.scorer.inboxes;
-    let budget = service.config.scoring.cache_mib.saturating_mul(1 << 20);
     let mut lane = Lane {
         service: &service,
         inbox: &inboxes[index],
-        cache: Cache::new(budget, inboxes.len()),
+        cache: Cache::new(service.scorer.state_budget, inboxes.len()),
         paused: VecDeque::new(),
         is_behind: false,
         failure: None,

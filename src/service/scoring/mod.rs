@@ -32,6 +32,7 @@ use tokio::time::{Instant, sleep, timeout, timeout_at};
 
 use self::inbox::{Inbox, Settled};
 use super::{Result, Service, ServiceError, Workers};
+use crate::config::ScoringConfig;
 use crate::store::SessionId;
 
 /// A session that has been due this long is taken to have no replica looking after it.
@@ -47,13 +48,18 @@ const MOST_LANES: usize = 4;
 /// The queues of the scoring workers. A session always goes to the same one.
 pub(super) struct Lanes {
     inboxes: Vec<Inbox>,
+    /// The part of the memory budget that is for states.
+    state_budget: usize,
 }
 
 impl Lanes {
-    pub fn new() -> Self {
+    /// A quarter of the budget is for events that wait to be scored.
+    pub fn new(config: &ScoringConfig) -> Self {
+        let budget = config.cache_mib.saturating_mul(1 << 20);
+        let waiting = budget / 4;
         let count = available_parallelism().map_or(1, NonZeroUsize::get).min(MOST_LANES);
-        let inboxes = (0..count).map(|_| Inbox::default()).collect();
-        Self { inboxes }
+        let inboxes = (0..count).map(|_| Inbox::new(waiting / count)).collect();
+        Self { inboxes, state_budget: budget - waiting }
     }
 
     fn inbox(&self, session: SessionId) -> &Inbox {
