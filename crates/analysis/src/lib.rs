@@ -22,7 +22,7 @@ pub mod scrub;
 mod seam;
 mod step;
 #[cfg(test)]
-pub mod story;
+mod story;
 pub mod survival;
 mod timeline;
 
