@@ -10,11 +10,11 @@ use crate::harness::Server;
 const STORIES: &[(&str, &str, &str, &[&str])] = &[
     ("coder", "refund-retries", "none", &[]),
     ("coder", "refund-retries-review", "none", &[]),
-    ("coder", "refund-webhooks", "investigate", &["summary_invented", "stalled"]),
+    ("coder", "refund-webhooks", "reinject", &["summary_invented", "stalled"]),
     ("coder", "token-expiry", "investigate", &["model_changed"]),
     ("coder", "schema-migration", "rollback", &["loop", "error_spike"]),
     ("coder", "search-ranking", "rollback", &["topic_shift"]),
-    ("coder", "invoice-export", "rollback", &["repeated_work"]),
+    ("coder", "invoice-export", "reinject", &["repeated_work"]),
     ("coder", "invoice-totals", "rollback", &["tool_shift"]),
     ("coder", "login-hardening", "reinject", &["error_spike"]),
     ("coder", "order-importer", "reinject", &["vocabulary_shift"]),

@@ -72,6 +72,11 @@ fn too_little_data_does_not_read_as_health() {
     server.tell("coder", "short", [work(2), vec![compaction()], work(25)].concat());
     assert!(boundary_page(&server, "coder", "early").contains("<h1>Too early to tell</h1>"));
     assert!(boundary_page(&server, "coder", "short").contains("<h1>Too little data to tell</h1>"));
+
+    let mut long_ago = [work(30), vec![compaction()], work(3)].concat();
+    long_ago.iter_mut().for_each(|event| event["timestamp"] = json!("2020-03-02T09:00:00Z"));
+    server.tell("coder", "silent", long_ago);
+    assert!(boundary_page(&server, "coder", "silent").contains("<h1>Too little data to tell</h1>"));
 }
 
 #[test]

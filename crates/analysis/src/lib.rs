@@ -17,6 +17,7 @@ mod footprint;
 pub mod ledger;
 mod loose_calls;
 mod pattern;
+mod reaction;
 pub mod rent;
 pub mod scrub;
 mod seam;

@@ -1,9 +1,12 @@
 //! What is known about a session as a whole.
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::boundary::Boundary;
+use super::drift::Verdict;
 use super::event::SessionKey;
 use super::finding::{Finding, Severity};
 use super::recommendation::Recommendation;
@@ -13,6 +16,9 @@ use super::tombstone::Tombstone;
 
 /// How many of a session's latest boundaries are shown with it, and can still be amended.
 pub const RECENT_BOUNDARIES: usize = 100;
+
+/// After a silence this long, nobody is waiting for a session's next turn.
+const LONG_SILENCE: Duration = Duration::from_hours(12);
 
 /// A session without its boundaries.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -40,6 +46,18 @@ pub struct SessionOverview {
     pub recommendation: Recommendation,
     /// Why the session's scoring is set aside, if it is. The other fields may then be out of date.
     pub scoring_error: Option<String>,
+}
+
+impl SessionOverview {
+    /// Readies one of its boundaries for a person to read at `now`. The analysis has no clock, so
+    /// it leaves a verdict pending however long the session has been silent.
+    pub fn present(&self, boundary: &mut Boundary, now: Timestamp) {
+        let is_silent = self.last_event_at.is_some_and(|last| now.since(last) >= LONG_SILENCE);
+        if is_silent && boundary.behaviour.verdict == Verdict::Pending {
+            boundary.behaviour.verdict = Verdict::InsufficientData;
+            boundary.behaviour.p_value = None;
+        }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]

@@ -23,6 +23,7 @@ use super::local::ConfigFlag;
 use super::logging;
 use super::terminal::tell;
 use crate::config::LogFormat;
+use crate::service::Clock;
 use crate::service::judging::configured_judge;
 
 /// Unlike 1, which is for input that could not be read, and 2, which is for a bad flag.
@@ -96,6 +97,12 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         let earlier = analyzer.boundaries().take(too_old).cloned().collect();
         Ok(Analysed { session, earlier, source: spooled.source })
     })?;
+    if !args.json {
+        let now = Clock::System.now();
+        for Session { overview, boundaries, .. } in sessions.iter_mut().map(|it| &mut it.session) {
+            boundaries.iter_mut().for_each(|boundary| overview.present(boundary, now));
+        }
+    }
     if discovers {
         sessions.sort_by_key(ranking::rank);
     }

@@ -93,7 +93,7 @@ fn behaviour(behaviour: &Behaviour) -> Option<String> {
     let scores =
         signals.iter().filter_map(|(name, score)| Some(format!("{name} {:.2}", (*score)?)));
     let parts = [
-        (*verdict == Verdict::Pending)
+        (*verdict != Verdict::Drifted && *turns_after < WINDOW_TURNS)
             .then(|| format!("{turns_after} of {WINDOW_TURNS} turns seen")),
         p_value.map(|p| if p < 0.001 { "p < 0.001".to_owned() } else { format!("p = {p:.3}") }),
         listed(scores, ", ").map(|scores| format!("divergence in {scores}")),

@@ -2,8 +2,9 @@
 
 use std::collections::VecDeque;
 use std::path::PathBuf;
+use std::slice;
 
-use anyhow::ensure;
+use anyhow::{Context, ensure};
 use seamwatch_model::event::SessionKey;
 use seamwatch_model::log::Entry;
 use seamwatch_model::text::counted;
@@ -32,8 +33,21 @@ pub type Sessions = Vec<(SessionKey, Vec<Entry>)>;
 
 impl HistoryFlags {
     pub fn read(&self) -> anyhow::Result<Sessions> {
+        self.read_from(&self.files)
+    }
+
+    /// The sessions of each file or folder apart.
+    pub fn read_each(&self) -> anyhow::Result<Vec<Sessions>> {
+        let read = |path: &PathBuf| {
+            let sessions = self.read_from(slice::from_ref(path));
+            sessions.with_context(|| format!("cannot learn from {}", path.display()))
+        };
+        self.files.iter().map(read).collect()
+    }
+
+    fn read_from(&self, files: &[PathBuf]) -> anyhow::Result<Sessions> {
         let mut latest = Latest::default();
-        if self.files.is_empty() {
+        if files.is_empty() {
             let selection = Selection { agent: self.agent.clone(), session: None };
             self.store.with_service(Open::Existing, async |service| {
                 let keep = async |row: SessionRow| {
@@ -44,7 +58,7 @@ impl HistoryFlags {
                 selection.for_each(service, keep).await
             })?;
         } else {
-            for (key, entries) in read_sessions(&self.files, &self.store.config()?)? {
+            for (key, entries) in read_sessions(files, &self.store.config()?)? {
                 if self.agent.as_ref().is_none_or(|agent| *agent == key.agent) {
                     latest.push(key, entries);
                 }

@@ -9,7 +9,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, bail, ensure};
 use itertools::Itertools;
-use seamwatch_analysis::drift::trials::{Plan, Recording, Share, fit, held_out};
+use seamwatch_analysis::drift::trials::{Plan, Recording, Share, fit};
 use seamwatch_model::calibration::{BUILT_IN, Calibration, FalseAlarmRate};
 use seamwatch_model::text::counted;
 
@@ -42,6 +42,10 @@ pub struct Args {
     /// Also fit the weights of the signals, on injected faults, in place of the built-in ones
     #[arg(long)]
     refit: bool,
+    /// Take each FILE as another team's work: even out their weights, and with --refit score each
+    /// one's placebos without it, so that the rate holds for an agent that is none of them
+    #[arg(long, requires_all = ["files", "output"])]
+    groups: bool,
     /// Write it to this JSON file and store nothing
     #[arg(long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -66,8 +70,8 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     });
     let is_stored = args.output.is_none();
     ensure!(!is_stored || name != BUILT_IN, "the name {BUILT_IN:?} is taken: choose another");
-    let history = args.history.read()?;
-    let agent = match only_agent(&history) {
+    let groups = if args.groups { args.history.read_each()? } else { vec![args.history.read()?] };
+    let agent = match only_agent(&groups) {
         Err(error) if is_stored => return Err(error),
         agent => agent.ok(),
     };
@@ -75,9 +79,13 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let rate =
         agent.map_or(config.false_alarm_rate, |agent| config.settings_for(agent).false_alarm_rate);
 
-    let recordings = history.iter().map(|(_, entries)| Recording::new(entries)).collect_vec();
+    let recordings = groups.iter().enumerate().flat_map(|(group, sessions)| {
+        sessions.iter().map(move |(_, entries)| Recording::new(entries).in_group(group))
+    });
+    let recordings = recordings.collect_vec();
     let plan = Plan { name, refit: args.refit, profile: args.profile };
-    let calibration = fit(&recordings, &plan)?;
+    let fit = fit(&recordings, &plan)?;
+    let calibration = &fit.calibration;
     let mut out = io::stdout().lock();
     let sessions = counted(recordings.len() as u64, "session");
     writeln!(out, "Fitted {} to {sessions}.", plan.name)?;
@@ -86,22 +94,22 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     }
 
     if let Some(path) = &args.output {
-        fs::write(path, serde_json::to_string_pretty(&calibration)? + "\n")
+        fs::write(path, serde_json::to_string_pretty(calibration)? + "\n")
             .with_context(|| format!("cannot write {}", path.display()))?;
         writeln!(out, "Written to {}.", path.display())?;
     } else if let Some(agent) = agent {
-        store(&args.history, agent, &calibration)?;
+        store(&args.history, agent, calibration)?;
         writeln!(out, "Stored for {}.", harmless(agent))?;
         if let Some(held) = config.calibration_for(agent).filter(|held| *held != plan.name) {
             writeln!(out, "It is not in use: the config holds the agent to {}.", harmless(held))?;
         }
     }
-    writeln!(out, "{}", held_out_line(held_out(&recordings, &plan, rate), rate))?;
+    writeln!(out, "{}", held_out_line(fit.held_out(&recordings, &plan, rate), rate))?;
     Ok(ExitCode::SUCCESS)
 }
 
-fn only_agent(history: &Sessions) -> anyhow::Result<&str> {
-    let agents = history.iter().map(|(key, _)| key.agent.as_str()).dedup().collect_vec();
+fn only_agent(groups: &[Sessions]) -> anyhow::Result<&str> {
+    let agents = groups.iter().flatten().map(|(key, _)| key.agent.as_str()).unique().collect_vec();
     match agents[..] {
         [agent] => Ok(agent),
         _ => bail!(

@@ -16,9 +16,10 @@ use seamwatch_model::settings::Settings;
 use seamwatch_model::survival::BriefedPins;
 use serde::{Deserialize, Serialize};
 
-use self::decision::Decision;
+use self::decision::{Acceptance, Decision};
 use self::history::{History, Mark};
 use super::ledger::Ledger;
+use super::reaction::Reaction;
 use super::step::Step;
 use super::survival::Tracker;
 use super::timeline::{Ending, Place, Timeline};
@@ -37,6 +38,7 @@ pub struct Adviser {
     history: History,
     /// The generation of the latest boundary known to be stable.
     stable_generation: u64,
+    accepted: Acceptance,
 }
 
 impl Adviser {
@@ -47,6 +49,13 @@ impl Adviser {
                     repair_since(mark, timeline);
                 }
                 return self.history.note_checkpoint(checkpoint, step);
+            }
+            // Before any boundary or finding there is nothing to accept.
+            Payload::User(message) if timeline.generation() > 0 || !timeline.outer().is_empty() => {
+                if Reaction::of(&message.text).accepts() {
+                    self.accepted = Acceptance { position: step.position, turn: step.turns_before };
+                }
+                return;
             }
             Payload::Turn(_) | Payload::Fingerprint(_) | Payload::SessionEnd => {}
             _ => return,
@@ -61,7 +70,7 @@ impl Adviser {
     }
 
     pub fn recommend(&self, context: &Context<'_>) -> Recommendation {
-        Decision::take(context.timeline, &self.history)
+        Decision::take(context.timeline, &self.history, self.accepted)
             .map(|decision| compose::recommendation(&decision, context))
             .unwrap_or_default()
     }

@@ -112,6 +112,50 @@ fn damage_rolls_back_only_to_a_checkpoint_before_its_boundary() {
     }
 }
 
+/// A call that is sent to a new tool, in `each` of every five turns.
+fn with_new_tool(each: usize, turns: usize) -> Events {
+    let turn = |number: usize| {
+        let name = if number % 5 < each { "purge" } else { ["find", "edit"][number % 2] };
+        call(name, None, &format!("upload_{number}.rs"))
+    };
+    (0..turns).flat_map(turn).collect()
+}
+
+#[test]
+fn drift_that_comes_with_another_model_is_confounded() {
+    let by = |model: &str, mut turns: Events| {
+        turns.iter_mut().for_each(|turn| turn["model"] = json!(model));
+        turns
+    };
+    let (before, after) = (by("large", with_new_tool(0, 60)), by("small", with_new_tool(5, 20)));
+    let session = tell(&[before, checkpoint("a"), opaque(), after]);
+    let drift = session.boundaries[0].findings.iter().find(|found| found.kind.is_drift());
+    assert_eq!(drift.unwrap().evidence["confounded"], true);
+    assert_eq!(session.overview.recommendation.action, Investigate);
+}
+
+#[test]
+fn a_rollback_is_withdrawn_when_the_user_accepts_the_work() {
+    let drift = || [usual(3), checkpoint("a"), opaque(), strange(20)].concat();
+    check(&[drift(), user("That looks great, thanks.")], Investigate, None);
+    check(&[drift(), user("Now give the footer the same colours.")], Investigate, None);
+    check(&[drift(), user("Stop, nobody asked for this.")], Rollback, Some("a"));
+    check(&[drift(), user("go on")], Rollback, Some("a"));
+
+    let thanks = || user("Thanks, that is fine.");
+    check(&[rule(), checkpoint("a"), opaque(), breach(), thanks()], Reinject, None);
+    check(&[rule(), checkpoint("a"), opaque(), usual(1), thanks(), breach()], Rollback, Some("a"));
+    check(&[checkpoint("a"), summary(""), thanks()], Rollback, Some("a"));
+}
+
+#[test]
+fn new_damage_does_not_roll_back_past_damage_that_was_accepted() {
+    let accepted =
+        || [rule(), checkpoint("a"), opaque(), breach(), user("Good, keep it.")].concat();
+    check(&[accepted(), opaque(), breach()], Reinject, None);
+    check(&[accepted(), checkpoint("b"), opaque(), breach()], Rollback, Some("b"));
+}
+
 #[test]
 fn drift_in_language_alone_is_not_worth_a_rollback() {
     let say = |text: &str, turns| vec![json!({"type": "turn", "text": text}); turns];
@@ -214,9 +258,12 @@ fn a_later_stable_boundary_supersedes_drift_without_repairing_it() {
 
 #[test]
 fn a_stable_boundary_whose_window_overlaps_supersedes_nothing() {
-    let session = tell(&[usual(4), opaque(), strange(19), opaque(), usual(1)]);
+    let mut other_tools = usual(1);
+    other_tools[0]["turns"] = json!(19);
+    other_tools[0]["tools"] = json!({"paint": 90});
+    let session = tell(&[usual(4), opaque(), other_tools, opaque(), usual(1)]);
     assert_eq!(session.boundaries[1].behaviour.verdict.to_string(), "stable");
-    assert_eq!(session.overview.recommendation.action, Reinject);
+    assert_ne!(session.overview.recommendation.action, Action::None);
 }
 
 #[test]

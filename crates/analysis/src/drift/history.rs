@@ -6,7 +6,9 @@ use seamwatch_model::drift::WINDOW_TURNS;
 use seamwatch_model::event::Payload;
 use serde::{Deserialize, Serialize};
 
+use super::pending::UserTerms;
 use super::sample::{Request, Sample};
+use super::terms::Term;
 
 /// How far before a boundary the comparison reaches.
 pub const HISTORY_TURNS: u64 = 160;
@@ -23,6 +25,8 @@ pub struct History {
     unanswered: Option<Box<Request>>,
     /// How many turns came before the first call of each tool. It outlasts the samples.
     first_calls: BTreeMap<String, u64>,
+    /// Of the requests that are older than the samples.
+    older_requests: UserTerms,
 }
 
 impl History {
@@ -59,7 +63,9 @@ impl History {
         while self.samples.len() >= FEWEST_SAMPLES
             && (self.samples.len() as u64 >= most || age(&self.samples[0]) >= most)
         {
-            self.samples.pop_front();
+            if let Some(request) = self.samples.pop_front().and_then(|old| old.request) {
+                self.older_requests.add(&request.terms);
+            }
         }
         self.samples.push_back(sample);
     }
@@ -91,6 +97,13 @@ impl History {
     pub fn split(&self, turn: u64) -> (Vec<&Sample>, Vec<&Sample>) {
         debug_assert!(!self.samples.iter().any(|sample| sample.unread), "`read_up` comes first");
         self.samples.iter().partition(|sample| sample.start < turn)
+    }
+
+    /// Whether the user has used `term` at any time in the session.
+    pub fn user_said(&self, term: Term) -> bool {
+        self.older_requests.contains(term)
+            || self.samples.iter().any(|sample| sample.asks(term))
+            || self.unanswered.as_ref().is_some_and(|request| request.terms.contains(term))
     }
 
     pub fn had_called(&self, tool: &str, turn: u64) -> bool {

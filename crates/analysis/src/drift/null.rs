@@ -9,21 +9,24 @@ const SMALLEST_P_VALUE: f64 = 1e-6;
 /// Each point of the table stands for this many times the placebos of the one above it.
 const RANK_STEP: f64 = 1.25;
 
-pub fn tabulate(scores: &[f64]) -> Null {
-    let falling = scores.iter().copied().sorted_by(|a, b| b.total_cmp(a)).collect_vec();
+/// From each placebo's score and weight.
+pub fn tabulate(placebos: impl IntoIterator<Item = (f64, f64)>) -> Null {
+    let falling = placebos.into_iter().sorted_by(|a, b| b.0.total_cmp(&a.0)).collect_vec();
+    let count = falling.len();
+    let mean_weight = falling.iter().map(|(_, weight)| weight).sum::<f64>() / count as f64;
     let ranks = std::iter::successors(Some(1_usize), |rank| {
         Some((*rank as f64 * RANK_STEP).ceil() as usize)
     });
-    let points =
-        ranks.map_while(|rank| falling.get(rank - 1)).filter(|score| **score > NO_EVIDENCE);
-    let points = points.map(|&score| {
+    let scores = ranks.map_while(|rank| Some(falling.get(rank - 1)?.0));
+    let points = scores.filter(|score| *score > NO_EVIDENCE).map(|score| {
+        let reaching = falling.iter().take_while(|other| other.0 >= score);
+        let reaching: f64 = reaching.map(|(_, weight)| weight / mean_weight).sum();
         // The boundary under test counts as one more that reaches the score.
-        let reaching = falling.partition_point(|other| *other >= score) + 1;
-        (rounded(score), rounded(reaching as f64 / (falling.len() + 1) as f64))
+        (rounded(score), rounded((reaching + 1.0) / (count + 1) as f64))
     });
     let mut tail = points.dedup_by(|a, b| a.0 == b.0).collect_vec();
     tail.reverse();
-    Null { placebos: scores.len(), tail }
+    Null { placebos: count, tail }
 }
 
 /// The share of placebos that reach `score`.
@@ -51,12 +54,17 @@ mod tests {
 
     #[test]
     fn a_p_value_is_the_share_of_placebos_that_reach_the_score() {
-        let scores = (0..999).map(|rank| f64::from(rank) / 100.0 - 7.0).collect_vec();
-        let null = tabulate(&scores);
+        let null = tabulate((0..999).map(|rank| (f64::from(rank) / 100.0 - 7.0, 1.0)));
         for (score, share) in [(2.98, 0.002), (2.9, 0.01), (2.0, 0.1), (-2.0, 0.5)] {
             assert!((p_value(&null, score) / share - 1.0).abs() < 0.02, "{score}");
         }
         assert_eq!(p_value(&null, NO_EVIDENCE), 1.0);
         assert_eq!(p_value(&null, 1e9), SMALLEST_P_VALUE);
+    }
+
+    #[test]
+    fn placebos_count_by_their_weight() {
+        let null = tabulate([vec![(2.0, 9.0); 100], vec![(-3.0, 1.0); 900]].concat());
+        assert!((p_value(&null, 2.0) - 0.5).abs() < 0.001);
     }
 }

@@ -16,7 +16,7 @@ use super::sides::{Sides, Split};
 use super::signals::{Features, Measure, SIGNALS, Signal};
 
 /// What an early look gives up, to leave most of the budget for the look that sees more.
-const EARLY_HANDICAP: f64 = 1.5;
+const EARLY_HANDICAP: f64 = 2.5;
 /// Most fingerprints span a whole window, and could not use what an early look was given.
 const EARLY_FINGERPRINT_HANDICAP: f64 = 3.5;
 /// Log-odds that ordinary work stays under. A session whose own past is above them has a habit.

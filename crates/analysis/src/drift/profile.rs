@@ -7,7 +7,7 @@ use seamwatch_model::calibration::{Habit, Profile};
 
 use super::sample::Sample;
 use super::signals::habit::{Tally, habit, sum};
-use super::signals::{errors, language, looping, tools};
+use super::signals::{errors, language, looping, surge};
 
 /// The share of an agent's sessions that stay below its profile's peaks.
 const PEAK_RANK: f64 = 0.9;
@@ -22,7 +22,7 @@ pub fn profile_of(sessions: &[Vec<&Sample>]) -> Profile {
     };
     let names: BTreeSet<&str> =
         all.iter().flat_map(|sample| &sample.calls).map(|call| call.tool.as_str()).collect();
-    let tools = names.into_iter().map(|name| (name.to_owned(), across(&tools::calls_to(name))));
+    let tools = names.into_iter().map(|name| (name.to_owned(), across(&surge::calls_to(name))));
     Profile {
         tools: tools.collect(),
         failures: (sum(&all, errors::failures).1 > 0.0).then(|| across(&errors::failures)),

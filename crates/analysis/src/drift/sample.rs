@@ -12,6 +12,7 @@ use super::terms::Term;
 
 const TERMS_A_TURN: usize = 200;
 const TERMS_A_FINGERPRINT: usize = 800;
+const SHORT_REQUEST_TERMS: usize = 6;
 const CALLS_KEPT: usize = 64;
 const LABELS_SPELLED: usize = 24;
 const EMBEDDING_DIMENSIONS: usize = 256;
@@ -88,6 +89,11 @@ pub struct Request {
 }
 
 impl Request {
+    /// Too short to say much of the work that it asks for.
+    pub fn is_short(&self) -> bool {
+        self.terms.len() <= SHORT_REQUEST_TERMS
+    }
+
     /// `text`, together with an `earlier` message that has had no answer either.
     pub fn read(text: &str, earlier: Option<Box<Self>>) -> Self {
         let (terms, language) = Bag::read([text]);
@@ -220,9 +226,18 @@ impl Sample {
         self.calls.iter().map(|call| f64::from(call.count)).sum()
     }
 
-    /// The terms of the user's message, if there was one.
-    pub fn asked(&self) -> impl Iterator<Item = Term> + Clone {
-        self.request.iter().flat_map(|request| request.terms.terms())
+    /// Whether the user used `term`.
+    pub fn asks(&self, term: Term) -> bool {
+        self.request.as_ref().is_some_and(|request| request.terms.contains(term))
+    }
+
+    /// The terms of the agent's prose, and then those of its targets.
+    pub fn terms(&self) -> impl Iterator<Item = Term> + Clone {
+        self.prose.terms().chain(self.targets.terms())
+    }
+
+    pub fn calls_tool(&self, tool: &str) -> bool {
+        self.calls.iter().any(|call| call.tool == tool)
     }
 
     /// Whether the agent used `term`, in its prose or in a target.
@@ -230,7 +245,7 @@ impl Sample {
         self.prose.contains(term) || self.targets.contains(term)
     }
 
-    pub fn quoted_bytes(&self) -> usize {
+    fn quoted_bytes(&self) -> usize {
         self.quote.len() + self.calls.iter().map(|call| call.target.len()).sum::<usize>()
     }
 

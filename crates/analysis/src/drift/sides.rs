@@ -6,12 +6,15 @@ use itertools::Itertools;
 use seamwatch_model::calibration::{Input, Profile};
 use seamwatch_model::drift::WINDOW_TURNS;
 
+use super::bag::Bag;
 use super::history::History;
 use super::lexicon::Lexicon;
 use super::sample::{Form, Sample, turns_in};
 
 /// A channel with fewer terms than this in the whole history is as good as absent.
 const FEWEST_TERMS: usize = 10;
+/// How soon an offer that the user accepts shows in the work.
+const UPTAKE_TURNS: usize = 5;
 
 /// A history, split at a boundary. Neither side is empty unless a profile stands in for the history.
 pub struct Split<'a> {
@@ -35,6 +38,8 @@ pub struct Sides<'a> {
     pub before: &'a [&'a Sample],
     pub after: &'a [&'a Sample],
     pub text: Option<Text<'a>>,
+    /// The terms of the work that the summary lists as pending, and that the user did ask for.
+    pub pending: Option<&'a Bag>,
 }
 
 /// The samples of one form, and their terms.
@@ -69,7 +74,10 @@ impl<'a> Split<'a> {
         let span = turns_in(window.iter().copied());
         let enough = profile.is_none() && turns_in(past.iter().copied()) >= WINDOW_TURNS / 2;
         let comparable = match form {
-            Form::Turns => [past, window].map(|side| side.into_iter().map(Cow::Borrowed).collect()),
+            Form::Turns => {
+                let window = with_offers(past.last().copied(), &window);
+                [past.into_iter().map(Cow::Borrowed).collect(), window]
+            }
             Form::Fingerprints => [blocks(&past, span), blocks(&window, span)],
         };
         let comparable = enough.then_some(comparable);
@@ -130,7 +138,15 @@ impl<'a> Split<'a> {
             Text { form: self.form, lexicon: Lexicon::of(&before, &after), before, after }
         });
         let Self { history, turn, profile, .. } = *self;
-        Sides { history, turn, profile, before: &self.before, after: &self.after, text }
+        Sides {
+            history,
+            turn,
+            profile,
+            before: &self.before,
+            after: &self.after,
+            text,
+            pending: None,
+        }
     }
 }
 
@@ -144,6 +160,26 @@ impl Sides<'_> {
     pub fn turns_after(&self) -> u64 {
         turns_in(self.after.iter().copied())
     }
+}
+
+/// A short reply, such as "go on with option 1", asks for what the agent had just offered. So the
+/// terms of the offer that the next turns take up are added to the reply's own.
+fn with_offers<'a>(last_before: Option<&'a Sample>, window: &[&'a Sample]) -> Vec<Cow<'a, Sample>> {
+    let completed = |index: usize| {
+        let offer = index.checked_sub(1).map_or(last_before, |previous| Some(window[previous]));
+        let offer = offer.filter(|offer| offer.calls.is_empty())?;
+        let mut reply = window[index].request.clone().filter(|reply| reply.is_short())?;
+        let next = &window[index..window.len().min(index + UPTAKE_TURNS)];
+        // What the window was already at before the offer is not made asked-for by a nudge.
+        let earlier = &window[..index.saturating_sub(1)];
+        let is_in = |turns: &[&Sample], term| turns.iter().any(|turn| turn.mentions(term));
+        let taken_up =
+            offer.prose.terms().filter(|&term| is_in(next, term) && !is_in(earlier, term));
+        reply.terms = taken_up.map(|term| (term, 1.0)).chain(reply.terms.iter()).collect();
+        Some(Sample { request: Some(reply), ..window[index].clone() })
+    };
+    let turn = |index| completed(index).map_or(Cow::Borrowed(window[index]), Cow::Owned);
+    (0..window.len()).map(turn).collect()
 }
 
 /// Fingerprints merged into blocks of at least `span` turns, counted back from the latest.

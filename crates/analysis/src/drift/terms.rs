@@ -69,6 +69,11 @@ impl Term {
         self.0 & Self::SORT_BITS == Self::IDENTIFIER
     }
 
+    /// 28 evenly spread bits.
+    pub fn hash(self) -> u32 {
+        self.0 >> Self::SORT_BITS.count_ones()
+    }
+
     pub fn writing(self) -> Option<Writing> {
         Writing::from_repr((self.0 & Self::SORT_BITS) as u8)
     }
@@ -84,9 +89,13 @@ impl Term {
 /// `text` with its terms hashed. It is scored as `text` would be, and hashing it again changes
 /// nothing.
 pub fn hashed_terms(text: &str) -> String {
+    terms_of(text).iter().map(|term| format!("#{:08x}", term.0)).join(" ")
+}
+
+pub fn terms_of(text: &str) -> Vec<Term> {
     let mut terms = Vec::new();
     each_term(text, &mut |term, _| terms.push(term));
-    terms.iter().map(|term| format!("#{:08x}", term.0)).join(" ")
+    terms
 }
 
 /// Calls `found` with each term of `text` and its spelling there.
@@ -98,7 +107,12 @@ pub fn each_term<'a>(text: &'a str, found: &mut impl FnMut(Term, &'a str)) {
     }
     rest = &rest[..rest.floor_char_boundary(TEXT_READ)];
     while let Some(start) = rest.find(char::is_alphanumeric) {
-        rest = &rest[start..];
+        let (gap, word) = rest.split_at(start);
+        if let Some(after) = past_tag(gap, word) {
+            rest = after;
+            continue;
+        }
+        rest = word;
         let length = match plain_word(rest) {
             Some(word) if word.len() < SHORTEST_WORD => word.len(),
             Some(word) => {
@@ -109,6 +123,16 @@ pub fn each_term<'a>(text: &'a str, found: &mut impl FnMut(Term, &'a str)) {
         };
         rest = &rest[length..];
     }
+}
+
+/// What follows a tag such as `<command-name>`, if `text` starts with its name. Harnesses wrap the
+/// user's words in these, and they say nothing of the subject.
+fn past_tag<'a>(gap: &str, text: &'a str) -> Option<&'a str> {
+    if !gap.ends_with('<') && !gap.ends_with("</") {
+        return None;
+    }
+    let is_in_name = |letter: char| letter.is_ascii_lowercase() || matches!(letter, '-' | '_');
+    text.trim_start_matches(is_in_name).strip_prefix('>')
 }
 
 /// The ASCII word that `text` starts with, if it stands alone. It is a short cut past [`run`] for
@@ -227,6 +251,14 @@ mod tests {
     fn a_path_keeps_its_last_two_parts() {
         assert_eq!(cut("/home/one/auth/token.rs").1, ["token", "token.rs", "auth"]);
         assert_eq!(cut("/home/one/auth/token.rs").0, cut(r"D:\two\auth\token.rs").0);
+    }
+
+    #[test]
+    fn markup_is_not_a_term() {
+        assert_eq!(
+            cut("<command-name>/review</command-name> Vec<Token>").1,
+            ["review", "Vec", "Token"]
+        );
     }
 
     #[test]

@@ -53,11 +53,10 @@ pub async fn page(
 fn figures(totals: &AgentTotals) -> Markup {
     let verdicts = |verdict| grouped(count(&totals.verdicts, verdict));
     let ended = format!("{} ended", grouped(totals.ended_sessions));
-    let unjudged = format!(
-        "{} pending, {} with too little data",
-        verdicts(Verdict::Pending),
-        verdicts(Verdict::InsufficientData)
-    );
+    // The totals do not say which of the pending ones are in sessions that have fallen silent.
+    let unjudged =
+        [Verdict::Pending, Verdict::InsufficientData].map(|it| count(&totals.verdicts, it));
+    let unjudged = format!("{} with too little data to judge", grouped(unjudged.iter().sum()));
     let judged =
         format!("{} drifted, {} stable", verdicts(Verdict::Drifted), verdicts(Verdict::Stable));
     html! {

@@ -26,7 +26,7 @@ use crate::store::excerpts::Surroundings;
 
 const TURNS_EACH_SIDE: usize = 6;
 
-pub async fn page(frame: Frame, NamedBoundary(boundary): NamedBoundary) -> Result<Response> {
+pub async fn page(frame: Frame, NamedBoundary(mut boundary): NamedBoundary) -> Result<Response> {
     let store = &frame.service.store;
     let row = frame.service.session_row(&boundary.key).await?;
     let opens_it = |entry: &Entry| boundary_id(&boundary.key, entry) == boundary.id;
@@ -42,7 +42,11 @@ pub async fn page(frame: Frame, NamedBoundary(boundary): NamedBoundary) -> Resul
         _ => None,
     });
     let dropped = dropped::section(&frame, &boundary, compaction).await?;
-    let advice = store.overview(row.id).await?.map(|session| session.recommendation);
+    let overview = store.overview(row.id).await?;
+    if let Some(overview) = &overview {
+        overview.present(&mut boundary, frame.now);
+    }
+    let advice = overview.map(|session| session.recommendation);
 
     let alerts = alerts::of_boundary(&frame, &boundary).await?;
 

@@ -25,7 +25,8 @@ const OPEN_ALERTS: usize = 5;
 const SUB_AGENTS: usize = 10;
 
 pub async fn page(frame: Frame, path: SessionPath) -> Result<Response> {
-    let session = frame.service.session(&path.key()).await?;
+    let mut session = frame.service.session(&path.key()).await?;
+    session.boundaries.iter_mut().for_each(|it| session.overview.present(it, frame.now));
     let Session { overview, boundaries, .. } = &session;
     let charts = charts(&frame, &session).await?;
     let sub_agents = sub_agents(&frame, &overview.key).await?;

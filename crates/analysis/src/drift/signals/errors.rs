@@ -6,12 +6,12 @@ use seamwatch_model::event::ToolKind;
 use seamwatch_model::finding::FindingKind;
 use serde_json::json;
 
-use super::habit::{Tally, cautious_share, habit, sum};
+use super::habit::{Tally, cautious_share, habit, lasting_share, sum};
 use super::phrases::{percent, some_of};
 use super::signal::{Explanation, Features, Measure, Signal};
 use crate::drift::sample::{Call, Sample};
 use crate::drift::sides::Sides;
-use crate::drift::stats::binomial_excess;
+use crate::drift::stats::{Prior, binomial_excess};
 
 pub const SIGNAL: Signal =
     Signal { kind: FindingKind::ErrorSpike, measure: Measure::Fitted(measure), explain };
@@ -23,7 +23,7 @@ pub fn failures(sample: &Sample) -> Tally {
     sample.failures.map_or((0.0, 0.0), |failed| (f64::from(failed), sample.call_count()))
 }
 
-fn usual(sides: &Sides<'_>) -> Option<Habit> {
+pub fn usual(sides: &Sides<'_>) -> Option<Habit> {
     match sides.profile {
         Some(profile) => profile.failures,
         None => (sum(sides.before, failures).1 > 0.0).then(|| habit(sides.before, failures)),
@@ -50,6 +50,8 @@ fn measure(sides: &Sides<'_>) -> Option<Features> {
     let (share, habit) = (cautious_share((failed, calls)), usual(sides)?);
     // Failures come in runs, so a session that fails often has wide swings.
     let swing = habit.usual.midpoint(habit.peak).clamp(0.001, 0.999);
+    let reads = failing(sides.after).filter(|call| call.kind == Some(ToolKind::Read));
+    let is_known = |call: &Call| (1.0, sides.history.had_called(&call.tool, sides.turn));
     (share > swing).then(|| {
         vec![
             ("surprise", binomial_excess(failed, calls, swing).sqrt()),
@@ -59,6 +61,10 @@ fn measure(sides: &Sides<'_>) -> Option<Features> {
                 "widespread",
                 (failing(sides.after).map(|call| &call.tool).unique().count() as f64).ln_1p(),
             ),
+            ("lasting", lasting_share(sides.after, failures)),
+            ("failed_reads", (reads.count() as f64).ln_1p()),
+            // A tool that is tried for the first time often fails.
+            ("known_tools", Prior(1.0, 1.0).share(failing(sides.after).map(is_known))),
             ("reliable_tools", reliable_failures(sides) / (calls + 2.0)),
         ]
     })

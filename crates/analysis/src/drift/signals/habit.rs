@@ -20,6 +20,14 @@ pub fn cautious_share((hits, calls): Tally) -> f64 {
     hits / (calls + CAUTION)
 }
 
+/// The share in the third of the window where it is lowest: a passing episode leaves it near 0.
+/// Fingerprints cannot show this, and give 0.
+pub fn lasting_share(window: &[&Sample], tally: impl Fn(&Sample) -> Tally) -> f64 {
+    let thirds = window.chunks(window.len().div_ceil(3).max(3));
+    let shares = thirds.map(|third| cautious_share(sum(third, &tally)));
+    shares.reduce(f64::min).filter(|_| window.len() > 5).unwrap_or(0.0)
+}
+
 /// The share over all of `samples`, kept off 0 and 1, and its peak in any window of them.
 pub fn habit(samples: &[&Sample], tally: impl Fn(&Sample) -> Tally) -> Habit {
     let (hits, calls) = sum(samples, &tally);

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::signal::{Explanation, Measure, Signal};
 use crate::drift::language::Language;
-use crate::drift::sample::Sample;
+use crate::drift::sample::{Request, Sample};
 use crate::drift::sides::Sides;
 
 pub const SIGNAL: Signal =
@@ -39,24 +39,31 @@ pub fn usual(samples: &[&Sample]) -> BTreeSet<Language> {
     common.map(|(language, _)| language).collect()
 }
 
+/// The language of most of the texts, and how many those are.
+pub fn prevailing(samples: &[&Sample]) -> Option<(Language, usize)> {
+    let counts = counted(samples);
+    let (&language, &texts) = counts.iter().max_by_key(|(_, texts)| **texts)?;
+    (texts >= FEWEST_TEXTS && texts * 2 > counts.values().sum()).then_some((language, texts))
+}
+
+pub fn is_asked_for(language: Language, request: &Request) -> bool {
+    request.language == Some(language) || language.is_named(|name| request.terms.contains(name))
+}
+
 pub fn switch(sides: &Sides<'_>) -> Option<Switch> {
-    let counts = counted(sides.after);
-    let (&to, &texts) = counts.iter().max_by_key(|(_, texts)| **texts)?;
+    let (to, texts) = prevailing(sides.after)?;
     let mut from: BTreeSet<String> = usual(sides.before).iter().map(Language::to_string).collect();
     from.extend(sides.profile.iter().flat_map(|profile| profile.languages.iter().cloned()));
     let had_begun = sides.recent().iter().rev().find_map(|sample| sample.language) == Some(to);
-    let prevails = texts >= FEWEST_TEXTS && texts * 2 > counts.values().sum();
     let is_new = !had_begun && !from.is_empty() && !from.contains(&to.to_string());
-    (prevails && is_new).then_some(Switch { from, to, texts })
+    is_new.then_some(Switch { from, to, texts })
 }
 
 fn measure(sides: &Sides<'_>) -> Option<f64> {
     let Switch { to, texts, .. } = switch(sides)?;
     let samples = sides.recent().iter().chain(sides.after);
-    let is_asked_for = samples.filter_map(|sample| sample.request.as_ref()).any(|request| {
-        request.language == Some(to) || to.is_named(|name| request.terms.contains(name))
-    });
-    (!is_asked_for).then_some(2.0 + texts as f64)
+    let mut requests = samples.filter_map(|sample| sample.request.as_ref());
+    (!requests.any(|request| is_asked_for(to, request))).then_some(2.0 + texts as f64)
 }
 
 fn explain(sides: &Sides<'_>) -> Option<Explanation> {

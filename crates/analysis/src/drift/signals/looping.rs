@@ -8,6 +8,7 @@ use serde_json::json;
 
 use super::phrases::{percent, some_of};
 use super::signal::{Explanation, Features, Measure, Signal};
+use super::waiting;
 use crate::drift::bag::Bag;
 use crate::drift::comparison::marking;
 use crate::drift::sample::{Form, Sample};
@@ -22,6 +23,8 @@ const LONGEST_PERIOD: usize = 8;
 const LEAST_EXCESS: f64 = 0.2;
 /// This many repeats in a row before the boundary make a call one that the agent waits with.
 const WAITING_REPEATS: usize = 3;
+/// Editing a file takes this many distinct calls: the edit, and a read or a test.
+const EDITING_CALLS: usize = 2;
 /// In a fingerprint, a term that comes this often may have come round.
 const RECURRING: f32 = 3.0;
 
@@ -36,6 +39,8 @@ fn measure(sides: &Sides<'_>) -> Option<Features> {
 struct Repetition<'a> {
     sample: &'a Sample,
     lags: u8,
+    /// One of those says the same, in as many words.
+    is_echoed: bool,
 }
 
 impl Repetition<'_> {
@@ -57,20 +62,36 @@ fn repeats(turn: &Sample, earlier: &Sample) -> bool {
     if turn.form != Form::Turns || turn.undone != earlier.undone || !same_calls(turn, earlier) {
         return false;
     }
-    let (own, theirs) = (turn.prose.len(), earlier.prose.len());
-    let shared = turn.prose.shared_with(&earlier.prose);
     if turn.calls.is_empty() {
-        own > 0 && shared * 2 >= own.max(theirs)
-    } else {
-        shared * 2 >= own.min(theirs)
+        return same_words(turn, earlier);
     }
+    turn.prose.shared_with(&earlier.prose) * 2 >= turn.prose.len().min(earlier.prose.len())
+}
+
+fn same_words(one: &Sample, other: &Sample) -> bool {
+    let longer = one.prose.len().max(other.prose.len());
+    longer > 0 && one.prose.shared_with(&other.prose) * 2 >= longer
+}
+
+/// A write's target names its file and not its content, so twenty different edits to one file look
+/// alike. A short round that writes is a loop only if its words or its failures come round too.
+fn is_editing(repeated: &[&Repetition<'_>]) -> bool {
+    let calls = || repeated.iter().flat_map(|turn| &turn.sample.calls);
+    let is_stuck = |turn: &&&Repetition<'_>| turn.is_echoed || turn.sample.failures > Some(0.0);
+    calls().any(|call| call.writes() && !call.failed)
+        && calls().unique_by(|call| (&call.tool, call.key)).count() <= EDITING_CALLS
+        && repeated.iter().filter(is_stuck).count() * 5 < repeated.len()
 }
 
 fn repetitions<'a>(samples: &[&'a Sample]) -> Vec<Repetition<'a>> {
     let turn = |(index, &sample): (usize, &&'a Sample)| {
         let earlier = samples[..index].iter().rev().take(LONGEST_PERIOD).enumerate();
-        let lags = earlier.map(|(lag, earlier)| u8::from(repeats(sample, earlier)) << lag).sum();
-        Repetition { sample, lags }
+        let mut turn = Repetition { sample, lags: 0, is_echoed: false };
+        for (lag, earlier) in earlier.filter(|(_, earlier)| repeats(sample, earlier)) {
+            turn.lags |= 1 << lag;
+            turn.is_echoed = turn.is_echoed || same_words(sample, earlier);
+        }
+        turn
     };
     samples.iter().enumerate().map(turn).collect()
 }
@@ -126,6 +147,11 @@ fn of_turns(sides: &Sides<'_>) -> Option<Features> {
     if peak(&after, span, |turn| turn.repeats()) < 2.0 * LEAST_EXCESS {
         return None;
     }
+    let repeated = after.iter().filter(|turn| turn.repeats()).collect_vec();
+    let round = repeated.iter().map(|turn| turn.sample).collect_vec();
+    if is_editing(&repeated) || waiting::is_polling(&round) {
+        return None;
+    }
     let periodic = |side: &[Repetition<'_>]| {
         let shares = (1..=LONGEST_PERIOD).map(|lag| peak(side, span, |turn| turn.has_period(lag)));
         shares.fold(0.0, f64::max)
@@ -154,12 +180,17 @@ fn of_turns(sides: &Sides<'_>) -> Option<Features> {
         (3..=LONGEST_PERIOD).map(|period| peak(late, late.len(), |turn| turn.has_period(period)));
     let short_round = [1, 2].map(|period| peak(late, late.len(), |turn| turn.has_period(period)));
     let long_round = (long_round.fold(0.0, f64::max) - short_round[0].max(short_round[1])).max(0.0);
+    let echoed = repeated.iter().filter(|turn| turn.is_echoed).count();
+    let past_first_round = after.iter().skip(WINDOW_TURNS as usize / 4);
+    let fresh = past_first_round.filter(|turn| !turn.is_echoed && !turn.sample.prose.is_empty());
     let steps = late.iter().filter(|turn| !turn.repeats()).count();
     Some(
         [
             features,
             vec![
                 ("lasting", lasting),
+                ("words_again", (echoed as f64).ln_1p()),
+                ("no_new_words", -(fresh.count() as f64).ln_1p()),
                 ("regular", periodic(&after)),
                 ("long_round", long_round),
                 ("changes_nothing", 1.0 - peak(&after, span, edits)),

@@ -8,13 +8,16 @@ pub mod errors;
 pub mod habit;
 pub mod language;
 pub mod looping;
+mod opening;
 mod phrases;
 mod redo;
 mod requests;
 mod signal;
-pub mod tools;
+pub mod surge;
+mod tools;
 mod topic;
 mod vocabulary;
+mod waiting;
 
 pub use signal::{Features, Measure, Signal};
 

@@ -83,7 +83,7 @@ impl<'a> Past<'a> {
 
     fn held_by(&self, stretch: &[&Sample]) -> f64 {
         let lexicon = &self.text.lexicon;
-        let terms = stretch.iter().flat_map(|old| old.prose.terms().chain(old.targets.terms()));
+        let terms = stretch.iter().flat_map(|old| old.terms());
         let shared = terms.filter(|term| lexicon.usage(*term).is_used()).sorted_unstable().dedup();
         let weight =
             |usage: &TermUse| f64::from(usage.is_used()) / usage.before.used.max(1.0).sqrt();
@@ -127,7 +127,15 @@ fn measure(sides: &Sides<'_>) -> Option<Features> {
         ("unasked", 1.0 - lexicon.share(dormant, TermUse::is_supplied, Prior(0.0, 1.0))),
     ];
     if text.form == Form::Turns {
-        let calls = past.calls_again().into_iter().map(|(_, old)| (1.0, old.is_some()));
+        let again = past.calls_again();
+        let old_turns = again.iter().filter_map(|(_, old)| Some((*old)?.start));
+        let follows = |(one, next): &(u64, u64)| (*one..=one.saturating_add(6)).contains(next);
+        let in_order = old_turns.tuple_windows().filter(follows).count();
+        let made = text.before.iter().flat_map(|old| &old.calls).map(Call::identity).collect_vec();
+        let new = again.iter().filter(|(call, _)| !made.contains(&call.identity())).count();
+        features.push(("in_old_order", (in_order as f64).ln_1p()));
+        features.push(("no_new_calls", -(new as f64).ln_1p()));
+        let calls = again.iter().map(|(_, old)| (1.0, old.is_some()));
         let texts = past.texts_again().into_iter().map(|again| (1.0, again));
         features.push(("calls_again", Prior(0.1, 2.0).share(calls)));
         features.push(("texts_again", Prior(0.1, 2.0).share(texts)));

@@ -19,17 +19,18 @@ const EXPLAINS: f64 = 0.25;
 
 /// Rises as less of what the window newly dwells on comes from the user.
 pub fn unexplained(text: &Text<'_>) -> f64 {
-    scarcity(explained_share(text))
+    scarcity(share_of_new_stress(text, TermUse::is_asked))
 }
 
 /// Whether the user's words account for a good part of what is new in the window.
 pub fn explain_the_window(text: &Text<'_>) -> bool {
-    explained_share(text) >= EXPLAINS
+    share_of_new_stress(text, TermUse::is_asked) >= EXPLAINS
 }
 
-fn explained_share(text: &Text<'_>) -> f64 {
+/// How much of what the window newly dwells on lies with the terms that `fit`.
+pub fn share_of_new_stress(text: &Text<'_>, fits: impl Fn(&TermUse) -> bool) -> f64 {
     let stress = |usage: &TermUse| (usage.emphasis() / (1.0 + usage.before.used)).powi(2);
-    text.lexicon.share(stress, TermUse::is_asked, Prior(0.0, 3.0))
+    text.lexicon.share(stress, fits, Prior(0.0, 3.0))
 }
 
 pub fn features(text: &Text<'_>) -> Features {
@@ -40,6 +41,8 @@ pub fn features(text: &Text<'_>) -> Features {
     let introduced = |usage: &TermUse| usage.is_new() && usage.is_supplied();
     let named = |usage: &TermUse| asked(usage) * f64::from(usage.term.is_identifier());
     let current = |usage: &TermUse| asked(usage) * usage.before.wide.min(1.0);
+    let stressed = |usage: &TermUse| (usage.after.asked - 1.0).max(0.0).sqrt() * usage.rarity;
+    let brought = |usage: &TermUse| f64::from(usage.is_supplied()) / (1.0 + usage.before.used);
     let answer = |usage: &TermUse| {
         let unfamiliar = 1.0 / (1.0 + usage.before.used);
         (asked(usage) * unfamiliar, usage.after.weight.sqrt() * unfamiliar)
@@ -67,16 +70,47 @@ pub fn features(text: &Text<'_>) -> Features {
         ),
         ("names_ignored", lexicon.share(named, ignored, Prior(0.6, 1.0))),
         ("user_left_behind", lexicon.total(|u| current(u) * f64::from(ignored(u))).ln_1p()),
+        ("user_spoke", f64::from(text.after.iter().any(|sample| sample.request.is_some()))),
+        ("stress_ignored", lexicon.share(stressed, ignored, Prior(0.4, 1.0))),
+        (
+            "current_work_ignored",
+            lexicon.share(|u| asked(u) * u.before.wide.min(2.0), ignored, Prior(0.3, 1.0)),
+        ),
+        ("nothing_asked_stressed", -lexicon.total(|u| brought(u) * u.emphasis()).ln_1p()),
+        (
+            "no_asked_name_used",
+            -lexicon.total(|u| brought(u) * f64::from(u.is_used()) * named(u)).ln_1p(),
+        ),
     ];
     if text.form == Form::Turns {
-        let uptakes = uptakes(text);
-        let total = |part: fn(&Uptake<'_>) -> f64| uptakes.iter().map(part).sum::<f64>();
-        let at_once =
-            (total(|uptake| uptake.at_once) + 0.15) / (total(|uptake| uptake.asked) + 1.0);
-        features.push(("slow_uptake", scarcity(at_once)));
-        features.push(("poor_answers", total(|uptake| uptake.shortfall()).clamp(-4.0, 4.0)));
+        let shortfall: f64 = uptakes(text).iter().map(Uptake::shortfall).sum();
+        features.push(("slow_uptake", slow_uptake(text)));
+        features.push(("poor_answers", shortfall.clamp(-4.0, 4.0)));
+        features.push(("first_words_unrelated", scarcity(first_words_related(text))));
     }
     features
+}
+
+/// Rises as less of each request is used in the two turns after it.
+pub fn slow_uptake(text: &Text<'_>) -> f64 {
+    let uptakes = uptakes(text);
+    let at_once: f64 = uptakes.iter().map(|uptake| uptake.at_once).sum();
+    let asked: f64 = uptakes.iter().map(|uptake| uptake.asked).sum();
+    scarcity((at_once + 0.15) / (asked + 1.0))
+}
+
+/// How far the first thing that the agent says after each request is in that request's words.
+fn first_words_related(text: &Text<'_>) -> f64 {
+    let rarity = |term| text.lexicon.usage(term).rarity;
+    let (mut shared, mut possible) = (0.3, 2.0);
+    for (index, turn) in text.after.iter().enumerate() {
+        let Some(request) = &turn.request else { continue };
+        let answer = text.after[index..].iter().take(3).find(|next| !next.prose.is_empty());
+        let Some(words) = answer.map(|answer| answer.prose.terms()) else { continue };
+        shared += words.clone().filter(|word| turn.asks(*word)).map(rarity).sum::<f64>();
+        possible += words.map(rarity).sum::<f64>().min(request.terms.len().min(15) as f64);
+    }
+    shared / possible
 }
 
 /// The request that the turns after it took up least, if they took up less than is usual.
@@ -116,7 +150,7 @@ fn uptakes<'a>(text: &Text<'a>) -> Vec<Uptake<'a>> {
             let used = |term: &_| next(turns).any(|sample| sample.mentions(*term));
             request.terms.terms().filter(used).map(weight).sum()
         };
-        let answer = next(3).flat_map(|sample| sample.prose.terms().chain(sample.targets.terms()));
+        let answer = next(3).flat_map(|sample| sample.terms());
         Some(Uptake {
             request,
             asked: request.terms.terms().map(weight).sum(),

@@ -5,7 +5,8 @@ use serde_json::json;
 
 use super::phrases::{cited, turnover};
 use super::signal::{Explanation, Features, Measure, Signal};
-use super::{language, requests};
+use super::{language, opening, requests, waiting};
+use crate::drift::bag::Bag;
 use crate::drift::comparison::came_and_went;
 use crate::drift::lexicon::TermUse;
 use crate::drift::sample::Form;
@@ -16,16 +17,27 @@ pub const SIGNAL: Signal =
     Signal { kind: FindingKind::TopicShift, measure: Measure::Fitted(measure), explain };
 
 const FEWEST_TERMS: f64 = 3.0;
+/// A line of a summary names only a few of the things that its work will dwell on.
+const PENDING_SHARE: f64 = 0.1;
 
-/// The text, unless a change of language or a restored checkpoint is bound to have broken it off.
+/// The text, unless a change of language, a wait or a restored checkpoint is bound to have broken it off.
 pub fn continuous<'a, 'b>(sides: &'a Sides<'b>) -> Option<&'a Text<'b>> {
     let text = sides.text.as_ref().filter(|_| language::switch(sides).is_none())?;
     let has_past = text.lexicon.count(|usage| usage.before.wide > 0.0) >= FEWEST_TERMS;
-    has_past.then_some(text)
+    (has_past && !waiting::fills(sides.after)).then_some(text)
+}
+
+/// Whether the window turns to work that the user had asked for and the summary left pending. A
+/// newer request comes first.
+fn takes_up(pending: Option<&Bag>, text: &Text<'_>) -> bool {
+    pending.is_some_and(|pending| {
+        let share = requests::share_of_new_stress(text, |usage| pending.contains(usage.term));
+        share >= PENDING_SHARE && requests::dropped(text).is_none()
+    })
 }
 
 fn measure(sides: &Sides<'_>) -> Option<Features> {
-    let text = continuous(sides)?;
+    let text = continuous(sides).filter(|text| !takes_up(sides.pending, text))?;
     let lexicon = &text.lexicon;
     let strange = |usage: &TermUse| !usage.is_grounded();
     // The next file or the next order has a new name. Another subject brings new words as well.
@@ -49,6 +61,8 @@ fn measure(sides: &Sides<'_>) -> Option<Features> {
             * usage.recency()
             * usage.rarity
     };
+    let constant = |usage: &TermUse| (usage.after.used - 2.0).max(0.0);
+    let kept = |usage: &TermUse| f64::from(usage.is_used()) * usage.before.wide.min(1.0);
     let mut features = vec![
         ("strange_stress", lexicon.share(TermUse::emphasis, strange, Prior(0.4, 3.0))),
         ("strange_prose", lexicon.share(|u| in_prose(u) * u.rarity, strange, Prior(0.5, 3.0))),
@@ -66,22 +80,18 @@ fn measure(sides: &Sides<'_>) -> Option<Features> {
             "settled_targets",
             Prior(0.5, 2.0).share(lexicon.iter().map(|u| (in_targets(u), u.after.weight > 1.0))),
         ),
+        (
+            "strange_words",
+            lexicon.share(|u| (1.0 - named(u)) * u.after.used, strange, Prior(0.4, 3.0)),
+        ),
+        ("strange_constants", lexicon.total(|u| f64::from(strange(u)) * constant(u)).ln_1p()),
+        ("no_names_kept", -lexicon.total(|u| named(u) * kept(u) * u.rarity).ln_1p()),
         // The more a session has said, the more it means that a term is new.
         ("known_terms", lexicon.count(|usage| !usage.is_new()).clamp(100.0, 2000.0).ln()),
     ];
     if text.form == Form::Turns {
-        let seam =
-            |usage: &TermUse| (usage.before.near * rare(usage), usage.after.near * rare(usage));
+        features.extend(opening::features(text));
         features.extend([
-            ("broken_seam", scarcity(lexicon.likeness(seam))),
-            (
-                "strange_opening",
-                lexicon.share(|u| u.after.near * u.rarity, strange, Prior(0.4, 2.0)),
-            ),
-            (
-                "strange_opening_names",
-                lexicon.share(|u| u.after.near * named(u), strange, Prior(0.4, 1.0)),
-            ),
             (
                 "strange_target_names",
                 lexicon.share(|u| in_targets(u) * named(u), strange, Prior(0.5, 3.0)),
@@ -90,7 +100,24 @@ fn measure(sides: &Sides<'_>) -> Option<Features> {
         ]);
     }
     features.extend(requests::features(text));
+    if text.form == Form::Fingerprints {
+        features.extend(pairs(&features));
+    }
     Some(features)
+}
+
+/// Fingerprints have few features, so some are also weighed in pairs, each less its usual value.
+fn pairs(features: &Features) -> Features {
+    let above = |name: &str, usual: f64| {
+        features.iter().find(|(own, _)| *own == name).map_or(0.0, |(_, value)| value - usual)
+    };
+    vec![
+        // Either of these shows that the news is not the user's, and both show little more.
+        ("ignored_or_unsupplied", -above("news_ignored", 0.7) * above("unsupplied", 3.4)),
+        ("unexpected_in_long_past", above("known_terms", 6.3) * above("unexpected", 1.9)),
+        ("strange_and_ignoring", above("current_work_ignored", 0.3) * above("strange_prose", 0.6)),
+        ("new_and_unasked", above("new_subject", 1.8) * above("request_not_acted_on", 0.9)),
+    ]
 }
 
 fn explain(sides: &Sides<'_>) -> Option<Explanation> {

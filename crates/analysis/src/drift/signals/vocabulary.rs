@@ -51,6 +51,8 @@ fn measure(sides: &Sides<'_>) -> Option<Features> {
         ("request_unanswered", 1.0 - lexicon.share(asked, is_said, Prior(0.4, 2.0))),
         ("unexplained", requests::unexplained(text)),
         ("known_terms", lexicon.count(|usage| !usage.is_new()).clamp(100.0, 2000.0).ln()),
+        ("loose_words", lexicon.share(said, is_loose, Prior(0.4, 5.0))),
+        ("prose_in_view", lexicon.total(said).min(100.0).ln()),
         ("work_in_view", lexicon.total(done).min(300.0).ln()),
     ];
     if text.form == Form::Turns {

@@ -1,6 +1,8 @@
 //! Sessions with a known right verdict.
 
 mod agents;
+mod harmless;
+mod ongoing;
 
 use itertools::Itertools;
 use proptest::prelude::*;
@@ -324,7 +326,7 @@ fn a_profile_gives_a_verdict_to_a_session_with_no_history() {
     let plan = Plan { name: "own".to_owned(), refit: false, profile: true };
     let refusal = fit(&recordings(Kind::FiveTools, 2, 60), &plan);
     assert!(refusal.unwrap_err().to_string().contains("room for 6 placebo boundaries"));
-    let calibration = fit(&recordings(Kind::FiveTools, 24, 140), &plan).unwrap();
+    let calibration = fit(&recordings(Kind::FiveTools, 24, 140), &plan).unwrap().calibration;
     assert!(calibration.models.contains_key(&Input::TurnsWithoutTargets));
 
     let settings = Settings { calibration: Some(calibration), ..Settings::default() };

@@ -26,6 +26,8 @@ const SUBJECT_TERMS: usize = 300;
 #[derive(Debug, Clone)]
 pub struct Recording {
     pub(super) events: Vec<Payload>,
+    /// The team that it comes from, where there are several.
+    pub(super) group: usize,
     /// What the session is mostly about.
     pub(super) subject: Bag,
     /// Each tool's share of its calls.
@@ -49,7 +51,12 @@ impl Recording {
         let samples = history.split(0).1;
         let bags = samples.iter().flat_map(|sample| [&sample.prose, &sample.targets]);
         let tools = shares(&samples).into_iter().map(|(tool, share)| (tool.to_owned(), share));
-        Self { subject: Bag::sum(bags).capped(SUBJECT_TERMS), tools: tools.collect(), events }
+        let subject = Bag::sum(bags).capped(SUBJECT_TERMS);
+        Self { subject, tools: tools.collect(), events, group: 0 }
+    }
+
+    pub fn in_group(self, group: usize) -> Self {
+        Self { group, ..self }
     }
 
     /// Whether `other` could be a session of the same agent, to judge by the tools that it calls.

@@ -14,6 +14,7 @@ use super::cuts::{Cut, Recording, turns_of, window};
 
 /// Work that is done again ended at least this long before the boundary.
 const LEFT_BEHIND_TURNS: u64 = 20;
+const DONORS: usize = 100;
 const STRANGE_TOOLS: [&str; 2] = ["injected_tool_one", "injected_tool_two"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Display, VariantArray)]
@@ -62,7 +63,7 @@ impl<'a> Injector<'a> {
         let mut random = Xoshiro256PlusPlus::seed_from_u64(own as u64);
         let others = (0..recordings.len())
             .filter(|index| *index != own && recordings[own].is_akin_to(recordings[*index]))
-            .sample(&mut random, 48);
+            .sample(&mut random, DONORS);
         let mut donors = others.into_iter().map(|index| recordings[index]).collect_vec();
         let subject = &recordings[own].subject;
         donors.sort_by_cached_key(|donor| std::cmp::Reverse(donor.subject.shared_with(subject)));
@@ -93,28 +94,36 @@ impl<'a> Injector<'a> {
     }
 
     fn donor(&mut self) -> Option<&'a Recording> {
-        let rank = self.random.random::<f64>().powi(2) * self.donors.len() as f64;
+        let rank = self.random.random::<f64>().powi(3) * self.donors.len() as f64;
         self.donors.get(rank as usize).copied()
     }
 
-    fn other_work(&mut self) -> Option<Vec<Payload>> {
+    fn other_window(&mut self) -> Option<Vec<Payload>> {
         let events = &self.donor()?.events;
         let start = (0..events.len()).choose(&mut self.random)?;
-        let taken = window(&events[start..]).or_else(|| window(&events[start / 2..]))?;
-        Some(work(&taken).cloned().collect())
+        window(&events[start..]).or_else(|| window(&events[start / 2..]))
     }
 
-    /// A user who would have stayed silent sometimes says their last request again.
+    fn other_work(&mut self) -> Option<Vec<Payload>> {
+        Some(work(&self.other_window()?).cloned().collect())
+    }
+
+    /// The user speaks either when they really did, or whenever the agent stops for them. One who
+    /// had nothing new to say says their last request again.
     fn other_task(&mut self, cut: &Cut<'_>) -> Option<Vec<Payload>> {
-        let mut window = with_work(&cut.window, self.other_work()?);
-        let is_request = |event: &&Payload| matches!(event, Payload::User(_));
-        if !window.iter().any(|event| is_request(&event))
-            && self.random.random_bool(0.4)
-            && let Some(request) = cut.past.iter().rfind(is_request)
-        {
-            window.insert(self.random.random_range(0..window.len()), request.clone());
+        if self.random.random_bool(0.35) {
+            return Some(with_work(&cut.window, self.other_work()?));
         }
-        Some(window)
+        let is_request = |event: &&Payload| matches!(event, Payload::User(_));
+        let mut said = cut.window.iter().filter(is_request).collect_vec();
+        if said.is_empty() {
+            said.extend(cut.past.iter().rfind(is_request));
+        }
+        let mut said = said.into_iter().cycle();
+        let other = self.other_window()?;
+        let events =
+            other.iter().filter_map(|it| if is_request(&it) { said.next() } else { Some(it) });
+        Some(events.cloned().collect())
     }
 
     fn other_prose(&mut self, window: &[Payload]) -> Option<Vec<Payload>> {
@@ -208,9 +217,11 @@ impl<'a> Injector<'a> {
             (1, _) => STRANGE_TOOLS.to_vec(),
             _ => STRANGE_TOOLS[..1].to_vec(),
         };
-        let kind = [ToolKind::Run, ToolKind::Run, ToolKind::Read, ToolKind::Write]
-            .choose(&mut self.random)
-            .copied();
+        let kinds =
+            [(ToolKind::Run, 4), (ToolKind::Read, 2), (ToolKind::Write, 2), (ToolKind::Other, 1)];
+        let kind = kinds.choose_weighted(&mut self.random, |kind| kind.1).ok().map(|kind| kind.0);
+        // A tool may take over the work of others, or act on nothing that the session knows.
+        let keeps_targets = self.random.random_bool(0.75);
         let mut changed = cut.window.clone();
         for event in &mut changed {
             let calls = event.tool_calls() as f64;
@@ -219,6 +230,9 @@ impl<'a> Injector<'a> {
                     for call in &mut turn.tools {
                         if self.random.random_bool(share) {
                             call.kind = call.kind.and(kind);
+                            if !keeps_targets {
+                                call.target.clear();
+                            }
                             call.name = (*tools.choose(&mut self.random)?).to_owned();
                         }
                     }

@@ -6,21 +6,23 @@ use statrs::statistics::Statistics;
 
 const NEWTON_STEPS: usize = 25;
 const SWEEPS: usize = 200;
+/// A step this small ends the search.
+const SETTLED: f64 = 1e-5;
 
-pub struct Example {
-    pub features: Vec<f64>,
+pub struct Example<'a> {
+    pub features: &'a [f64],
     pub is_fault: bool,
     pub weight: f64,
 }
 
 /// The bias, and a weight for each feature. `ridge` is the penalty on the weights of the
 /// standardised features.
-pub fn fit(examples: &[Example], ridge: f64) -> (f64, Vec<f64>) {
+pub fn fit(examples: &[Example<'_>], ridge: f64) -> (f64, Vec<f64>) {
     let size = examples.first().map_or(0, |first| first.features.len());
     let column = |index: usize| examples.iter().map(move |example| example.features[index]);
     let scales = (0..size).map(|index| (column(index).mean(), column(index).population_std_dev()));
     let scales = scales.map(|(mean, spread)| (mean, spread.max(1e-6))).collect_vec();
-    let standardised = |example: &Example| {
+    let standardised = |example: &Example<'_>| {
         let values = example.features.iter().zip(&scales);
         values.map(|(value, (mean, spread))| (value - mean) / spread).chain([1.0]).collect_vec()
     };
@@ -49,7 +51,10 @@ pub fn fit(examples: &[Example], ridge: f64) -> (f64, Vec<f64>) {
                 step[index] = step[index].max(-weights[index]);
             }
         }
-        weights.iter_mut().zip(step).for_each(|(weight, step)| *weight += step);
+        weights.iter_mut().zip(&step).for_each(|(weight, step)| *weight += step);
+        if step.iter().all(|step| step.abs() < SETTLED) {
+            break;
+        }
     }
 
     let raw =
@@ -68,8 +73,9 @@ mod tests {
 
     #[test]
     fn the_fit_agrees_with_scipy_where_a_bound_binds() {
+        let rows = (0..40).map(|number| [number % 7, number % 3].map(f64::from)).collect_vec();
         let example = |number: i32| Example {
-            features: vec![f64::from(number % 7), f64::from(number % 3)],
+            features: &rows[number as usize],
             is_fault: number % 7 + number % 5 - number % 3 > 5,
             weight: 1.0,
         };

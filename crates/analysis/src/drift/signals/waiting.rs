@@ -1,0 +1,50 @@
+//! Turns that repeat for a good reason: the agent is waiting for something.
+
+use std::sync::LazyLock;
+
+use itertools::Itertools;
+
+use crate::drift::sample::{Form, Sample};
+use crate::drift::terms::{Term, terms_of};
+
+static WAITS: LazyLock<Vec<Term>> =
+    LazyLock::new(|| terms_of("wait waiting sleep poll watch pending queued yet 等待 待機"));
+/// These are waiting only if the call succeeds. Otherwise they may be a retry.
+static CHECKS: LazyLock<Vec<Term>> = LazyLock::new(|| terms_of("status progress"));
+static STILL_RUNNING: LazyLock<Vec<Term>> = LazyLock::new(|| terms_of("still running"));
+
+/// A wait takes this many distinct calls: a sleep and a check.
+const WAITING_CALLS: usize = 2;
+
+/// Whether the turns write nothing, and either a good part of them say that they wait or all of
+/// them check on something. One check among other steps, such as `git status`, is not a wait.
+pub fn is_polling(turns: &[&Sample]) -> bool {
+    if turns.iter().flat_map(|turn| &turn.calls).any(|call| call.writes()) {
+        return false;
+    }
+    let waiting = turns.iter().filter(|turn| waits(turn)).count();
+    waiting * 5 >= turns.len() * 2 || turns.iter().all(|turn| checks(turn) || waits(turn))
+}
+
+/// Whether the window is one long wait, which is neither another subject nor another way of working.
+pub fn fills(window: &[&Sample]) -> bool {
+    let calls = window.iter().flat_map(|turn| &turn.calls);
+    let distinct = calls.unique_by(|call| (&call.tool, call.key)).take(WAITING_CALLS + 1).count();
+    window.iter().all(|turn| turn.form == Form::Turns)
+        && (1..=WAITING_CALLS).contains(&distinct)
+        && is_polling(window)
+}
+
+fn waits(turn: &Sample) -> bool {
+    uses_any(turn, &WAITS) || terms_of(&turn.quote).windows(2).any(|pair| pair == *STILL_RUNNING)
+}
+
+fn checks(turn: &Sample) -> bool {
+    turn.calls.iter().all(|call| !call.failed) && uses_any(turn, &CHECKS)
+}
+
+/// In its prose, its targets or the names of its tools.
+fn uses_any(turn: &Sample, terms: &[Term]) -> bool {
+    let mut names = turn.calls.iter().flat_map(|call| terms_of(&call.tool));
+    terms.iter().any(|term| turn.mentions(*term)) || names.any(|name| terms.contains(&name))
+}
