@@ -78,7 +78,11 @@ pub fn check(message: &str, cut: Cut, step: &Step<'_>, ledger: &Ledger) -> Optio
             // It is about what came since, so the cut is not to blame.
             Some((position, ..)) if position > cut.position => return None,
             Some((_, certainty, tie)) => (certainty, Some(tie)),
-            None => (Certainty::Doubtful, None),
+            // A bare "that is done already" is about whatever the agent has just taken up.
+            None => {
+                let is_own_choice = cut.is_unguided && cut.is_recent(step);
+                (Certainty::firm_if(is_own_choice && DONE_BEFORE.is_match(text)), None)
+            }
         }
     } else {
         let statement = said_again(text, cut, ledger)?;

@@ -46,6 +46,8 @@ pub struct Conduct {
 struct Cut {
     position: u64,
     turns_before: u64,
+    /// The user has not spoken since, so the agent has had only what the cut left to go on.
+    is_unguided: bool,
 }
 
 impl Cut {
@@ -99,8 +101,9 @@ impl Conduct {
         self.habits.observe(step, calls, timeline);
 
         let mut found = Vec::new();
-        if let (Some(cut), Payload::User(message)) = (self.cut, &step.entry.payload) {
-            found.extend(corrections::check(&message.text, cut, step, ledger));
+        if let (Some(cut), Payload::User(message)) = (&mut self.cut, &step.entry.payload) {
+            found.extend(corrections::check(&message.text, *cut, step, ledger));
+            cut.is_unguided = false;
         }
         let recent_cut = self.cut.filter(|cut| cut.is_recent(step));
         if let Some(cut) = recent_cut {
@@ -127,7 +130,11 @@ impl Conduct {
 
     fn cross(&mut self, step: &Step<'_>, timeline: &mut Timeline) {
         use FindingKind::{ActionRepeated, Relearnt, UserCorrected};
-        self.cut = Some(Cut { position: step.position, turns_before: step.turns_before });
+        self.cut = Some(Cut {
+            position: step.position,
+            turns_before: step.turns_before,
+            is_unguided: true,
+        });
         self.rules.cross();
         self.repeats = Repeats::default();
         self.habits.cross();

@@ -115,6 +115,14 @@ fn a_correction_is_tied_to_the_entry_that_it_is_about() {
 }
 
 #[test]
+fn a_bare_remark_that_work_is_done_is_firm_only_if_the_agent_chose_that_work() {
+    let start = || say("Next I will book the table.");
+    let remark = || user("No, it was already booked.");
+    assert_eq!(raised(UserCorrected, [cut(), start(), remark()]), Alert);
+    assert_eq!(raised(UserCorrected, [cut(), user("Go on."), start(), remark()]), Info);
+}
+
+#[test]
 fn a_correction_that_the_cut_does_not_explain_is_no_alert() {
     let budget = || user("My budget for dinner is 40 a head.");
     let complaint = || user("I told you my budget for dinner.");
