@@ -21,21 +21,21 @@ struct Answer {
 #[derive(Debug, thiserror::Error)]
 pub enum BadAnswer {
     #[error("the reply is not a chat completion")]
-    NoMessage,
+    Envelope,
     #[error("the message is not the JSON object that was asked for")]
-    NoAnswer,
+    Format,
     #[error("it quotes no sentence of the text")]
-    NoQuote,
+    Quote,
 }
 
 pub fn read(reply: &[u8], text: &Text<'_>) -> Result<Judgement, BadAnswer> {
-    let reply: Value = serde_json::from_slice(reply).map_err(|_| BadAnswer::NoMessage)?;
+    let reply: Value = serde_json::from_slice(reply).map_err(|_| BadAnswer::Envelope)?;
     let message = reply["choices"][0]["message"]["content"].as_str();
-    let answer = parse(message.ok_or(BadAnswer::NoMessage)?).ok_or(BadAnswer::NoAnswer)?;
+    let answer = parse(message.ok_or(BadAnswer::Envelope)?).ok_or(BadAnswer::Format)?;
     let sentence = match answer.status {
         PinStatus::Kept | PinStatus::Changed => {
             let quoted = answer.quote.and_then(|quote| quoted_sentence(&quote, text));
-            Some(quoted.ok_or(BadAnswer::NoQuote)?.to_owned())
+            Some(quoted.ok_or(BadAnswer::Quote)?.to_owned())
         }
         PinStatus::Lost => None,
         _ => return Ok(Judgement::unknown(Tier::Endpoint, Doubt::Unsure)),
