@@ -5,7 +5,7 @@ CREATE TABLE judgements (
     text_hash  TEXT NOT NULL,    -- of what a compaction left
     question   TEXT NOT NULL,    -- a hash of that and the claim
     number     BIGINT NOT NULL,  -- an event that holds the text
-    claim      TEXT,             -- null once it is answered
+    claim      TEXT,             -- a JSON string, which can hold a NUL; null once it is answered
     quiet      BOOLEAN NOT NULL, -- what the answer raises notifies nobody
     due_at     BIGINT,           -- when a replica may take it; null once it is answered
     model      TEXT,             -- null if no model answered, so that a rescore asks again

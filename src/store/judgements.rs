@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use itertools::Itertools;
 use seamwatch_model::judgement::{Judgement, Question};
 use seamwatch_model::time::Timestamp;
+use serde_json::Value;
 
 use super::sql::{batches, sql};
 use super::{Result, SessionId, Store, StoreError, Tx};
@@ -21,6 +22,8 @@ pub struct Inquiry {
 
 pub struct Answer {
     pub question: String,
+    /// The event that it was asked about.
+    pub number: u64,
     pub judgement: Judgement,
     /// The session's count of answers when it was stored.
     pub sequence: u64,
@@ -37,14 +40,15 @@ impl Store {
     ) -> Result<Vec<Answer>> {
         let mut answers = Vec::new();
         for hashes in batches(text_hashes) {
-            let query = sql("SELECT question, answer, sequence, quiet FROM judgements
+            let query = sql("SELECT question, number, answer, sequence, quiet FROM judgements
                              WHERE session_id = ? AND sequence <= ? AND text_hash IN ");
             let query = query.bind(session).bind(last).list(hashes);
-            let rows: Vec<(String, String, i64, bool)> = query.all(self.lookup()).await?;
-            for (question, answer, sequence, quiet) in rows {
+            let rows: Vec<(String, i64, String, i64, bool)> = query.all(self.lookup()).await?;
+            for (question, number, answer, sequence, quiet) in rows {
                 let judgement = serde_json::from_str(&answer)?;
                 answers.push(Answer {
                     question,
+                    number: number.cast_unsigned(),
                     judgement,
                     sequence: sequence.cast_unsigned(),
                     quiet,
@@ -84,7 +88,7 @@ impl Tx {
                     (&inquiry.text_hash).into(),
                     (&question.key).into(),
                     inquiry.number.into(),
-                    (&question.claim).into(),
+                    Value::from(&*question.claim).to_string().into(),
                     quiet.into(),
                     now.into(),
                 ]
@@ -93,15 +97,15 @@ impl Tx {
                               (session_id, text_hash, question, number, claim, quiet, due_at)")
             .values(rows)
             .push(" ON CONFLICT DO NOTHING RETURNING question, claim");
-            new.extend(insert.all(&mut *self).await?.into_iter().map(question));
+            new.extend(questions_of(insert.all(&mut *self).await?)?);
         }
         Ok(Inquiry { questions: new, text_hash: inquiry.text_hash.clone(), ..*inquiry })
     }
 
-    /// Up to `most` questions about the text that has waited longest, locked.
+    /// Up to `most` questions about the text that has waited longest, locked. Quiet ones come last.
     pub async fn next_inquiry(&mut self, now: Timestamp, most: usize) -> Result<Option<Inquiry>> {
         let oldest = sql("SELECT session_id, text_hash, number FROM judgements WHERE due_at <= ?
-                          ORDER BY due_at LIMIT 1");
+                          ORDER BY quiet, due_at LIMIT 1");
         let oldest = oldest.bind(now).push(self.skip_locked());
         let Some((session, text_hash, number)) =
             oldest.first::<(SessionId, String, i64)>(&mut *self).await?
@@ -112,7 +116,7 @@ impl Tx {
                          WHERE session_id = ? AND text_hash = ? AND due_at <= ? LIMIT ?");
         let query = query.bind(session).bind(&text_hash).bind(now).bind(most);
         let rows = query.push(self.skip_locked()).all(self).await?;
-        let questions = rows.into_iter().map(question).collect();
+        let questions = questions_of(rows)?;
         Ok(Some(Inquiry { session, number: number.cast_unsigned(), text_hash, questions }))
     }
 
@@ -177,6 +181,8 @@ impl Tx {
     }
 }
 
-fn question((key, claim): (String, String)) -> Question {
-    Question { key, claim }
+fn questions_of(rows: Vec<(String, String)>) -> Result<Vec<Question>> {
+    let decode =
+        |(key, claim): (_, String)| Ok(Question { key, claim: serde_json::from_str(&claim)? });
+    rows.into_iter().map(decode).collect()
 }

@@ -99,8 +99,35 @@ fn with_no_answer_a_pin_is_unknown_with_the_reason_until_a_rescore_asks_again() 
     model.answer(Some("200 OK"));
     server.restart();
     succeeds(server.command(&["rescore"]).env("SEAMWATCH_JUDGE", &model.url));
-    let alert = wait_for("the alert", || alerts(&server).pop());
+    server.tell("clerk", "s", work(1));
+    let alert = &alerts(&server)[0];
     assert_eq!((&alert["kind"], &alert["quiet"]), (&json!("fact_lost"), &json!(true)));
+}
+
+#[test]
+fn an_alert_stays_open_while_another_model_is_asked() {
+    let model = model_that_says("lost", "");
+    let mut server = server_with(&model.url);
+    server.tell("clerk", "s", story());
+    let before = alerts(&server);
+
+    server.kill();
+    let rescore = ["rescore", "--judge", &model.url, "--judge-model", "another"];
+    succeeds(&mut server.command(&rescore));
+    server.restart();
+    server.tell("clerk", "s", work(1));
+    assert_eq!(model.requests().len(), 2);
+    assert_eq!(alerts(&server), before);
+}
+
+#[test]
+fn a_claim_reaches_the_model_whatever_it_holds() {
+    let model = model_that_says("lost", "");
+    let server = server_with(&model.url);
+    let mut events = story();
+    events[0]["text"] = json!(format!("{PIN}\0"));
+    server.tell("clerk", "s", events);
+    assert_eq!(pin(&server)["status"], "lost");
 }
 
 #[test]

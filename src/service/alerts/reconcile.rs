@@ -6,6 +6,7 @@ use itertools::Itertools;
 use seamwatch_analysis::Update;
 use seamwatch_model::alert::{Alert, Resolution};
 use seamwatch_model::concern::{Concern, Subject};
+use seamwatch_model::finding::{Finding, FindingKind};
 
 use super::lifecycle::{self, Assessment};
 use super::record::Recorded;
@@ -18,6 +19,8 @@ pub struct Scoring<'a> {
     pub session: SessionId,
     pub update: &'a Update,
     pub may_notify: bool,
+    /// Some pin is pending, so the findings about what summaries kept are not all in.
+    pub awaits_answers: bool,
 }
 
 /// The sessions are locked. Unless one's concerns changed or it has ended, this makes no query.
@@ -48,6 +51,7 @@ pub async fn reconcile(
     for (id, scoring, concern) in &concerns {
         let assessment = assessment(id, scoring, concern);
         let transition = match unclaimed.remove(id) {
+            Some(row) if awaits_answer(&row.alert, &concern.findings, scoring) => None,
             Some(row) => lifecycle::follow(&row.alert, assessment, now),
             None => lifecycle::fire(assessment, now),
         };
@@ -55,7 +59,9 @@ pub async fn reconcile(
     }
     let scoring_of = |row: &AlertRow| row.session.and_then(|session| affected.get(&session));
     for row in unclaimed.into_values() {
-        if scoring_of(row).is_some_and(|scoring| is_in_view(&row.alert, scoring)) {
+        if scoring_of(row).is_some_and(|scoring| {
+            is_in_view(&row.alert, scoring) && !awaits_answer(&row.alert, &[], scoring)
+        }) {
             let transition = lifecycle::resolve(row.alert.clone(), Resolution::Vanished, now);
             transitions.push((row.session, transition));
         }
@@ -87,6 +93,17 @@ fn alert_id(scoring: &Scoring<'_>, concern: &Concern) -> String {
 fn is_in_view(alert: &Alert, scoring: &Scoring<'_>) -> bool {
     let Some(concerns) = &scoring.update.concerns else { return false };
     alert.generation.is_none_or(|generation| concerns.reach.includes(generation))
+}
+
+/// Whether the alert has a finding that is missing only until a model has answered, as when a
+/// session is rebuilt. Its receivers must not hear that it is over meanwhile.
+fn awaits_answer(alert: &Alert, findings: &[Finding], scoring: &Scoring<'_>) -> bool {
+    use FindingKind::{FactChanged, FactLost, RationaleLost};
+    let is_missing =
+        |old: &Finding| !findings.iter().any(|new| new.kind == old.kind && new.pin == old.pin);
+    let mut judged =
+        alert.standing().filter(|it| matches!(it.kind, FactLost | FactChanged | RationaleLost));
+    scoring.awaits_answers && judged.any(is_missing)
 }
 
 fn assessment<'a>(id: &'a str, scoring: &'a Scoring<'_>, concern: &'a Concern) -> Assessment<'a> {

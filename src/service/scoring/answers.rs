@@ -1,5 +1,7 @@
 //! What a pass is told by the model, and what it leaves for the model to answer.
 
+use std::collections::HashSet;
+
 use seamwatch_model::event::Payload;
 use seamwatch_model::judgement::{Judgements, Question, TextHash};
 use seamwatch_model::log::Entry;
@@ -18,17 +20,28 @@ pub struct Answers {
 }
 
 impl Answers {
-    /// Reads what had been answered about these entries when the row was read.
-    pub async fn load(&mut self, store: &Store, row: &SessionRow, entries: &[Entry]) -> Result<()> {
+    /// Reads what had been answered about these entries when the row was read. A compaction that
+    /// was asked about quietly becomes quiet, since the answer may come beside live events.
+    pub async fn load(
+        &mut self,
+        store: &Store,
+        row: &SessionRow,
+        entries: &mut [Entry],
+    ) -> Result<()> {
         if row.answers == 0 {
             return Ok(());
         }
         let hashes: Vec<_> = entries.iter().filter_map(text_hash).collect();
+        let mut quiet = HashSet::new();
         self.judgements.answers.clear();
         for answer in store.answers(row.id, &hashes, row.answers).await? {
             self.may_notify |= answer.sequence > row.cursor.judged && !answer.quiet;
+            if answer.quiet {
+                quiet.insert(answer.number);
+            }
             self.judgements.answers.insert(answer.question, answer.judgement);
         }
+        entries.iter_mut().for_each(|entry| entry.quiet |= quiet.contains(&entry.number));
         Ok(())
     }
 

@@ -78,7 +78,12 @@ impl Scored {
     }
 
     fn for_alerts(&self) -> alerts::Scoring<'_> {
-        alerts::Scoring { session: self.session, update: &self.update, may_notify: self.may_notify }
+        alerts::Scoring {
+            session: self.session,
+            update: &self.update,
+            may_notify: self.may_notify,
+            awaits_answers: self.awaits_answers,
+        }
     }
 }
 

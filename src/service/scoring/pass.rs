@@ -164,12 +164,12 @@ impl Pass {
         &mut self,
         service: &Service,
         row: &SessionRow,
-        entries: Vec<Entry>,
+        mut entries: Vec<Entry>,
     ) -> Result<()> {
         // Nobody would answer for an earlier release's session that is only being read.
         let is_stored = row.is_due() || row.analysis == Analyzer::VERSION;
         self.answers.judgements.may_ask = is_stored && !self.state.profile.settings.judge_off;
-        self.answers.load(&service.store, row, &entries).await?;
+        self.answers.load(&service.store, row, &mut entries).await?;
         self.loaded = entries.into();
         Ok(())
     }

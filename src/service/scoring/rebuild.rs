@@ -21,12 +21,13 @@ impl Service {
             tx.keep_answers_of(row.id, &judge.id()).await?;
             tx.commit().await?;
         }
-        // The server takes up any answers that come from here on.
-        let judged = row.answers;
+        // Later answers are left to the workers, who notify.
+        let judged = row.cursor.judged;
         let mut starts = Starts::afresh(self.current_profile(&row).await?);
         let mut asked = Vec::new();
         for _ in 0..UNLOCKED_PASSES {
-            let Pass { state, fallback, answers, .. } = self.up_to_cursor(&row, starts).await?;
+            let Pass { state, fallback, answers, .. } =
+                self.up_to_cursor(&row, judged, starts).await?;
             asked.extend(answers.asked);
             let reached = state.head.events;
             let profile = state.profile.clone();
@@ -40,7 +41,7 @@ impl Service {
 
         let mut tx = self.store.begin().await?;
         let row = tx.lock_sessions(&[row.id]).await?.pop().ok_or(REMOVED)?;
-        let mut pass = self.up_to_cursor(&row, starts).await?;
+        let mut pass = self.up_to_cursor(&row, judged, starts).await?;
         pass.answers.asked.extend(asked);
         // A new epoch voids the states that any replica holds.
         let to = Cursor { judged, epoch: row.cursor.epoch + 1, ..row.cursor };
@@ -51,12 +52,12 @@ impl Service {
     /// The analysis that the results at the row's cursor should be those of.
     pub(in crate::service) async fn recompute(&self, row: &SessionRow) -> Result<Analyzer> {
         let starts = Starts::afresh(self.profile_of(row).await?);
-        Ok(*self.up_to_cursor(row, starts).await?.state.analyzer)
+        Ok(*self.up_to_cursor(row, row.answers, starts).await?.state.analyzer)
     }
 
     /// Events that are not scored yet are left to the workers, who notify.
-    async fn up_to_cursor(&self, row: &SessionRow, starts: Starts) -> Result<Pass> {
-        let row = &SessionRow { analysis: Analyzer::VERSION, ..row.clone() };
+    async fn up_to_cursor(&self, row: &SessionRow, answers: u64, starts: Starts) -> Result<Pass> {
+        let row = &SessionRow { answers, analysis: Analyzer::VERSION, ..row.clone() };
         contained(async {
             let mut pass = Pass::replay(self, row, starts, row.cursor.scored).await?;
             pass.run(self, row, None).await?;

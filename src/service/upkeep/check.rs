@@ -1,5 +1,6 @@
 //! Whether a session's stored results are what its log gives.
 
+use itertools::Itertools;
 use seamwatch_analysis::Analyzer;
 use seamwatch_model::boundary::{Boundary, Reach};
 use seamwatch_model::survival::PinStatus;
@@ -69,7 +70,9 @@ impl Service {
         if overview != analyzer.overview(&self.profile_of(row).await?.settings) {
             return Ok(OVERVIEW);
         }
-        Ok(BOUNDARIES.filter(|_| !analyzer.boundaries().eq(&boundaries)))
+        let expected =
+            analyzer.boundaries().cloned().update(|it| it.count_turns_after(overview.turns));
+        Ok(BOUNDARIES.filter(|_| !expected.eq(boundaries)))
     }
 }
 

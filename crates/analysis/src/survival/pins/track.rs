@@ -12,6 +12,8 @@ pub struct Track {
     known: Answer,
     /// The latest boundary waits for a model.
     is_pending: bool,
+    /// Some boundary does. Its answer may show that damage began there, so none is reported yet.
+    awaits_answer: bool,
     /// The position of the boundary at which it stopped being `kept`.
     in_doubt_since: u64,
     /// The damage that a finding has been raised for, and that finding's position.
@@ -22,6 +24,7 @@ impl Track {
     pub const KEPT: Self = Self {
         known: Answer::unjudged(Kept),
         is_pending: false,
+        awaits_answer: false,
         in_doubt_since: 0,
         reported: None,
     };
@@ -36,6 +39,7 @@ impl Track {
             self.in_doubt_since = position;
         }
         self.is_pending = answer.status == Pending;
+        self.awaits_answer |= self.is_pending;
         let is_sure = !matches!(answer.status, Unknown | Pending);
         if is_sure || !self.known.status.is_damage() {
             self.known = answer.clone();
@@ -47,7 +51,8 @@ impl Track {
     /// lost and now reads otherwise is worse off than was reported.
     pub fn report(&mut self, status: PinStatus, position: u64) -> bool {
         let is_worse = |(reported, _)| reported == Lost && status == Changed;
-        let is_news = status.is_damage() && self.reported.is_none_or(is_worse);
+        let is_news =
+            !self.awaits_answer && status.is_damage() && self.reported.is_none_or(is_worse);
         if is_news {
             self.reported = Some((status, position));
         }

@@ -47,6 +47,18 @@ fn a_pin_waits_for_the_model_and_is_briefed_meanwhile() {
 }
 
 #[test]
+fn a_loss_is_not_reported_while_an_earlier_boundary_may_turn_out_to_have_caused_it() {
+    let events = [rule(), summary(RETOLD), summary("")];
+    let loses = |session: &Session| {
+        let found = session.boundaries.iter().map(|boundary| kinds(&boundary.findings));
+        Vec::from_iter(found.map(|kinds| kinds.contains(&FactLost)))
+    };
+    assert_eq!(loses(&with_model().tell(events.clone())), [false, false]);
+    assert_eq!(loses(&answered(&events, &[by_model(Lost)]).1), [true, false]);
+    assert_eq!(loses(&answered(&events, &[by_model(Kept)]).1), [false, true]);
+}
+
+#[test]
 fn with_no_model_a_paraphrase_is_unknown_and_briefed() {
     let mut story = Story::new();
     let session = story.tell([rule(), summary(RETOLD)]);
