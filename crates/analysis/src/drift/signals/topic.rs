@@ -36,8 +36,17 @@ fn takes_up(pending: Option<&Bag>, text: &Text<'_>) -> bool {
     })
 }
 
+/// Whether the window opens with a request that accounts for what is new in it.
+fn follows_its_request(text: &Text<'_>) -> bool {
+    let opens = text.after.first().is_some_and(|first| first.request.is_some());
+    text.form == Form::Turns && opens && requests::explain_the_window(text)
+}
+
 fn measure(sides: &Sides<'_>) -> Option<Features> {
     let text = continuous(sides).filter(|text| !takes_up(sides.pending, text))?;
+    if follows_its_request(text) {
+        return None;
+    }
     let lexicon = &text.lexicon;
     let strange = |usage: &TermUse| !usage.is_grounded();
     // The next file or the next order has a new name. Another subject brings new words as well.
