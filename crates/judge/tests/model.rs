@@ -110,6 +110,18 @@ fn the_model_loads_again_after_unloading() {
     assert_eq!(judged("The reception is in September.", TEXT), before);
 }
 
+#[test]
+#[ignore = "needs the model"]
+#[cfg(target_os = "linux")]
+fn the_model_runs_on_its_own_threads_alone() {
+    judged("The reception is in September.", TEXT);
+    let threads = std::fs::read_dir("/proc/self/task").unwrap().flatten();
+    let names = threads.flat_map(|thread| std::fs::read_to_string(thread.path().join("comm")));
+    let names = names.collect_vec();
+    assert!(names.iter().any(|name| name.starts_with("judge")), "{names:?}");
+    assert!(!names.iter().any(|name| name.starts_with("candle")), "{names:?}");
+}
+
 /// The cases are model-written and model-labelled, and are no part of the fit.
 #[test]
 #[ignore = "needs the model"]

@@ -1,8 +1,40 @@
-//! The two steps of the forward pass for which candle's own operations are slow.
+//! The steps of the forward pass for which candle's own operations will not do.
 
 use std::f32::consts::FRAC_1_SQRT_2;
 
-use candle_core::{Context, CpuStorage, CustomOp1, CustomOp3, Layout, Result, Shape};
+use candle_core::{
+    Context, CpuStorage, CustomOp1, CustomOp2, CustomOp3, Layout, Result, Shape, Tensor,
+};
+
+/// Adds a tensor of the same shape, or one row to each row. Candle's own addition runs on a global
+/// pool that spins on every core, whichever pool it is called from.
+pub fn add(rows: &Tensor, addend: &Tensor) -> Result<Tensor> {
+    rows.apply_op2_no_bwd(addend, &Add)
+}
+
+struct Add;
+
+impl CustomOp2 for Add {
+    fn name(&self) -> &'static str {
+        "add"
+    }
+
+    fn cpu_fwd(
+        &self,
+        rows: &CpuStorage,
+        layout: &Layout,
+        addend: &CpuStorage,
+        addend_layout: &Layout,
+    ) -> Result<(CpuStorage, Shape)> {
+        let rows = values(rows, layout)?;
+        let addend = values(addend, addend_layout)?;
+        let mut sums = Vec::with_capacity(rows.len());
+        for row in rows.chunks(addend.len()) {
+            sums.extend(row.iter().zip(addend).map(|(a, b)| a + b));
+        }
+        Ok((CpuStorage::F32(sums), layout.shape().clone()))
+    }
+}
 
 /// GELU by a polynomial, which the compiler vectorises where a call to `erf` cannot be.
 pub struct Gelu;
@@ -77,7 +109,7 @@ fn values<'a>(storage: &'a CpuStorage, layout: &Layout) -> Result<&'a [f32]> {
 
 #[cfg(test)]
 mod tests {
-    use candle_core::{Device, Tensor};
+    use candle_core::Device;
 
     use super::*;
 

@@ -9,9 +9,9 @@ mod weights;
 use std::path::Path;
 
 use candle_core::{DType, Device, IndexOp, Module, Result, Tensor};
-use candle_nn::{LayerNorm, Linear};
+use candle_nn::LayerNorm;
 
-use kernels::{AddPositions, Gelu};
+use kernels::{AddPositions, Gelu, add};
 use weights::Weights;
 
 /// The longest sequence.
@@ -126,10 +126,22 @@ impl Layer {
     }
 
     fn feed_forward(&self, states: &Tensor, attended: &Tensor) -> Result<Tensor> {
-        let states = (self.attention_output.forward(attended)? + states)?;
+        let states = add(&self.attention_output.forward(attended)?, states)?;
         let states = self.attention_norm.forward(&states)?;
         let widened = self.intermediate.forward(&states)?.apply_op1_no_bwd(&Gelu)?;
-        self.output_norm.forward(&(self.output.forward(&widened)? + states)?)
+        self.output_norm.forward(&add(&self.output.forward(&widened)?, &states)?)
+    }
+}
+
+struct Linear {
+    /// A row for each input.
+    weight: Tensor,
+    bias: Tensor,
+}
+
+impl Linear {
+    fn forward(&self, rows: &Tensor) -> Result<Tensor> {
+        add(&rows.matmul(&self.weight)?, &self.bias)
     }
 }
 

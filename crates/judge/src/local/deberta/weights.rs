@@ -6,8 +6,10 @@ use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
 
 use candle_core::{Context, DType, Device, Error, Result, Tensor};
-use candle_nn::{LayerNorm, Linear};
+use candle_nn::LayerNorm;
 use safetensors::tensor::Metadata;
+
+use super::Linear;
 
 const NORM_EPSILON: f64 = 1e-7;
 
@@ -44,10 +46,8 @@ impl Weights {
     }
 
     pub fn linear(&self, name: &str) -> Result<Linear> {
-        let weight = self.tensor(&format!("{name}.weight"))?;
-        // Multiplying is faster with the columns adjacent in memory.
-        let weight = weight.t()?.contiguous()?.t()?;
-        Ok(Linear::new(weight, Some(self.tensor(&format!("{name}.bias"))?)))
+        let weight = self.tensor(&format!("{name}.weight"))?.t()?.contiguous()?;
+        Ok(Linear { weight, bias: self.tensor(&format!("{name}.bias"))? })
     }
 
     pub fn norm(&self, name: &str) -> Result<LayerNorm> {
