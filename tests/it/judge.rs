@@ -109,7 +109,7 @@ fn an_alert_stays_open_while_another_model_is_asked() {
     let model = model_that_says("lost", "");
     let mut server = server_with(&model.url);
     server.tell("clerk", "s", story());
-    let before = alerts(&server);
+    let fired_at = alerts(&server)[0]["fired_at"].clone();
 
     server.kill();
     let rescore = ["rescore", "--judge", &model.url, "--judge-model", "another"];
@@ -117,7 +117,8 @@ fn an_alert_stays_open_while_another_model_is_asked() {
     server.restart();
     server.tell("clerk", "s", work(1));
     assert_eq!(model.requests().len(), 2);
-    assert_eq!(alerts(&server), before);
+    let [alert] = &alerts(&server)[..] else { panic!("one alert was expected") };
+    assert_eq!((&alert["state"], &alert["fired_at"]), (&json!("firing"), &fired_at));
 }
 
 #[test]
