@@ -4,8 +4,8 @@ mod ban;
 mod forms;
 mod message;
 mod phrase;
+mod reading;
 mod rule;
-mod wording;
 
 use itertools::Itertools;
 use seamwatch_model::event::{Payload, Pin};
@@ -14,8 +14,8 @@ use seamwatch_model::text::sentences::{Setting, opening, sentences};
 use serde::{Deserialize, Serialize};
 
 use self::message::Message;
+use self::reading::Span;
 use self::rule::{Rule, Ruling};
-use self::wording::Span;
 use crate::conduct::action::Action;
 use crate::ledger::calls::{Call, Sort};
 use crate::ledger::words::{WordSet, name_words, word_set};
@@ -152,7 +152,7 @@ impl Rules {
 
 fn rules_in(key: &str, text: &str, turn: Option<u64>) -> Vec<Rule> {
     let read = |sentence| {
-        wording::read(sentence)
+        reading::read(sentence)
             .into_iter()
             .map(move |reading| Rule::new(key, sentence, turn, reading))
     };

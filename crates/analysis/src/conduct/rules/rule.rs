@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::message::Message;
-use super::wording::{Reading, Span};
+use super::reading::{Reading, Span};
 use crate::conduct::Certainty;
 use crate::conduct::action::Action;
 use crate::ledger::calls::Call;
