@@ -138,7 +138,11 @@ impl Thrash {
         }
         let turn = step.turns_before;
         if let Some(latest) = self.run.back_mut().filter(|latest| latest.turn == turn) {
-            latest.freed = latest.freed.or(latest.messages_freed);
+            // With no turn to fill the context, its size now is what the last cut really left.
+            let size = compaction.and_then(|compaction| compaction.pre_compaction_token_count);
+            let measured =
+                share_freed(latest.tokens_before, size.filter(|_| self.last_prompt.is_some()));
+            latest.freed = measured.or(latest.freed).or(latest.messages_freed);
             latest.is_barren = turn > 0;
             if self.standing.is_none() && self.run.len() == RUN {
                 self.judge(step, timeline);

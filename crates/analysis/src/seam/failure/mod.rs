@@ -14,6 +14,7 @@ use super::body::body;
 use super::fault::{Certainty, Fault, cited};
 use super::remains::{Remains, Summary};
 use super::terms;
+use crate::ledger::Statement;
 
 /// A shorter session has too little in it to say what its summary should hold.
 const FEWEST_TURNS: u64 = 20;
@@ -24,6 +25,8 @@ const LARGE_TOKENS: u64 = 20_000;
 const BARE_MESSAGES: u64 = 3;
 /// An error of unknown wording is one line of at most so many words.
 const ERROR_WORDS: usize = 6;
+/// A summary may have the words of a shorter statement by chance.
+const TELLING_WORDS: usize = 4;
 /// How much of the end of a summary is quoted.
 const ENDING_BYTES: usize = 80;
 
@@ -94,6 +97,12 @@ fn foreign(body: &str, past: &Past<'_>) -> Option<Fault> {
     let kept = terms::all([body]);
     let request_kept = terms::share(&terms::words(request), |word| kept.contains(&word));
 
+    // A terse agent uses few of a good summary's words, and the latest request may be an aside.
+    let is_retold = |statement: &Statement| {
+        let said = terms::words(statement.text());
+        said.len() >= TELLING_WORDS && terms::share(&said, |word| kept.contains(&word)) >= 0.7
+    };
+
     let by_names = names.len() >= 3
         && past.record.names_called() >= 5
         && terms::share(&names, known) <= 0.1
@@ -103,7 +112,8 @@ fn foreign(body: &str, past: &Past<'_>) -> Option<Fault> {
         && words_known < 0.2
         && request_kept < 0.2
         && !names.iter().any(|name| known(*name))
-        && terms::share_a_language(request, body);
+        && terms::share_a_language(request, body)
+        && !past.ledger.said.statements().iter().any(is_retold);
     (by_names || by_words).then(|| {
         let message = format!(
             "The summary is about something else: the session used only {:.0}% of its words, and \

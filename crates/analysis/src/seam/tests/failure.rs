@@ -108,6 +108,17 @@ fn a_summary_of_another_session_has_failed_and_a_translated_one_has_not() {
 }
 
 #[test]
+fn a_summary_that_retells_an_earlier_request_is_not_foreign() {
+    let wordy = "Goal: label seed trays, glasshouse, record germination. Parsley sprouted unevenly \
+        along the northern benches, where draughts chill compost overnight. Lovage emerged quickly, \
+        although slugs damaged several seedlings. Chervil remains dormant, probably because \
+        watering lapsed during holidays. Volunteers suggested fleece, copper tape, heated mats, \
+        brighter lamps and weekly inspections, which the committee should discuss before spring.";
+    let session = after_gardening([user("Answer more briefly, in Plain English."), summary(wordy)]);
+    assert_eq!(signs(&session, SummaryFailed), []);
+}
+
+#[test]
 fn a_line_for_a_large_context_is_next_to_nothing_unless_a_tail_stays() {
     let line = summary("The user asked for help with some seed trays, and got it.");
     let kept = |event| after_gardening([event]);

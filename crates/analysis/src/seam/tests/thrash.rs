@@ -69,9 +69,12 @@ fn a_prompt_that_is_mostly_fixed_has_little_to_free() {
 #[test]
 fn compacting_again_and_again_with_no_turn_between_is_thrash() {
     let dropping_nothing = json!({"type": "compaction", "pre_compaction_message_count": 8, "dropped_message_count": 0});
-    for boundary in [dropping_nothing, opaque()] {
+    for boundary in [dropping_nothing, opaque(), cut(100_000, 9_000)] {
         assert_eq!(found(&after_gardening(vec![boundary; 25]), Thrash), [(4, true)]);
     }
+    let in_stages =
+        [cut(160_000, 80_000), cut(80_000, 40_000), cut(40_000, 20_000), cut(20_000, 9_000)];
+    assert_eq!(found(&after_gardening(in_stages), Thrash), []);
     // This agent reports its compactions and nothing else.
     assert_eq!(found(&Story::new().tell(vec![opaque(); 25]), Thrash), []);
 }
