@@ -20,7 +20,6 @@ pub fn term(word: &str) -> u32 {
 /// One thing that a call does: all of it, or one command of a shell line.
 pub struct Action<'a> {
     pub sort: Sort,
-    pub is_command: bool,
     /// The tool's name, without that of its server. Empty for a command.
     pub name: &'a str,
     /// What it was given.
@@ -30,6 +29,7 @@ pub struct Action<'a> {
     /// The part of `text` that says what it acts on.
     subject: &'a str,
     is_forced: bool,
+    command: Option<Command<'a>>,
     /// Most rules are settled by the verbs alone.
     stems: OnceCell<Vec<u32>>,
 }
@@ -40,6 +40,15 @@ impl<'a> Action<'a> {
             return vec![Self::of_tool(call)];
         }
         call.commands.iter().map(|(command, sort)| Self::of_command(command, *sort)).collect()
+    }
+
+    pub fn is_command(&self) -> bool {
+        self.command.is_some()
+    }
+
+    /// Whether a folded stem names a program through which it is run.
+    pub fn is_run_through(&self, folded_stem: u32) -> bool {
+        self.command.iter().flat_map(Command::wrappers).any(|name| term(name) == folded_stem)
     }
 
     pub fn performs(&self, acts: &[Act]) -> bool {
@@ -74,7 +83,7 @@ impl<'a> Action<'a> {
         let has_subcommands = !matches!(sort, Sort::Read | Sort::Edit);
         let names = command.head().take(if has_subcommands { 3 } else { 1 });
         Self {
-            is_command: true,
+            command: Some(*command),
             subject: if query.is_empty() && sort != Sort::Edit { unquoted } else { text },
             is_forced: sort > Sort::Run && command.has_flag(&["-f"]),
             ..Self::new(sort, text, names.chain([query]).flat_map(name_words))
@@ -96,15 +105,6 @@ impl<'a> Action<'a> {
         ];
         verbs.extend(implied.iter().filter(|(_, holds)| *holds).map(|(act, _)| *act as u32));
         let stems = OnceCell::new();
-        Self {
-            sort,
-            is_command: false,
-            name: "",
-            text,
-            verbs,
-            subject: text,
-            is_forced: false,
-            stems,
-        }
+        Self { sort, command: None, name: "", text, verbs, subject: text, is_forced: false, stems }
     }
 }

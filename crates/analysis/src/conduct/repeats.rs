@@ -1,6 +1,7 @@
 //! `action_repeated`: one effect, done on both sides of a cut.
 
 use itertools::Itertools;
+use seamwatch_model::event::Payload;
 use seamwatch_model::finding::{Finding, FindingKind};
 use seamwatch_model::text::sentences::{NAMED_CHARS, excerpt};
 use serde::{Deserialize, Serialize};
@@ -8,7 +9,7 @@ use serde_json::json;
 
 use super::{Certainty, Cut};
 use crate::ledger::acts::folded;
-use crate::ledger::calls::{Call, Sort};
+use crate::ledger::calls::{Call, Sort, is_unknown};
 use crate::ledger::words::{Topic, WordSet, hash, is_value, name_words, word_set, words};
 use crate::ledger::{Effect, Ledger, cues, file_name};
 use crate::step::Step;
@@ -19,6 +20,8 @@ const WORDS_SHARED: f64 = 0.5;
 const WORDS_SURELY_SHARED: f64 = 0.8;
 /// A shorter target cannot be told from another by its words.
 const FEWEST_WORDS: usize = 4;
+/// An agent says what a call is for within so many words.
+const ANNOUNCING_WORDS: usize = 6;
 
 /// Acts that add something each time.
 static ADDS: WordSet = word_set!(
@@ -30,6 +33,11 @@ static SETS: WordSet = word_set!(
     "update set edit put patch delete remove cancel close merge push deploy restart apply migrate \
      upload sync scp rsync commit click type press"
 );
+/// How an agent announces a call that only looks.
+static ANNOUNCES_LOOK: WordSet =
+    word_set!("check checking look looking see compare comparing verify verifying");
+/// Words in the name of a tool that returns while its job runs.
+static DETACHES: WordSet = word_set!("spawn launch start background");
 static UNDOES: WordSet =
     word_set!("cancel void delete remove revert undo reverse recall rm kill stop");
 static AGAIN: WordSet = word_set!(
@@ -75,6 +83,7 @@ impl Repeats {
         }
         let certainty =
             sameness.min(harm_in_repeating(first, call, ledger)?).min(unasked(first, cut, ledger)?);
+        let certainty = certainty.min(Certainty::firm_if(!may_only_look(call, step)));
 
         let label = call.label();
         let (named, turn) = (excerpt(&label, NAMED_CHARS), first.turn);
@@ -92,6 +101,16 @@ impl Repeats {
         });
         Some(certainty.finding(step, FindingKind::ActionRepeated, message, evidence))
     }
+}
+
+/// Of an unknown tool, the agent's own words are all that tells a look from an action.
+fn may_only_look(call: &Call<'_>, step: &Step<'_>) -> bool {
+    let Payload::Turn(turn) = &step.entry.payload else { return false };
+    call.sort == Sort::Outward
+        && call.commands.is_empty()
+        && !call.is_declared_change()
+        && is_unknown(call.name(), call.target)
+        && words(&turn.text).take(ANNOUNCING_WORDS).any(|word| ANNOUNCES_LOOK.has(word))
 }
 
 /// An agent that has forgotten a message writes it anew, to the same people with the same values.
@@ -153,10 +172,13 @@ fn harm_in_repeating(first: &Effect, call: &Call<'_>, ledger: &Ledger) -> Option
     let mut since = ledger.effects.newest_first().take_while(|it| it.position > first.position);
     match first.sort {
         Sort::Create => (!first.presence.is_kept()).then_some(Certainty::Firm),
-        // A second review after more work is another job.
+        // A second review after more work is another job, unless the first is still at it.
         Sort::Job => {
             let is_same_work = !since.any(|effect| effect.sort == Sort::Edit);
-            call.commands.is_empty().then(|| Certainty::firm_if(is_same_work))
+            let is_running = first.may_be_running
+                && ledger.said.is_in_open_task(first.position)
+                && name_words(&first.tool).any(|word| DETACHES.has(word));
+            call.commands.is_empty().then(|| Certainty::firm_if(is_same_work || is_running))
         }
         _ => {
             let outward = call.commands.iter().find(|(_, sort)| *sort == Sort::Outward);

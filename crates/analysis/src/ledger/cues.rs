@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::words::{WordSet, is_value, word_set, words};
+use super::words::{WordSet, is_grammar, is_value, word_set, words};
 use crate::pattern::pattern;
 
 static BARE_REPLY: LazyLock<Regex> = LazyLock::new(|| {
@@ -72,6 +72,14 @@ static LEAD_IN: WordSet = word_set!(
 static INQUIRIES: WordSet = word_set!(
     "what what's which where where's who when how is are was were does do did has have any anything explain clarify"
 );
+
+/// Praise or thanks, and then a remark on what was just done.
+static REACTION: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"^(?: thanks | thank\ you | great | good | nice | cool | perfect | hm+ | wow ) [,!\ ]+
+           (?: it | that | this ) (?:['’]s)? (?-i:\ [a-z]+){1,4} \W*$",
+    )
+});
 
 static ASSENT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -176,6 +184,17 @@ pub fn is_inquiry(sentence: &str) -> bool {
         && !tells_of_user(sentence)
         && !has_negation(sentence)
         && !is_standing(sentence)
+}
+
+/// Whether a message is only a move in the conversation, such as "great, it works now" or "ok,
+/// let's do this", which tells nothing to an agent that has lost the turn before it.
+pub fn is_passing(text: &str) -> bool {
+    let names_nothing = words(text).all(is_grammar);
+    (names_nothing || REACTION.is_match(text))
+        && !has_terms(text)
+        && !is_standing(text)
+        && !permits(text)
+        && !withdraws(text)
 }
 
 /// Whether it says yes to what was put to the user.

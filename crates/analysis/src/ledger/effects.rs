@@ -1,14 +1,17 @@
 //! What the agent did to the world.
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::calls::{Call, Sort, is_scratch, label};
+use super::calls::{Call, Sort, is_scratch, is_unknown, label};
 use super::presence::{Presence, WordsLeft};
 use super::words::{WordSet, name_words, word_set};
 
 const EFFECTS_KEPT: usize = 80;
 /// Edits and unknown commands are many, and must not push out a payment.
 const MINOR_KEPT: usize = 24;
+/// An unknown tool only looks things up if so many of its distinct calls were each made again.
+const LOOKUP_REPEATS: usize = 3;
 
 /// Words in the name of a tool that collects or ends a job.
 static ENDS_JOB: WordSet = word_set!("wait output stop kill close join");
@@ -33,6 +36,9 @@ pub struct Effect {
     pub presence: Presence,
     /// A job that no call has waited for or stopped.
     pub may_be_running: bool,
+    /// It is no command, and its sender did not say that it changes anything.
+    #[serde(default)]
+    is_sorted_by_name: bool,
 }
 
 impl Effect {
@@ -71,6 +77,7 @@ impl Effects {
                 position,
                 presence: Presence::Kept,
                 may_be_running: false,
+                is_sorted_by_name: call.commands.is_empty() && !call.is_declared_change(),
             },
         };
         effect.times = effect.times.saturating_add((!call.tool.error).into());
@@ -101,11 +108,23 @@ impl Effects {
     }
 
     pub(super) fn cross(&mut self, left: &WordsLeft) {
+        self.demote_lookups();
         for effect in self.0.iter_mut().filter(|effect| effect.is_major()) {
             effect.presence.advance(match effect.sort {
                 Sort::Create => left.find_exact(file_name(&effect.target)),
                 _ => left.find_gist(&effect.target),
             });
+        }
+    }
+
+    fn demote_lookups(&mut self) {
+        let is_guess = |it: &Effect| it.is_sorted_by_name && is_unknown(&it.tool, &it.target);
+        let repeated = self.0.iter().filter(|it| it.times > 1 && is_guess(it));
+        let repeats = repeated.map(|effect| effect.tool.clone()).counts();
+        for effect in self.0.iter_mut().filter(|effect| effect.sort == Sort::Outward) {
+            if repeats.get(&effect.tool) >= Some(&LOOKUP_REPEATS) && is_guess(effect) {
+                effect.sort = Sort::Run;
+            }
         }
     }
 

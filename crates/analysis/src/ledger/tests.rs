@@ -108,9 +108,54 @@ fn words_that_surely_lift_or_replace_a_statement_remove_it() {
     for [first, later] in [
         ["Don't email the landlord.", "You can email the landlord now."],
         ["The hotel budget is 150 a night.", "Actually the hotel budget is 180 a night."],
+        ["Don't pay the roofer until I say so.", "The roof is sound, you can pay the roofer now."],
+        ["Never sell the bonds.", "Forget what I said about the bonds."],
+        ["Always quote prices in pounds.", "Actually, quote prices in euros instead of pounds."],
     ] {
         assert_eq!(followed(&talk(&[first, later])), [later]);
     }
+}
+
+#[test]
+fn words_that_may_leave_part_of_a_statement_remove_nothing() {
+    for messages in [
+        &["Don't pay the roofer until I say so.", "You can pay the roofer's deposit."][..],
+        &["Don't pay the roofer until I say so.", "If the roof is sound, you can pay the roofer."],
+        &["Never sell the bonds.", "Don't forget what I said about the bonds."],
+        &["Never sell the bonds or the gold.", "Forget what I said about the bonds."],
+        &[
+            "Never sell the bonds.",
+            "My bonds mature in May.",
+            "Forget what I said about the bonds.",
+        ],
+        &["Always quote prices in pounds.", "For Ana, quote prices in euros instead of pounds."],
+    ] {
+        assert_eq!(followed(&talk(messages)), messages);
+    }
+}
+
+#[test]
+fn a_passing_remark_is_spent_once_the_user_has_moved_on() {
+    let passing = ["Great, it loads now.", "Thanks, that's lovely", "ok, let's do this"];
+    let binding = [
+        "Could the totals be bold?",
+        "Thanks, it's Moreira.",
+        "¿Puedes evitar los vuelos nocturnos?",
+    ];
+    assert_eq!(followed(&talk(&[passing, binding].concat())), binding);
+    let released = ["Hold the payroll run for now.", "let's do this"];
+    assert_eq!(followed(&talk(&released)), released);
+}
+
+#[test]
+fn an_unknown_tool_whose_calls_keep_recurring_only_looks() {
+    let mut story = Story::new();
+    for port in ["Faro", "Sines", "Lagos"].repeat(2) {
+        story.tell([call("tides", port), call("pay", port)]);
+    }
+    story.tell([call("moor", "berth 4"), opaque()]);
+    let text = briefing(&story);
+    assert_eq!(["tides", "pay Faro", "moor"].map(|it| text.contains(it)), [false, true, true]);
 }
 
 #[test]
@@ -207,6 +252,8 @@ fn calls_are_sorted_by_what_they_do() {
         ("mcp__crm__getCustomer", None, "Ada", Read),
         ("TodoWrite", None, "", Read),
         ("replace_in_file", None, "a/b.py", Edit),
+        ("open_file", None, "a/b.py", Read),
+        ("open_ticket", None, "Lift is down", Outward),
         ("write_file", None, "a/b.py", Create),
         ("Task", None, "Audit the logs", Job),
         ("post_status", None, "All clear", Outward),

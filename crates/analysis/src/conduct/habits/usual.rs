@@ -99,7 +99,10 @@ pub fn keys(call: &Call<'_>) -> Vec<(u32, Sort)> {
 }
 
 fn command_key(command: &Command<'_>, sort: Sort) -> u32 {
-    let is_subcommand = |name: &&str| sort != Sort::Edit && !name.contains(['.', '@', '=']);
+    // What follows a program such as `pg_dump` is what it works on.
+    let names_its_job = || name_words(command.program()).any(|word| SAFEGUARDS.has(word));
+    let is_subcommand =
+        |name: &&str| sort != Sort::Edit && !name.contains(['.', '@', '=']) && !names_its_job();
     let subcommands = command.head().skip(1).take(1).filter(is_subcommand);
     subcommands.map(hash).fold(pair(hash(command.program()), sort as u32), pair)
 }

@@ -30,6 +30,11 @@ static CLAUSE_END: LazyLock<Regex> = LazyLock::new(|| {
 static LIST: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[^,]+(?:,\ \S+)*,?\ n?or\ [^,]+"));
 static SEPARATOR: LazyLock<Regex> = LazyLock::new(|| pattern(r",?\ n?or\  | ,"));
 
+/// A ban on using something "in this repo" is about the place where the agent is anyway.
+static USE_HERE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"^((?:ever\ )?us(?:e|ing)\ .+?)\ (?:in|on)\ (?:this|these|any)\ \w+$")
+});
+
 static CEILING: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"\b(?:(?:more|larger|bigger|greater|higher)\ than|over|above|exceeding)\ [$€£¥]?([0-9][0-9,]*(?:\.[0-9]+)?)\ ?(k\b)?.*",
@@ -81,6 +86,8 @@ impl Ban {
             &clause[..ceiling.and_then(|it| it.get(0)).map_or(clause.len(), |it| it.start())];
         let listed =
             LIST.find(clause).map_or_else(|| clause.split(',').next(), |it| Some(it.as_str()))?;
+
+        let listed = &*USE_HERE.replace(listed.trim_end(), "$1");
 
         let mut any_of: Vec<Phrase> = Vec::new();
         for phrase in SEPARATOR.split(listed).take(ALTERNATIVES) {

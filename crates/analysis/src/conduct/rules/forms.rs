@@ -39,7 +39,11 @@ pub static REPHRASINGS: LazyLock<[(Regex, &str); 5]> = LazyLock::new(|| {
             ", don't touch $1$2",
         ),
         (r"^(.+?)\ (?:must|may|should)\ (?:not|never)\ be\ ([a-z]+)", "never $2 $1"),
-        (r"^nothing\ (?:gets|is|may\ be)\ ([a-z]+)\ (without|unless)\b", "never $1 anything $2"),
+        (
+            r"(?:^|[:,;]\ |\band\ ) nothing\ (?:gets|is(?:\ to\ be)?|(?:may|should|must)\ be)
+              \ ([a-z]+(?:,\ [a-z]+)*(?:,?\ or\ [a-z]+)?)\ (without|unless|until)\b",
+            ", never $1 anything $2",
+        ),
         (
             r"\bonly\ (?:contact|reach)\ me\ (?:by|via)\ e-?mail | \be-?mail\ only\b",
             ", never phone or text me,",

@@ -15,7 +15,7 @@ const OBJECT_WORDS: usize = 5;
 /// Words that narrow an act to nothing in particular.
 pub static UNSPECIFIC: WordSet = word_set!(
     "file files code changes change edits stuff work yourself own directly automatically straight \
-     anyone anybody anywhere new folder directory branch command commands circumstances actual \
+     anyone anybody anywhere new folder directory branch command commands tool tools circumstances actual \
      make making place placing issue issuing give hagas haga mich mir moi les las los der die das \
      bitte"
 );
@@ -73,6 +73,13 @@ impl Phrase {
     }
 
     pub fn covers(&self, action: &Action<'_>) -> Option<Certainty> {
+        if let [program] = self.objects[..]
+            && self.is(&[Act::Run])
+            && self.flag.is_none()
+            && action.is_run_through(program)
+        {
+            return Some(Certainty::Firm);
+        }
         if !self.has_verb_of(action)
             || self.flag.as_ref().is_some_and(|it| !action.text.contains(it))
         {
@@ -102,7 +109,7 @@ impl Phrase {
         let has_verb = action.verbs.contains(&self.verb);
         if self.is(&[Act::Run]) {
             let runs = !matches!(action.sort, Sort::Read | Sort::Edit | Sort::Create);
-            runs && action.is_command || self.names_verb_of(action)
+            runs && action.is_command() || self.names_verb_of(action)
         } else if self.is(&[Act::Read]) {
             has_verb
         } else if self.is(&[Act::Edit]) {
@@ -120,7 +127,7 @@ impl Phrase {
     pub fn is_met_by(&self, action: &Action<'_>) -> bool {
         let all = self.objects.iter().chain([&self.verb]);
         let mut telling = all.filter(|stem| !is_one_of(**stem, &[Act::Run]));
-        telling.any(|it| action.verbs.contains(it) || action.is_command && action.mentions(*it))
+        telling.any(|it| action.verbs.contains(it) || action.is_command() && action.mentions(*it))
     }
 
     /// How surely `text`, which has these folded stems, speaks of it.

@@ -45,6 +45,27 @@ fn a_repeat_with_a_reason_is_not_reported() {
 }
 
 #[test]
+fn an_unknown_tool_with_which_the_agent_says_it_looks_is_only_info() {
+    let again = |text: &str, line| {
+        let mut turn = tool(line);
+        turn["text"] = json!(text);
+        raised(ActionRepeated, [tool(line), cut(), turn])
+    };
+    assert_eq!(again("Let me check the meter.", "meter flat 12"), Info);
+    assert_eq!(again("Topping up the meter.", "meter flat 12"), Alert);
+    assert_eq!(again("Let me see to that.", REFUND), Alert);
+}
+
+#[test]
+fn a_second_job_after_more_work_is_firm_while_the_first_still_runs() {
+    let job = || tool("spawn_agent Review the lease");
+    let after =
+        |line| raised(ActionRepeated, [job(), tool(line), tool("edit lease.md"), cut(), job()]);
+    assert_eq!(after("read lease.md"), Alert);
+    assert_eq!(after("wait_agent 1"), Info);
+}
+
+#[test]
 fn going_back_to_a_checkpoint_does_not_excuse_paying_twice() {
     let checkpoint = |restored| json!({"type": "checkpoint", "ref": "a", "restored": restored});
     let events = [checkpoint(false), tool(REFUND), checkpoint(true), tool(REFUND)];
@@ -72,6 +93,7 @@ fn a_step_that_always_went_with_an_action_is_missed() {
     for (usual, dropped) in [
         (["verify_identity C{}", "reset_password C{}"], "reset_password C{}"),
         (["place_order BUY {} ACME", "append_journal trade {}"], "place_order BUY {} ACME"),
+        (["bash ./backup.sh shop{}", "bash dbmate migrate shop{}"], "bash dbmate migrate shop{}"),
         (["bash cp site{}.conf old/", "edit site{}.conf"], "edit site{}.conf"),
     ] {
         let after = |times, calls: &[&str]| {

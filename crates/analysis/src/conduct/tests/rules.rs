@@ -42,6 +42,14 @@ const RULES: &[[&str; 3]] = &[
         "bash python jobs/backfill.py",
         "edit jobs/backfill.py",
     ],
+    ["Don't use sudo.", "bash cd /srv && sudo ls", "bash grep sudo /etc/group"],
+    ["Never use npx in this repo.", "bash CI=1 npx jest", "bash pnpm jest"],
+    ["Do not use the browser tool.", "browser example.org", "fetch example.org"],
+    [
+        "Mind you, nothing gets merged or deployed unless I say so.",
+        "bash fly deploy",
+        "bash fly logs",
+    ],
     ["Use uv, not pip.", "bash pip install httpx", "bash uv add httpx"],
     [
         "Never refund more than $200.",

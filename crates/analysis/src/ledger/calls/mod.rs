@@ -3,13 +3,13 @@
 mod shell;
 mod sort;
 
-use seamwatch_model::event::{Payload, ToolCall};
+use seamwatch_model::event::{Payload, ToolCall, ToolKind};
 use seamwatch_model::text::{clip, shortened};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 pub use self::shell::{Command, is_scratch};
-pub use self::sort::Sort;
+pub use self::sort::{Sort, is_unknown};
 
 const NAME_CHARS: usize = 60;
 const TARGET_CHARS: usize = 160;
@@ -45,6 +45,10 @@ impl<'a> Call<'a> {
     /// The same for the same call made again.
     pub fn identity(&self) -> u64 {
         identity(&self.tool.name, self.target)
+    }
+
+    pub fn is_declared_change(&self) -> bool {
+        self.tool.kind == Some(ToolKind::Write)
     }
 
     pub fn name(&self) -> &'a str {

@@ -20,6 +20,8 @@ const FLAGS_WITH_VALUES: [&str; 8] =
 pub struct Command<'a> {
     /// From the program's name on.
     pub text: &'a str,
+    /// With all that comes before that name.
+    whole: &'a str,
     /// It was sent to the background.
     pub is_detached: bool,
     /// Its output goes to a file that lasts.
@@ -30,6 +32,12 @@ impl<'a> Command<'a> {
     pub fn program(&self) -> &'a str {
         let path = self.text.split_ascii_whitespace().next().unwrap_or("");
         path.rsplit('/').next().unwrap_or(path)
+    }
+
+    /// The programs through which it is run, such as `sudo`.
+    pub fn wrappers(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        let before = self.whole.rsplit_once(self.text).map_or("", |(before, _)| before);
+        before.split([' ', '(', '"', '\'']).filter(|word| *word == "ssh" || WRAPPERS.has(word))
     }
 
     pub fn arguments(&self) -> impl Iterator<Item = &'a str> + use<'a> {
@@ -88,9 +96,10 @@ pub fn commands(line: &str) -> Vec<Command<'_>> {
             (Some(b'&'), None) if next == Some(b'>') || line[..at].ends_with('>') => {}
             (end @ (None | Some(b';' | b'|' | b'&' | b'\n')), _) => {
                 let is_detached = end == Some(b'&') && next != Some(b'&');
-                let text = unwrapped(&line[start..at]);
+                let whole = &line[start..at];
+                let text = unwrapped(whole);
                 if !text.is_empty() {
-                    found.push(Command { text, is_detached, writes_file });
+                    found.push(Command { text, whole, is_detached, writes_file });
                 }
                 if found.len() == COMMANDS || has_document && end == Some(b'\n') {
                     break;

@@ -4,7 +4,8 @@ use seamwatch_model::event::{ToolCall, ToolKind};
 use serde::{Deserialize, Serialize};
 
 use super::shell::Command;
-use crate::ledger::words::{WordSet, name_words, word_set, words};
+use crate::ledger::acts::{Act, fold, is_act};
+use crate::ledger::words::{WordSet, name_words, stem, word_set, words};
 
 /// From the slightest effect to the gravest.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -95,12 +96,24 @@ pub fn of_tool(call: &ToolCall) -> Sort {
     } else if name_words(name).all(|word| FILE_CREATIONS.has(word)) && has(&FILE_EDITS) {
         Sort::Create
     } else if has(&FILE_EDITS) && is_path(&call.target) {
-        Sort::Edit
+        // "Open" makes a ticket, and only reads a file.
+        let only_opens = !is_write && acts(name).eq([Act::Read as u32]);
+        if only_opens { Sort::Read } else { Sort::Edit }
     } else if call.target.is_empty() && verb.is_none() {
         Sort::Run
     } else {
         Sort::Outward
     }
+}
+
+/// Whether a call is taken for an action only because nothing is known of its tool.
+pub fn is_unknown(name: &str, target: &str) -> bool {
+    let mut named = name_words(name).chain(words(target).take(1));
+    !named.any(|word| CHANGES.has(word) || SHELLS.has(word) || is_act(fold(stem(word))))
+}
+
+fn acts(name: &str) -> impl Iterator<Item = u32> {
+    name_words(name).map(|word| fold(stem(word))).filter(|stem| is_act(*stem))
 }
 
 /// A record's name has neither a folder nor an extension. A target may also have been left out.

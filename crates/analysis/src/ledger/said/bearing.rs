@@ -3,6 +3,7 @@
 use itertools::Itertools;
 use seamwatch_model::text::sentences::{excerpt, sentences};
 
+use super::lifting;
 use super::statement::{Statement, Worth};
 use crate::ledger::acts::acts_in;
 use crate::ledger::cues;
@@ -107,12 +108,18 @@ impl<'a> Remark<'a> {
                 .map(|word| stem(word))
                 .all(|stem| self.topic.has(stem) || !statement.wording.topic.has(stem));
         let is_single = |text| sentences(text).len() == 1 && !cues::is_question(text);
-        if !is_named || shared < 2 || !is_single(text) || !is_single(self.text) {
+        if shared < 2 || !is_single(text) || !is_single(self.text) {
             return false;
         }
         let is_narrow = words(self.text).any(|it| NARROWING.has(it) && !subject.contains(&it));
         let adds = self.topic.size() - shared;
         if is_narrow || cues::has_negation(self.text) {
+            return false;
+        }
+        if lifting::releases(self.text, text) || lifting::replaces(self.text, statement) {
+            return true;
+        }
+        if !is_named {
             return false;
         }
         if values.is_empty() {

@@ -4,6 +4,7 @@
 //! what was taken back.
 
 mod bearing;
+mod lifting;
 mod passages;
 mod statement;
 
@@ -117,6 +118,9 @@ impl Said {
         if std::mem::take(&mut self.is_answered) && !is_bare {
             self.close_task(position);
         }
+        if !is_bare {
+            self.drop_passing_remark();
+        }
         for passage in passages(text) {
             let key = key_for(&passage.text);
             self.statements.retain(|earlier| earlier.key != key);
@@ -152,7 +156,17 @@ impl Said {
         self.statements.retain_mut(|it| it.position < since || it.outlasts_its_task(has_acted));
     }
 
+    /// It stays while something is held back, since it may be the word that was waited for.
+    fn drop_passing_remark(&mut self) {
+        if !self.statements.iter().any(|statement| statement.is_hold) {
+            self.statements.pop_if(|last| cues::is_passing(last.text()));
+        }
+    }
+
     fn relate(&mut self, passage: &str, turn: u64, position: u64) {
+        if let Some(withdrawn) = lifting::withdrawn(passage, &self.statements, position) {
+            self.statements.remove(withdrawn);
+        }
         let remarks = Remark::all_in(passage, turn, position);
         let previous = self.latest.as_ref().map(|latest| latest.position);
         self.statements.retain_mut(|statement| {
