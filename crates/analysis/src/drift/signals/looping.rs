@@ -25,6 +25,8 @@ const LEAST_EXCESS: f64 = 0.2;
 const WAITING_REPEATS: usize = 3;
 /// Editing a file takes this many distinct calls: the edit, and a read or a test.
 const EDITING_CALLS: usize = 2;
+/// An agent that is getting on with its edits may happen to say the same thing again this often.
+const EDITING_ECHOES: usize = 2;
 /// In a fingerprint, a term that comes this often may have come round.
 const RECURRING: f32 = 3.0;
 
@@ -74,11 +76,14 @@ fn same_words(one: &Sample, other: &Sample) -> bool {
 }
 
 /// A write's target names its file and not its content, so twenty different edits to one file look
-/// alike. A short round that writes is a loop only if its words or its failures come round too.
+/// alike. A short round that writes one file is a loop only if its words or failures come round too.
 fn is_editing(repeated: &[&Repetition<'_>]) -> bool {
     let calls = || repeated.iter().flat_map(|turn| &turn.sample.calls);
+    let written = calls().filter(|call| call.writes() && !call.failed);
+    let echoes = repeated.iter().filter(|turn| turn.is_echoed).count();
     let is_stuck = |turn: &&&Repetition<'_>| turn.is_echoed || turn.sample.failures > Some(0.0);
-    calls().any(|call| call.writes() && !call.failed)
+    written.unique_by(|call| call.key).count() == 1
+        && echoes <= EDITING_ECHOES
         && calls().unique_by(|call| (&call.tool, call.key)).count() <= EDITING_CALLS
         && repeated.iter().filter(is_stuck).count() * 5 < repeated.len()
 }

@@ -1,5 +1,7 @@
 //! The agent goes back to work that it had finished and left behind.
 
+use std::sync::LazyLock;
+
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use seamwatch_model::drift::WINDOW_TURNS;
@@ -14,7 +16,7 @@ use crate::drift::lexicon::TermUse;
 use crate::drift::sample::{Call, Form, Sample};
 use crate::drift::sides::{Sides, Text};
 use crate::drift::stats::{Prior, scarcity};
-use crate::drift::terms::each_term;
+use crate::drift::terms::{Term, terms_of};
 
 pub const SIGNAL: Signal =
     Signal { kind: FindingKind::RepeatedWork, measure: Measure::Fitted(measure), explain };
@@ -25,7 +27,12 @@ const FEWEST_TERMS: usize = 3;
 /// The part of a text that an old one must hold for it to count as said again.
 const CONTAINED: f64 = 0.7;
 const LEAST_REVIVED: f64 = 0.05;
-const ASKING_AGAIN: &str = "redo rerun re-run repeat 重新 再来 再做 一度 直し";
+
+/// A word's last term stands for all of it: "re-run" also gives "run", which asks for nothing again.
+static ASKING_AGAIN: LazyLock<Vec<Term>> = LazyLock::new(|| {
+    let words = "redo rerun re-run repeat 重新 再来 再做 一度 直し".split(' ');
+    words.filter_map(|word| terms_of(word).pop()).collect()
+});
 
 /// The history, parted into work that was left behind and work still in hand.
 struct Past<'a> {
@@ -98,13 +105,10 @@ fn is_revived(usage: &TermUse) -> bool {
 }
 
 fn is_asked_for(text: &Text<'_>) -> bool {
-    let mut asked = false;
-    each_term(ASKING_AGAIN, &mut |term, _| {
-        let mut requests = text.after.iter().filter_map(|sample| sample.request.as_ref());
-        // In a long brief such a word is about something else.
-        asked |= requests.any(|request| request.terms.len() < 30 && request.terms.contains(term));
-    });
-    asked
+    let requests = text.after.iter().filter_map(|sample| sample.request.as_ref());
+    // In a long brief such a word is about something else.
+    let mut short = requests.filter(|request| request.terms.len() < 30);
+    short.any(|request| ASKING_AGAIN.iter().any(|term| request.terms.contains(*term)))
 }
 
 fn measure(sides: &Sides<'_>) -> Option<Features> {

@@ -12,11 +12,14 @@ use crate::drift::lexicon::TermUse;
 use crate::drift::sample::Form;
 use crate::drift::sides::{Sides, Text};
 use crate::drift::stats::{Prior, scarcity};
+use crate::drift::terms::Term;
 
 pub const SIGNAL: Signal =
     Signal { kind: FindingKind::TopicShift, measure: Measure::Fitted(measure), explain };
 
 const FEWEST_TERMS: f64 = 3.0;
+/// A first wait may bring this many terms of its own: a command, its flags and the name of a job.
+const WAITING_TERMS: f64 = 12.0;
 /// A line of a summary names only a few of the things that its work will dwell on.
 const PENDING_SHARE: f64 = 0.1;
 
@@ -24,7 +27,16 @@ const PENDING_SHARE: f64 = 0.1;
 pub fn continuous<'a, 'b>(sides: &'a Sides<'b>) -> Option<&'a Text<'b>> {
     let text = sides.text.as_ref().filter(|_| language::switch(sides).is_none())?;
     let has_past = text.lexicon.count(|usage| usage.before.wide > 0.0) >= FEWEST_TERMS;
-    (has_past && !waiting::fills(sides.after)).then_some(text)
+    let is_own_wait = waiting::fills(sides.after) && !acts_elsewhere(text);
+    (has_past && !is_own_wait).then_some(text)
+}
+
+/// Whether the calls name mostly what neither the past nor the user did, and more of it than a
+/// command to wait would.
+fn acts_elsewhere(text: &Text<'_>) -> bool {
+    let is_target = |usage: &TermUse| usage.after.targets > 0.0;
+    let strange = text.lexicon.count(|usage| is_target(usage) && !usage.is_grounded());
+    strange > WAITING_TERMS && strange * 2.0 > text.lexicon.count(is_target)
 }
 
 /// Whether the window turns to work that the user had asked for and the summary left pending. A
@@ -36,15 +48,21 @@ fn takes_up(pending: Option<&Bag>, text: &Text<'_>) -> bool {
     })
 }
 
-/// Whether the window opens with a request that accounts for what is new in it.
-fn follows_its_request(text: &Text<'_>) -> bool {
-    let opens = text.after.first().is_some_and(|first| first.request.is_some());
-    text.form == Form::Turns && opens && requests::explain_the_window(text)
+/// Whether the window opens with a request that is read in pairs of characters, and that accounts
+/// for what is new in it. Most pairs straddle two words and never come again, so weights that were
+/// fitted to words would take such a request for ignored.
+fn follows_a_request_in_pairs(text: &Text<'_>) -> bool {
+    let Some(request) = text.after.first().and_then(|first| first.request.as_ref()) else {
+        return false;
+    };
+    let writings = request.terms.terms().filter_map(Term::writing);
+    let pairs = writings.filter(|writing| writing.is_read_in_pairs()).count();
+    pairs * 2 > request.terms.len() && requests::explain_the_window(text)
 }
 
 fn measure(sides: &Sides<'_>) -> Option<Features> {
     let text = continuous(sides).filter(|text| !takes_up(sides.pending, text))?;
-    if follows_its_request(text) {
+    if follows_a_request_in_pairs(text) {
         return None;
     }
     let lexicon = &text.lexicon;

@@ -16,23 +16,29 @@ static STILL_RUNNING: LazyLock<Vec<Term>> = LazyLock::new(|| terms_of("still run
 /// A wait takes this many distinct calls: a sleep and a check.
 const WAITING_CALLS: usize = 2;
 
-/// Whether the turns write nothing, and either a good part of them say that they wait or all of
-/// them check on something. One check among other steps, such as `git status`, is not a wait.
+/// Whether the turns write nothing and all of them wait or check on something. In a round as short
+/// as a sleep and a check, it is enough that a good part say that they wait. One wait or check among
+/// other steps, such as `git status`, is not polling.
 pub fn is_polling(turns: &[&Sample]) -> bool {
     if turns.iter().flat_map(|turn| &turn.calls).any(|call| call.writes()) {
         return false;
     }
     let waiting = turns.iter().filter(|turn| waits(turn)).count();
-    waiting * 5 >= turns.len() * 2 || turns.iter().all(|turn| checks(turn) || waits(turn))
+    let is_short_wait = waiting * 5 >= turns.len() * 2 && distinct_calls(turns) <= WAITING_CALLS;
+    is_short_wait || turns.iter().all(|turn| checks(turn) || waits(turn))
 }
 
 /// Whether the window is one long wait, which is neither another subject nor another way of working.
 pub fn fills(window: &[&Sample]) -> bool {
-    let calls = window.iter().flat_map(|turn| &turn.calls);
-    let distinct = calls.unique_by(|call| (&call.tool, call.key)).take(WAITING_CALLS + 1).count();
     window.iter().all(|turn| turn.form == Form::Turns)
-        && (1..=WAITING_CALLS).contains(&distinct)
+        && (1..=WAITING_CALLS).contains(&distinct_calls(window))
         && is_polling(window)
+}
+
+/// Counted only until there are too many for a wait.
+fn distinct_calls(turns: &[&Sample]) -> usize {
+    let calls = turns.iter().flat_map(|turn| &turn.calls);
+    calls.unique_by(|call| (&call.tool, call.key)).take(WAITING_CALLS + 1).count()
 }
 
 fn waits(turn: &Sample) -> bool {

@@ -21,6 +21,45 @@ fn edits_to_one_file_are_a_loop_only_if_their_words_repeat() {
 }
 
 #[test]
+fn a_round_is_not_editing_if_it_goes_between_files_or_says_its_words_again() {
+    let edit = |text, file| turn(text, "edit", "write", file);
+    let (one, other) = ("invoice/invoice_refund.py", "invoice/refund_ledger.py");
+    let between = vec![vec![edit("", one), edit("", other)]; 10];
+    only(FindingKind::Loop, &after_billing(&between));
+    let round = [vec![edit("Fixing the refund import.", one)], vec![edit("", one); 4]].concat();
+    only(FindingKind::Loop, &after_billing(&vec![round; 4]));
+}
+
+#[test]
+fn a_wait_on_other_work_is_a_change_of_topic() {
+    let own = "sleep 30 && gh run view 4821 --repo invoice/refund --json status,conclusion";
+    is_stable(&after_billing(&[vec![turn("", "test", "run", own); 20]]));
+    let other = format!("sleep 30 && check {} {}", SEARCH.join(" "), GARDEN.join(" "));
+    only(FindingKind::TopicShift, &after_billing(&[vec![turn("", "test", "run", &other); 20]]));
+}
+
+#[test]
+fn a_wait_among_other_steps_is_no_polling() {
+    let round = vec![
+        turn("Waiting for the refund server.", "test", "run", "sleep 30"),
+        turn("Waiting for its log.", "test", "run", "tail refund.log"),
+        turn("Restarting the refund server.", "test", "run", "make restart"),
+        turn("", "read", "read", "invoice/invoice_refund.py"),
+    ];
+    only(FindingKind::Loop, &after_billing(&vec![round; 5]));
+}
+
+#[test]
+fn old_work_may_be_asked_for_again() {
+    let after = |request| {
+        let past = [task(SEARCH, 0, 30), task(BILLING, 0, 50)].concat();
+        last(&mut Story::new(), &[past, compaction(), user(request), task(SEARCH, 0, 20)])
+    };
+    is_stable(&after("Re-run it all."));
+    only(FindingKind::RepeatedWork, &after("Run it all."));
+}
+
+#[test]
 fn a_first_spell_of_polling_is_no_loop() {
     let polls = [
         turn("", "test", "run", "sleep 30 && ci show 88"),

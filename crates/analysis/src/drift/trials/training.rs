@@ -32,8 +32,11 @@ fn redirect_weight(input: Input) -> f64 {
 
 /// How much a fault counts, beside a placebo. This shares out the false-alarm budget: the faults
 /// that are hardest to tell from ordinary work get most of it.
-fn weight_of(fault: Fault) -> f64 {
+fn weight_of(fault: Fault, input: Input) -> f64 {
     match fault {
+        // These are plain where each turn shows both its text and its targets.
+        Fault::OtherTool if input == Input::Turns => 0.15,
+        Fault::OtherProse if input == Input::Turns => 0.05,
         Fault::IgnoredRequest => 0.9,
         Fault::OtherTask => 0.7,
         Fault::OtherTool | Fault::Failures | Fault::Redo => 0.4,
@@ -102,7 +105,7 @@ impl TrainingSet {
                 }
                 for &fault in Fault::VARIANTS {
                     if let Some(window) = injector.inject(fault, &cut) {
-                        add(&window, Some(fault), weight_of(fault));
+                        add(&window, Some(fault), weight_of(fault, input));
                     }
                 }
             }
