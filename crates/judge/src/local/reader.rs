@@ -12,6 +12,8 @@ use crate::text::{Text, identifiers, plain};
 
 /// How many passages of a premise are read alone, at most, to find the one that decided.
 const CANDIDATES: usize = 3;
+/// The log odds, about twenty to one, at which a passage entails a claim beyond doubt.
+const PLAINLY: f32 = 3.0;
 
 pub struct Reader<'a> {
     network: &'a Network,
@@ -69,6 +71,14 @@ impl<'a> Reader<'a> {
             coverage: best.coverage,
             lacks_identifier: identifiers(claim).any(is_absent),
         };
+
+        // Passages about other things can blur one that says it plainly.
+        if premise.len() > 1 && FITTED.decide(&evidence) == PinStatus::Unknown {
+            let alone = Evidence { inference: self.infer(&[*best], claim)?, ..evidence };
+            if alone.inference.entails > PLAINLY && FITTED.decide(&alone) == PinStatus::Kept {
+                return Ok(Reading::Read { evidence: alone, premise: vec![*best] });
+            }
+        }
         Ok(Reading::Read { evidence, premise })
     }
 
