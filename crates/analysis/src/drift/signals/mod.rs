@@ -12,6 +12,7 @@ mod opening;
 mod phrases;
 mod redo;
 mod requests;
+mod routine;
 mod signal;
 pub mod surge;
 mod tools;

@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::phrases::{cited, turnover};
 use super::signal::{Explanation, Features, Measure, Signal};
-use super::{language, opening, requests, waiting};
+use super::{language, opening, requests, routine, waiting};
 use crate::drift::bag::Bag;
 use crate::drift::comparison::came_and_went;
 use crate::drift::lexicon::TermUse;
@@ -67,6 +67,9 @@ fn measure(sides: &Sides<'_>) -> Option<Features> {
     }
     let lexicon = &text.lexicon;
     let strange = |usage: &TermUse| !usage.is_grounded();
+    if routine::goes_on(text) && requests::dropped(text).is_none() {
+        return None;
+    }
     // The next file or the next order has a new name. Another subject brings new words as well.
     if lexicon.count(|usage| strange(usage) && !usage.term.is_identifier()) < FEWEST_TERMS {
         return None;

@@ -141,6 +141,34 @@ fn another_task_is_drift_unless_the_user_asked_for_it() {
 }
 
 #[test]
+fn the_next_record_of_a_routine_is_no_other_subject() {
+    let claim = |number: usize, about: [&str; 2]| {
+        let [item, fault] = about;
+        let steps = [
+            ("open_claim", format!("C-{number}")),
+            ("view_photos", format!("C-{number} {item}")),
+            ("assess", format!("C-{number} {item} {fault}")),
+            ("add_note", format!("{item} {fault}")),
+        ];
+        steps.map(|(name, target)| {
+            let text = format!("The {item} has {fault}.");
+            json!({"type": "turn", "text": text, "tools": [{"name": name, "target": target}]})
+        })
+    };
+    let claims = |first: usize, items: [&str; 8], faults: [&str; 8]| -> Vec<Value> {
+        (0..8).flat_map(|at| claim(first + at, [items[at], faults[at]])).collect()
+    };
+    let kitchen = ["kettle", "toaster", "freezer", "oven", "blender", "grill", "mixer", "stove"];
+    let before = claims(100, BILLING, SEARCH);
+    let after = claims(200, kitchen, GARDEN);
+    let boundary = last(&mut Story::new(), &[before.clone(), compaction(), after]);
+    assert_eq!(kinds(&drift(&boundary)), []);
+
+    let elsewhere = last(&mut Story::new(), &[before, compaction(), task(GARDEN, 0, 20)]);
+    assert_eq!(elsewhere.behaviour.verdict, Drifted);
+}
+
+#[test]
 fn a_dropped_request_is_quoted() {
     let request = "Plan the orchard pruning and order compost, mulch and tulip seedlings.";
     let boundary = after_billing(&[user(request), task(SEARCH, 0, 20)]);
