@@ -58,9 +58,15 @@ serve_for_module = pytest.fixture(_services, name="serve_for_module", scope="mod
 
 
 @pytest.fixture
-def service(serve: Callable[..., Service]) -> Service:
-    """A service with the default settings and no data."""
-    return serve()
+def judge() -> str:
+    """A test that needs the model parametrises this."""
+    return "off"
+
+
+@pytest.fixture
+def service(serve: Callable[..., Service], judge: str) -> Service:
+    """A service with no data, and the default settings but for its judge."""
+    return serve(env={"SEAMWATCH_JUDGE": judge})
 
 
 @pytest.fixture

@@ -10,6 +10,7 @@ from llama_index.core.chat_engine import SimpleChatEngine
 from llama_index.core.llms.mock import MockFunctionCallingLLM
 from llama_index.core.storage.chat_store.base_db import MessageStatus
 
+from harness import wait_for
 from seamwatch.llama_index import SeamwatchMemory, SeamwatchSummaryBuffer
 from watched import RULE, SUMMARY
 
@@ -102,9 +103,11 @@ MEMORIES = pytest.mark.parametrize(
 
 
 @MEMORIES
+@pytest.mark.parametrize("judge", ["local"])
 def test_without_reinjection_the_pin_is_lost(watched, make):
     watched.session.pin("refund-limit", RULE)
     assert RULE not in converse(make().watch(watched.session), 7)[-1]
+    wait_for(lambda: "pending" not in watched.pin_statuses(), "the model's answers")
     assert watched.alarms() == [("fact_lost", False)]
 
 
