@@ -46,9 +46,6 @@ fn main() -> Result<()> {
     let longest: String =
         lines.flat_map(String::into_bytes).take(TEXT_BYTES).map(char::from).collect();
     measure("nine pins, 8 MiB", &judge, &CLAIMS, &longest)?;
-
-    judge.unload();
-    println!("unloaded: {}", memory("VmRSS"));
     Ok(())
 }
 

@@ -22,7 +22,6 @@ pub struct Judge(Box<dyn Model>);
 trait Model: Send + Sync {
     fn id(&self) -> String;
     fn judge(&self, claims: &[&str], text: &str) -> Vec<Judgement>;
-    fn unload(&self) {}
 }
 
 impl Judge {
@@ -47,10 +46,5 @@ impl Judge {
     /// local model serves one call at a time.
     pub fn judge(&self, claims: &[&str], text: &str) -> Vec<Judgement> {
         self.0.judge(claims, text)
-    }
-
-    /// Frees the local model's memory until a claim needs it again. Waits for a call under way.
-    pub fn unload(&self) {
-        self.0.unload();
     }
 }

@@ -103,15 +103,6 @@ fn odd_text_is_read_and_keeps_nothing() {
 
 #[test]
 #[ignore = "needs the model"]
-fn the_model_loads_again_after_unloading() {
-    let before = judged("The reception is in September.", TEXT);
-    JUDGE.unload();
-    assert_eq!(before.0, Kept);
-    assert_eq!(judged("The reception is in September.", TEXT), before);
-}
-
-#[test]
-#[ignore = "needs the model"]
 #[cfg(target_os = "linux")]
 fn the_model_runs_on_its_own_threads_alone() {
     judged("The reception is in September.", TEXT);

@@ -9,8 +9,7 @@ use seamwatch_judge::Judge;
 use seamwatch_model::event::Payload;
 use seamwatch_model::judgement::{Doubt, Judgement, Tier};
 use tokio::sync::oneshot;
-use tokio::task::spawn_blocking;
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
 use crate::service::{Result, Service};
@@ -21,27 +20,20 @@ const QUESTIONS_AT_ONCE: usize = 16;
 /// If a replica dies at work, another takes over its questions after this long.
 const HOLD: Duration = Duration::from_secs(20);
 const POLL: Duration = Duration::from_secs(1);
-const UNLOAD_AFTER: Duration = Duration::from_mins(10);
 
 pub async fn run(service: Service, stop: CancellationToken) {
     stop.run_until_cancelled(work(&service)).await;
 }
 
 async fn work(service: &Service) {
-    let mut last_used = None;
     loop {
         match answer_next(service).await {
-            Ok(true) => last_used = Some(Instant::now()),
+            Ok(true) => {}
             Ok(false) => drop(timeout(POLL, service.judging.asked.notified()).await),
             Err(error) => {
                 tracing::warn!(%error, "judging failed and will be tried again");
                 sleep(POLL).await;
             }
-        }
-        if last_used.take_if(|time| time.elapsed() > UNLOAD_AFTER).is_some()
-            && let Some(judge) = service.judging.judge.clone()
-        {
-            spawn_blocking(move || judge.unload());
         }
     }
 }

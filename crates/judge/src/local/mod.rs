@@ -91,10 +91,6 @@ impl Model for LocalJudge {
             judged.map(|judgement| judgement.unwrap_or_else(unknown)).collect()
         })
     }
-
-    fn unload(&self) {
-        *self.loaded.lock().unwrap_or_else(PoisonError::into_inner) = None;
-    }
 }
 
 impl LocalJudge {
