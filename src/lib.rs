@@ -9,7 +9,6 @@ mod config;
 mod http;
 mod metrics;
 mod notify;
-mod retry_after;
 mod service;
 mod store;
 

@@ -8,8 +8,9 @@ use std::error::Error as _;
 use std::time::{Duration, SystemTime};
 
 use reqwest::blocking::{RequestBuilder, Response};
-use reqwest::header::CONTENT_TYPE;
+use reqwest::header::{CONTENT_TYPE, RETRY_AFTER};
 use reqwest::{Method, StatusCode, redirect};
+use seamwatch_model::retry_after;
 use secrecy::{ExposeSecret, SecretString};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -19,7 +20,6 @@ pub use self::cursor::Cursors;
 pub use self::follow::{FollowError, Follower, Pace};
 pub use self::sender::{Delivery, Sender, Tally};
 use crate::config::is_loopback;
-use crate::retry_after;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// Longer than the server waits for scores.
@@ -165,7 +165,9 @@ fn refusal(response: Response) -> ClientError {
         error: String,
     }
     let status = response.status();
-    let retry_after = retry_after::pause(response.headers(), SystemTime::now());
+    let asked = response.headers().get(RETRY_AFTER);
+    let retry_after =
+        asked.and_then(|value| retry_after::pause(value.as_bytes(), SystemTime::now().into()));
     let message = response.json::<Body>().ok().map(|body| body.error);
     ClientError::Refused { status, message, retry_after }
 }

@@ -4,10 +4,9 @@ use std::error::Error;
 use std::time::Duration;
 
 use reqwest::StatusCode;
-use reqwest::header::HeaderMap;
+use reqwest::header::{HeaderMap, RETRY_AFTER};
+use seamwatch_model::retry_after;
 use seamwatch_model::time::Timestamp;
-
-use crate::retry_after;
 
 /// Neither the URL nor the reply's body is quoted: a receiver may echo what it was sent.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -31,7 +30,9 @@ impl Failure {
         let hint = if status.is_redirection() { ", and redirects are not followed" } else { "" };
         Self {
             reason: format!("the receiver answered {status}{hint}"),
-            retry_after: retry_after::pause(headers, now.to_utc().into()),
+            retry_after: headers
+                .get(RETRY_AFTER)
+                .and_then(|value| retry_after::pause(value.as_bytes(), now.to_utc())),
             is_final: status == StatusCode::GONE || is_strict && status == StatusCode::BAD_REQUEST,
         }
     }

@@ -7,19 +7,14 @@ use regex::Regex;
 use walkdir::WalkDir;
 
 /// A module imports only from the rows above its own.
-const ROWS: [&[&str]; 5] = [
-    &["config", "retry_after"],
-    &["store", "notify", "metrics", "client"],
-    &["service"],
-    &["http"],
-    &["cli"],
-];
+const ROWS: [&[&str]; 5] =
+    [&["config"], &["store", "notify", "metrics", "client"], &["service"], &["http"], &["cli"]];
 
 /// What only some modules may know: its name, how it shows in code, and who may.
 const RESERVED: [(&str, &str, &[&str]); 5] = [
     ("SQL", r"\bsqlx\b", &["store"]),
     ("HTTP types", r"\b(axum|hyper|maud)::", &["http"]),
-    ("outgoing requests", r"\breqwest::", &["retry_after", "notify", "client", "cli"]),
+    ("outgoing requests", r"\breqwest::", &["notify", "client", "cli"]),
     ("Prometheus", r"\bprometheus::", &["metrics"]),
     ("the readers", r"\bseamwatch_sources::", &["client", "service", "http", "cli"]),
 ];

@@ -117,19 +117,19 @@ fn fit<'a>(rows: impl Iterator<Item = &'a Row>) -> Weights {
     weights
 }
 
-struct Outcome {
+struct Judged {
     label: PinStatus,
     answer: PinStatus,
 }
 
-fn outcome(weights: &Weights, row: &Row) -> Outcome {
+fn outcome(weights: &Weights, row: &Row) -> Judged {
     let answer = row.evidence.map_or(Unknown, |evidence| weights.decide(&evidence));
-    Outcome { label: row.label, answer }
+    Judged { label: row.label, answer }
 }
 
-fn report(outcomes: &[Outcome]) {
+fn report(outcomes: &[Judged]) {
     let count = |labels: &[PinStatus], answers: &[PinStatus]| {
-        let fits = |one: &&Outcome| labels.contains(&one.label) && answers.contains(&one.answer);
+        let fits = |one: &&Judged| labels.contains(&one.label) && answers.contains(&one.answer);
         outcomes.iter().filter(fits).count()
     };
     let share = |name: &str, part: usize, whole: usize| {

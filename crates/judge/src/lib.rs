@@ -9,13 +9,11 @@ mod local;
 mod pause;
 mod text;
 
-use seamwatch_model::judgement::Judgement;
-
 pub use endpoint::Endpoint;
-pub use local::{Hub, Source, fitting};
-
 use endpoint::EndpointJudge;
 use local::LocalJudge;
+pub use local::{Hub, Source, fitting};
+use seamwatch_model::judgement::Judgement;
 
 pub struct Judge(Box<dyn Model>);
 

@@ -18,6 +18,7 @@ pub mod log;
 pub mod query;
 pub mod recommendation;
 pub mod rent;
+pub mod retry_after;
 pub mod session;
 pub mod settings;
 pub mod survival;

@@ -4,13 +4,14 @@ mod answer;
 mod question;
 
 use std::io::Read;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use reqwest::StatusCode;
 use reqwest::blocking::{Client, Response};
 use reqwest::header::RETRY_AFTER;
 use reqwest::redirect::Policy;
 use seamwatch_model::judgement::{Doubt, Judgement, Tier};
+use seamwatch_model::retry_after;
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::Value;
 use url::{Position, Url};
@@ -30,7 +31,6 @@ const ATTEMPTS: usize = 3;
 const LONGEST_WAIT: Duration = Duration::from_secs(10);
 const USUAL_WAIT: Duration = Duration::from_secs(1);
 const USUAL_PAUSE: Duration = Duration::from_secs(30);
-const LONGEST_PAUSE: Duration = Duration::from_secs(60 * 60);
 
 #[derive(Debug, Clone)]
 pub struct Endpoint {
@@ -69,8 +69,9 @@ impl From<reqwest::Error> for Failure {
 impl Failure {
     fn refused(reply: &Response) -> Self {
         let header = reply.headers().get(RETRY_AFTER);
-        let seconds = header.and_then(|value| value.to_str().ok()?.parse().ok());
-        Self::Refused { status: reply.status(), retry_after: seconds.map(Duration::from_secs) }
+        let retry_after =
+            header.and_then(|value| retry_after::pause(value.as_bytes(), SystemTime::now().into()));
+        Self::Refused { status: reply.status(), retry_after }
     }
 
     /// How long to wait before sending the same request again, if that is worth it.
@@ -87,7 +88,7 @@ impl Failure {
             Self::Refused { status, .. } if matches!(status.as_u16(), 400 | 413 | 422) => {
                 Duration::ZERO
             }
-            Self::Refused { retry_after: Some(pause), .. } => LONGEST_PAUSE.min(*pause),
+            Self::Refused { retry_after: Some(pause), .. } => *pause,
             _ => USUAL_PAUSE,
         }
     }

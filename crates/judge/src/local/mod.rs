@@ -20,17 +20,16 @@ use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use itertools::Itertools;
-use rayon::{ThreadPool, ThreadPoolBuilder};
-use seamwatch_model::judgement::{Doubt, Judgement, Tier};
-
 pub use files::Source;
 pub use hub::Hub;
+use itertools::Itertools;
+use network::Network;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+use reader::Reader;
+use seamwatch_model::judgement::{Doubt, Judgement, Tier};
 
 use crate::pause::Pause;
 use crate::{Model, http};
-use network::Network;
-use reader::Reader;
 
 /// Raise it with any change that can alter a judgement.
 const METHOD: u32 = 1;

@@ -8,7 +8,6 @@ use std::collections::HashMap;
 use itertools::Itertools;
 use seamwatch_model::text::clip;
 use seamwatch_model::text::sentences::sentences;
-
 pub use words::{identifiers, words};
 
 /// The most of a text that is read for one claim. Real summaries have under half as much.

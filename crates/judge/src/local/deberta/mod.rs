@@ -10,7 +10,6 @@ use std::path::Path;
 
 use candle_core::{DType, Device, IndexOp, Module, Result, Tensor};
 use candle_nn::LayerNorm;
-
 use kernels::{AddPositions, Gelu, add};
 use weights::Weights;
 
