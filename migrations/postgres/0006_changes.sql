@@ -3,6 +3,13 @@ ALTER TABLE summaries RENAME TO overviews;
 -- A boundary's count of the turns after it is worked out from this. If null, its body has that.
 ALTER TABLE overviews ADD COLUMN turns BIGINT;
 
+-- The findings that belong to no boundary. They seldom change, while an overview does at every
+-- event. If a session has no row, its overview's body has whatever there is.
+CREATE TABLE session_findings (
+    session_id BIGINT PRIMARY KEY REFERENCES sessions ON DELETE CASCADE,
+    body       TEXT NOT NULL
+);
+
 -- The version of the analysis that made its results.
 ALTER TABLE sessions ADD COLUMN analysis BIGINT NOT NULL DEFAULT 1;
 

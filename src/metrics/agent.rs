@@ -117,6 +117,7 @@ impl AgentCounters {
             Change::FindingRaised(finding) => add(&self.findings, finding.kind, 1),
             Change::RentPaid { before, after } => self.rent.add(before, after),
             Change::BoundariesWithdrawn { .. }
+            | Change::SessionAmended(_)
             | Change::FindingRestated(_)
             | Change::FindingEnded(_)
             | Change::AdviceChanged => {}

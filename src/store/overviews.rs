@@ -24,16 +24,29 @@ pub struct SessionFilter {
     pub action: Option<Action>,
 }
 
-/// When it started, its id, its body, and why its scoring is set aside.
-type Row = (i64, i64, String, Option<String>);
+/// The findings of a row of `overviews`.
+pub(super) const FINDINGS: &str =
+    "(SELECT body FROM session_findings WHERE session_findings.session_id = overviews.session_id)";
+
+/// When it started, its id, its body, its findings, and why its scoring is set aside.
+type Row = (i64, i64, String, Option<String>, Option<String>);
 
 fn select() -> Sql {
-    sql("SELECT started_at, session_id, body, (SELECT failure FROM sessions WHERE id = session_id)
-         FROM overviews WHERE TRUE")
+    sql("SELECT started_at, session_id, body, ")
+        .push(FINDINGS)
+        .push(", (SELECT failure FROM sessions WHERE id = session_id) FROM overviews WHERE TRUE")
 }
 
-fn decode((.., body, scoring_error): Row) -> Result<SessionOverview> {
-    Ok(SessionOverview { scoring_error, ..serde_json::from_str(&body)? })
+fn decode((.., body, findings, scoring_error): Row) -> Result<SessionOverview> {
+    Ok(SessionOverview { scoring_error, ..with_findings(&body, findings.as_deref())? })
+}
+
+pub(super) fn with_findings(body: &str, findings: Option<&str>) -> Result<SessionOverview> {
+    let mut overview: SessionOverview = serde_json::from_str(body)?;
+    if let Some(findings) = findings {
+        overview.findings = serde_json::from_str(findings)?;
+    }
+    Ok(overview)
 }
 
 /// A `LIKE` pattern that finds `text` anywhere, with `!` as its escape.
@@ -129,6 +142,18 @@ impl Tx {
         overview: &SessionOverview,
     ) -> Result<()> {
         self.put_overviews(&[&OverviewRow::of(session, overview)?]).await
+    }
+
+    /// Takes each session's id with its findings.
+    pub(super) async fn put_session_findings(&mut self, rows: &[&[Param; 2]]) -> Result<()> {
+        for rows in batches(rows) {
+            sql("INSERT INTO session_findings (session_id, body)")
+                .values(rows.iter().copied().cloned())
+                .push(" ON CONFLICT (session_id) DO UPDATE SET body = excluded.body")
+                .execute(self)
+                .await?;
+        }
+        Ok(())
     }
 
     pub(super) async fn put_overviews(&mut self, rows: &[&OverviewRow]) -> Result<()> {

@@ -6,14 +6,16 @@ use seamwatch_model::boundary::{Boundary, Reach};
 use seamwatch_model::session::SessionOverview;
 
 use super::boundaries::{self, BoundaryRows};
-use super::overviews::OverviewRow;
+use super::overviews::{self, OverviewRow};
 use super::sql::sql;
+use super::values::Param;
 use super::{Result, SessionId, Store, Tx};
 
 /// An update in the form in which it is written.
 pub struct ResultRows {
     session: SessionId,
     overview: OverviewRow,
+    findings: Option<[Param; 2]>,
     boundaries: BoundaryRows,
     withdrawn_after: Option<u64>,
 }
@@ -21,6 +23,7 @@ pub struct ResultRows {
 impl ResultRows {
     pub fn of(session: SessionId, update: &Update) -> Result<Self> {
         let mut boundaries = BoundaryRows::default();
+        let mut findings = None;
         let mut withdrawn_after = None;
         for change in &update.changes {
             match change {
@@ -29,7 +32,10 @@ impl ResultRows {
                 | Change::BoundaryAmended { after: boundary, .. } => {
                     boundaries.add(session, boundary)?;
                 }
-                // These are part of a boundary or of the overview.
+                Change::SessionAmended(now) => {
+                    findings = Some([session.into(), serde_json::to_string(now)?.into()]);
+                }
+                // These are part of the changes above, or of the overview.
                 Change::FindingRaised(_)
                 | Change::FindingRestated(_)
                 | Change::FindingEnded(_)
@@ -38,7 +44,7 @@ impl ResultRows {
             }
         }
         let overview = OverviewRow::of(session, &update.overview)?;
-        Ok(Self { session, overview, boundaries, withdrawn_after })
+        Ok(Self { session, overview, findings, boundaries, withdrawn_after })
     }
 }
 
@@ -60,15 +66,18 @@ impl Store {
             .bind(session)
             .bind(reach.first_recent)
             .list(reach.lingering.iter().copied())
-            .push(") UNION ALL SELECT 0, body, NULL FROM overviews WHERE session_id = ?")
+            .push(") UNION ALL SELECT 0, body, ")
+            .push(overviews::FINDINGS)
+            .push(" FROM overviews WHERE session_id = ?")
             .bind(session);
         let mut rows: Vec<(i64, String, Option<String>)> = query.all(self).await?;
         rows.sort_unstable_by_key(|(generation, ..)| *generation);
 
         let mut rows = rows.into_iter().peekable();
         let overview = rows.next_if(|(generation, ..)| *generation == 0);
-        let overview: Option<SessionOverview> =
-            overview.and_then(|(_, body, _)| serde_json::from_str(&body).ok());
+        let overview = overview.and_then(|(_, body, findings)| {
+            overviews::with_findings(&body, findings.as_deref()).ok()
+        });
         let turns = overview.as_ref().map(|overview| overview.turns.cast_signed());
         let boundaries = rows.flat_map(|(_, body, pins)| boundaries::decode((body, pins, turns)));
         Ok((overview, boundaries.collect()))
@@ -83,6 +92,8 @@ impl Tx {
             }
         }
         self.put_boundaries(&results.iter().map(|rows| &rows.boundaries).collect_vec()).await?;
+        self.put_session_findings(&results.iter().flat_map(|rows| &rows.findings).collect_vec())
+            .await?;
         self.put_overviews(&results.iter().map(|rows| &rows.overview).collect_vec()).await
     }
 }

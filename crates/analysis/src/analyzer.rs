@@ -179,6 +179,11 @@ impl Analyzer {
     }
 
     pub fn overview(&self, settings: &Settings) -> SessionOverview {
+        let findings = self.timeline.outer().to_vec();
+        SessionOverview { findings, ..self.overview_without_findings(settings) }
+    }
+
+    fn overview_without_findings(&self, settings: &Settings) -> SessionOverview {
         let standing = self.timeline.findings().filter(|(_, finding)| finding.stands());
         SessionOverview {
             key: self.key.clone(),
@@ -192,7 +197,7 @@ impl Analyzer {
             tool_calls: self.tool_calls,
             generation: self.timeline.generation(),
             severity: standing.map(|(_, finding)| finding.severity).max(),
-            findings: self.timeline.outer().to_vec(),
+            findings: Vec::new(),
             rent: self.rent.total(),
             generation_rent: self.rent.current_generation(),
             recommendation: self.advice.recommend(&self.context(settings)),
@@ -274,7 +279,7 @@ impl Analyzer {
     }
 
     fn update(&mut self, mut changes: Vec<Change>, settings: &Settings) -> Update {
-        let overview = self.overview(settings);
+        let overview = self.overview_without_findings(settings);
         let told = mem::replace(&mut self.told, Told::of(&overview));
         changes.extend(told.changes_to(&self.told));
 

@@ -4,8 +4,9 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-/// Pointers, spare capacity and the allocator's rounding about double what the data alone takes.
-const OVERHEAD: usize = 2;
+/// With pointers, spare capacity, indexes and the allocator's rounding, real sessions take nearly
+/// three times what their data alone does.
+const OVERHEAD: usize = 3;
 
 pub fn of(state: &impl Serialize) -> usize {
     let mut count = ByteCount(0);

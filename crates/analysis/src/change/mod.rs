@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 /// What some events did to a session's results.
 #[derive(Debug, Clone)]
 pub struct Update {
+    /// Without its findings, which seldom change.
     pub overview: SessionOverview,
     pub changes: Vec<Change>,
     /// `None` if nothing changed that an alert shows.
@@ -36,6 +37,8 @@ pub enum Change {
         before: Box<Boundary>,
         after: Box<Boundary>,
     },
+    /// The findings that belong to no boundary are now these.
+    SessionAmended(Vec<Finding>),
     FindingRaised(Finding),
     /// Its message or its evidence is another.
     FindingRestated(Finding),
@@ -78,9 +81,10 @@ impl Change {
             | Self::FindingRestated(finding)
             | Self::FindingEnded(finding) => finding.alerts(),
             Self::BoundariesWithdrawn { .. } | Self::AdviceChanged => true,
-            Self::BoundaryOpened { .. } | Self::BoundaryAmended { .. } | Self::RentPaid { .. } => {
-                false
-            }
+            Self::BoundaryOpened { .. }
+            | Self::BoundaryAmended { .. }
+            | Self::SessionAmended(_)
+            | Self::RentPaid { .. } => false,
         }
     }
 }

@@ -63,6 +63,7 @@ impl Timeline {
         let mut changes = Vec::new();
         if let Some(before) = &self.journal.outer {
             changes.extend(finding_changes(before, &self.outer));
+            changes.push(Change::SessionAmended(self.outer.clone()));
         }
         let reach = self.reach();
         for boundary in self.held() {
@@ -83,6 +84,7 @@ impl Timeline {
 
         let mut changes = vec![Change::BoundariesWithdrawn { after: reach.latest }];
         changes.extend(finding_changes(outer, &self.outer));
+        changes.push(Change::SessionAmended(self.outer.clone()));
         for boundary in self.held() {
             let before = stored.remove(&boundary.id);
             if reach.is_new(boundary.generation) {

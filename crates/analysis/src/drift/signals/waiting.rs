@@ -23,8 +23,8 @@ pub fn is_polling(turns: &[&Sample]) -> bool {
     if turns.iter().flat_map(|turn| &turn.calls).any(|call| call.writes()) {
         return false;
     }
-    let waiting = turns.iter().filter(|turn| waits(turn)).count();
-    let is_short_wait = waiting * 5 >= turns.len() * 2 && distinct_calls(turns) <= WAITING_CALLS;
+    let waiting = || turns.iter().filter(|turn| waits(turn)).count();
+    let is_short_wait = distinct_calls(turns) <= WAITING_CALLS && waiting() * 5 >= turns.len() * 2;
     is_short_wait || turns.iter().all(|turn| checks(turn) || waits(turn))
 }
 
