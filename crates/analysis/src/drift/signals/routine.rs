@@ -10,8 +10,10 @@ use crate::drift::sides::Text;
 
 /// Reading, editing and testing in turn is no routine, but how all code gets written.
 const FEWEST_TOOLS: usize = 4;
-/// In a routine, nearly every tool has one that follows it.
-const STEPS_A_TOOL: f64 = 1.5;
+/// In a routine each tool has one that follows it, and another for when that step is left out.
+const STEPS_A_TOOL: usize = 2;
+/// The share of calls that change tool. Work without a routine goes in bursts of one.
+const CHANGES: f64 = 2.0 / 3.0;
 const FAMILIAR_STEPS: f64 = 0.8;
 /// The share of new terms in its later calls that shows an agent to be moving from record to record.
 const USUAL_TURNOVER: f64 = 0.3;
@@ -24,7 +26,10 @@ pub fn goes_on(text: &Text<'_>) -> bool {
     let mut usual = steps(&text.before).counts();
     usual.retain(|_, times| *times > 1);
     let tools = usual.keys().map(|(tool, _)| tool).unique().count();
-    let is_routine = tools >= FEWEST_TOOLS && usual.len() as f64 <= STEPS_A_TOOL * tools as f64;
+    let calls: usize = text.before.iter().map(|turn| turn.calls.len()).sum();
+    let is_routine = tools >= FEWEST_TOOLS
+        && usual.len() <= STEPS_A_TOOL * tools
+        && steps(&text.before).count() as f64 >= CHANGES * calls as f64;
 
     let keeps_to_it = |turns: &[&Sample]| {
         let familiar = steps(turns).filter(|step| usual.contains_key(step)).count();
