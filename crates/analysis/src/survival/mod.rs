@@ -17,7 +17,6 @@ use serde::{Deserialize, Serialize};
 
 use self::details::Details;
 pub use self::forbid::pattern_bytes;
-pub use self::judge::IndexedText;
 use self::pins::Pins;
 use super::ledger::{Ledger, WordsLeft};
 use super::seam::{Remains, Summary};

@@ -61,12 +61,6 @@ impl<'a> IndexedText<'a> {
         }
     }
 
-    pub fn surely_keeps(&self, claim: &str) -> bool {
-        let is_kept =
-            |part: &Reading| self.repetition_of(part).is_some_and(|found| found.status == Kept);
-        read_claim(claim).is_some_and(|parts| parts.iter().all(is_kept))
-    }
-
     /// The statements that have any of the claim's words, each with how many it has.
     fn sharing(
         &self,

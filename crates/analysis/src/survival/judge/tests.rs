@@ -7,10 +7,7 @@ const SURROUNDINGS: [&str; 2] = [
 ];
 
 fn judged(claim: &str, text: &str) -> Option<PinStatus> {
-    let text = IndexedText::new([text]);
-    let status = text.judge(claim).map(|judgement| judgement.status);
-    assert_eq!(text.surely_keeps(claim), status == Some(Kept));
-    status
+    IndexedText::new([text]).judge(claim).map(|judgement| judgement.status)
 }
 
 /// Judges each claim by its text, in the middle of a summary about other things.
