@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 
-use crate::config::{Config, Database, WebUrl};
+use crate::config::{Config, Database, JudgeChoice, WebUrl};
 use crate::service::{Clock, Service};
 use crate::store::{Open, SessionRow, Store};
 
@@ -59,13 +59,14 @@ impl StoreFlags {
         Ok(config)
     }
 
-    /// Runs `work` on a service that has no workers and listens nowhere.
+    /// Runs `work` on a service that has no workers and listens nowhere. It asks no judge, and so
+    /// needs no judge's key.
     pub fn with_service<T>(
         &self,
         open: Open,
         work: impl AsyncFnOnce(&Service) -> anyhow::Result<T>,
     ) -> anyhow::Result<T> {
-        with_service(self.config()?, open, work)
+        with_service(Config { judge: Some(JudgeChoice::Off), ..self.config()? }, open, work)
     }
 }
 

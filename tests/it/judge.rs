@@ -177,3 +177,15 @@ fn a_bad_choice_of_judge_is_refused_without_being_repeated() {
     let error = fails(&mut Home::new().run(&["analyze", "--judge", "ftp://user:hunter2@host"]));
     assert!(error.contains("`local`, `off`, or the http(s) URL") && !error.contains("hunter2"));
 }
+
+#[test]
+fn a_command_that_asks_no_judge_needs_no_key() {
+    let server = Server::start();
+    server.tell("clerk", "s", story());
+    let config = "judge = 'http://127.0.0.1:1/v1'\njudge_key = { env = 'SEAMWATCH_NO_SUCH_KEY' }";
+    std::fs::write(server.folder().join("keyed.toml"), config).unwrap();
+
+    succeeds(&mut server.command(&["check", "--config", "keyed.toml"]));
+    let mut rescore = server.command(&["rescore", "--config", "keyed.toml"]);
+    assert!(fails(rescore.env_remove("SEAMWATCH_JUDGE")).contains("`judge_key`"));
+}
