@@ -64,7 +64,7 @@ impl LooseCalls {
 
 fn clipped(call: &ToolCall) -> ToolCall {
     let target = call.target[..call.target.floor_char_boundary(TARGET_BYTES)].to_owned();
-    ToolCall { name: call.name.clone(), target, ..*call }
+    ToolCall { name: call.name.clone(), target, contents: None, ..*call }
 }
 
 #[cfg(test)]

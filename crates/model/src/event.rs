@@ -155,6 +155,17 @@ pub struct ToolCall {
     /// The size of the call's output.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub output_tokens: Option<u64>,
+    /// Only a transcript's reader fills this in, on request. It is never sent or stored.
+    #[serde(skip)]
+    pub contents: Option<Box<CallContents>>,
+}
+
+/// What went into a call and what came out of it, in full.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct CallContents {
+    /// JSON, or free text.
+    pub arguments: String,
+    pub output: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]

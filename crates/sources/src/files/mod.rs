@@ -24,7 +24,7 @@ use serde_json::Value;
 
 use self::event_file::EventFile;
 use self::harness::Transcript;
-pub use self::harness::{Harness, describe_call, shell_word};
+pub use self::harness::{Detail, Harness, describe_call, shell_word};
 pub use self::identity::IdHash;
 use self::records::Piece;
 pub use self::records::Records;
@@ -97,6 +97,8 @@ pub struct Reader {
     file_session: Option<String>,
     format: Format,
     event_file: EventFile,
+    #[serde(skip)]
+    detail: Detail,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -114,6 +116,10 @@ impl Default for Format {
 }
 
 impl Reader {
+    pub fn new(detail: Detail) -> Self {
+        Self { detail, ..Self::default() }
+    }
+
     /// Starts on a file. One reader takes all the files of a command in turn, so that events which
     /// look alike and have no time or id are told apart across them.
     pub fn open(&mut self, file_name: &str) {
@@ -190,7 +196,8 @@ impl Reader {
     }
 
     fn transcript(&mut self, harness: Harness, first: &Value) -> Format {
-        Format::Transcript(Box::new(Transcript::new(harness, self.file_session.take(), first)))
+        let transcript = Transcript::new(harness, self.file_session.take(), first, self.detail);
+        Format::Transcript(Box::new(transcript))
     }
 
     /// Gives out the events that are complete if the harness has written all that it has.

@@ -8,11 +8,9 @@ use seamwatch_model::event::{Compaction, Event, Turn, Usage};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::fields::{
-    list, output_tokens, paragraphs, string, texts, time, tokens, without_injected,
-};
+use super::fields::{list, paragraphs, string, texts, time, tokens, without_injected};
 use super::recorder::{Recorder, RewindPoint};
-use super::{Harness, describe_call, prompt_sent_at, session_word, unnamed_session};
+use super::{Detail, Harness, prompt_sent_at, session_word, unnamed_session};
 use crate::files::identity::Occurrences;
 
 const INJECTED: [&str; 10] = [
@@ -71,11 +69,11 @@ impl Codex {
         record["payload"].is_object() && record["type"].is_string()
     }
 
-    pub fn new(file_session: Option<String>, first: &Value) -> Self {
+    pub fn new(file_session: Option<String>, first: &Value, detail: Detail) -> Self {
         let naming = if file_session.is_some() { Naming::Assumed } else { Naming::Awaited };
         let session = file_session.unwrap_or_else(|| unnamed_session(first));
         Self {
-            recorder: Recorder::new(Harness::Codex, &session),
+            recorder: Recorder::new(Harness::Codex, &session, detail),
             naming,
             ancestors: Vec::new(),
             occurrences: Occurrences::default(),
@@ -127,7 +125,7 @@ impl Codex {
         if self.naming == Naming::Header && !is_replayed && id != self.recorder.session() {
             // Another file was joined on.
             self.finish(events);
-            *self = Self::new(None, record);
+            *self = Self::new(None, record, self.recorder.detail);
         }
         let spawn = &header["source"]["subagent"]["thread_spawn"];
         let parent = string(&header["parent_thread_id"]).or(string(&spawn["parent_thread_id"]));
@@ -152,23 +150,24 @@ impl Codex {
     fn item(&mut self, record: &Value) {
         let item = &record["payload"];
         let (call_id, name) = (string(&item["call_id"]), string(&item["name"]).unwrap_or(""));
-        let call = match string(&item["type"]) {
+        let parsed: Option<Value>;
+        let (name, arguments) = match string(&item["type"]) {
             Some("message") => return self.message(record),
             Some("function_call_output" | "custom_tool_call_output") => {
                 let output = item["output"].get("content").unwrap_or(&item["output"]);
-                return self.recorder.result(call_id, has_failed(output), output_tokens(output));
+                return self.recorder.result(call_id, has_failed(output), output);
             }
             Some("function_call") => {
                 let text = &item["arguments"];
-                let parsed = string(text).and_then(|text| serde_json::from_str(text).ok());
-                describe_call(name, parsed.as_ref().unwrap_or(text))
+                parsed = string(text).and_then(|text| serde_json::from_str(text).ok());
+                (name, parsed.as_ref().unwrap_or(text))
             }
-            Some("custom_tool_call") => describe_call(name, &item["input"]),
-            Some("local_shell_call") => describe_call("local_shell", &item["action"]),
+            Some("custom_tool_call") => (name, &item["input"]),
+            Some("local_shell_call") => ("local_shell", &item["action"]),
             _ => return,
         };
         self.respond(record);
-        self.recorder.call(call_id, call);
+        self.recorder.call(call_id, name, arguments);
     }
 
     fn message(&mut self, record: &Value) {

@@ -26,6 +26,16 @@ use self::opencode::OpenCode;
 use self::pi::Pi;
 pub use self::tools::describe_call;
 
+/// How much of a transcript its events carry.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Detail {
+    /// What a server takes.
+    #[default]
+    Events,
+    /// Also the arguments and the output of each call.
+    Contents,
+}
+
 /// A transcript that is being read.
 #[derive(Debug, Serialize, Deserialize, EnumDiscriminants)]
 #[strum_discriminants(name(Harness), derive(VariantArray))]
@@ -60,12 +70,17 @@ impl Harness {
 
 impl Transcript {
     /// `file_session` is the session id in the file's name, if it has one.
-    pub fn new(harness: Harness, file_session: Option<String>, first: &Value) -> Self {
+    pub fn new(
+        harness: Harness,
+        file_session: Option<String>,
+        first: &Value,
+        detail: Detail,
+    ) -> Self {
         match harness {
-            Harness::ClaudeCode => Self::ClaudeCode(ClaudeCode::new(file_session)),
-            Harness::Codex => Self::Codex(Codex::new(file_session, first)),
-            Harness::Pi => Self::Pi(Pi::new(file_session, first)),
-            Harness::OpenCode => Self::OpenCode(OpenCode::new(first)),
+            Harness::ClaudeCode => Self::ClaudeCode(ClaudeCode::new(file_session, detail)),
+            Harness::Codex => Self::Codex(Codex::new(file_session, first, detail)),
+            Harness::Pi => Self::Pi(Pi::new(file_session, first, detail)),
+            Harness::OpenCode => Self::OpenCode(OpenCode::new(first, detail)),
         }
     }
 

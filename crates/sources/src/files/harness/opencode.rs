@@ -9,9 +9,7 @@ use serde_json::Value;
 
 use super::fields::{list, number, output_tokens, paragraphs, string, time, tokens};
 use super::recorder::{Recorder, RewindPoint};
-use super::{
-    Harness, describe_call, microcompaction, prompt_sent_at, session_word, unnamed_session,
-};
+use super::{Detail, Harness, microcompaction, prompt_sent_at, session_word, unnamed_session};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct OpenCode {
@@ -26,17 +24,18 @@ impl OpenCode {
         record["info"].is_object() && (record["messages"].is_array() || record["parts"].is_array())
     }
 
-    pub fn new(first: &Value) -> Self {
+    pub fn new(first: &Value, detail: Detail) -> Self {
         let info = &first["info"];
         let session = string(&info["sessionID"]).or(string(&info["id"]));
         let session = session.map_or_else(|| unnamed_session(first), str::to_owned);
-        Self { recorder: Recorder::new(Harness::OpenCode, &session), pruned: BTreeMap::new() }
+        let recorder = Recorder::new(Harness::OpenCode, &session, detail);
+        Self { recorder, pruned: BTreeMap::new() }
     }
 
     pub fn read(&mut self, record: &Value, events: &mut Vec<Event>) {
         if let Some(messages) = record["messages"].as_array() {
             self.finish(events);
-            *self = Self::new(record);
+            *self = Self::new(record, self.recorder.detail);
             self.recorder.parent_session = string(&record["info"]["parentID"]).map(str::to_owned);
             self.recorder.version = string(&record["info"]["version"]).map(str::to_owned);
             messages.iter().for_each(|message| self.message(message));
@@ -100,14 +99,14 @@ impl OpenCode {
         self.recorder.say(&text_of(parts));
         for part in parts.iter().filter(|part| part["type"] == "tool") {
             let state = &part["state"];
-            let mut call = describe_call(string(&part["tool"]).unwrap_or(""), &state["input"]);
             let exit = number(&state["metadata"]["exit"]).unwrap_or(0.0);
-            let size = output_tokens(&state["output"]) + output_tokens(&state["error"]);
-            call.error = state["status"] == "error" || exit != 0.0;
-            call.output_tokens = Some(size);
-            self.recorder.call(None, call);
+            let failed = state["status"] == "error" || exit != 0.0;
+            let output = &state[if state["error"].is_string() { "error" } else { "output" }];
+            // A part holds a call and its result, so one id serves them all.
+            self.recorder.call(Some(id), string(&part["tool"]).unwrap_or(""), &state["input"]);
+            self.recorder.result(Some(id), failed, output);
             if let Some(pruned_at) = time(&state["time"]["compacted"]) {
-                *self.pruned.entry(pruned_at).or_default() += size;
+                *self.pruned.entry(pruned_at).or_default() += output_tokens(output);
             }
         }
         let usage = &info["tokens"];

@@ -4,9 +4,9 @@ use seamwatch_model::event::{Compaction, Event, Usage};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::fields::{count, list, output_tokens, paragraphs, string, texts, time, tokens};
+use super::fields::{count, list, paragraphs, string, texts, time, tokens};
 use super::recorder::{Recorder, RewindPoint};
-use super::{Harness, describe_call, prompt_sent_at, session_word, unnamed_session};
+use super::{Detail, Harness, prompt_sent_at, session_word, unnamed_session};
 use crate::files::identity::{IdHash, Occurrences};
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -28,10 +28,10 @@ impl Pi {
         }
     }
 
-    pub fn new(session: Option<String>, first: &Value) -> Self {
+    pub fn new(session: Option<String>, first: &Value, detail: Detail) -> Self {
         let session = session.unwrap_or_else(|| unnamed_session(first));
         Self {
-            recorder: Recorder::new(Harness::Pi, &session),
+            recorder: Recorder::new(Harness::Pi, &session, detail),
             occurrences: Occurrences::default(),
             records: 0,
             latest_record: None,
@@ -41,7 +41,7 @@ impl Pi {
     pub fn read(&mut self, record: &Value, events: &mut Vec<Event>) {
         if let Some(session) = string(&record["id"]).filter(|_| record["type"] == "session") {
             self.finish(events);
-            *self = Self::new(Some(session.to_owned()), record);
+            *self = Self::new(Some(session.to_owned()), record, self.recorder.detail);
         }
         // pi adds ids to an old file when it opens it, so the ids of events cannot rest on them.
         let message = &record["message"];
@@ -58,9 +58,8 @@ impl Pi {
             }
             (_, Some("assistant")) => self.assistant(&id, message),
             (_, Some("toolResult")) => {
-                let (failed, size) =
-                    (message["isError"] == true, output_tokens(&message["content"]));
-                self.recorder.result(string(&message["toolCallId"]), failed, size);
+                let failed = message["isError"] == true;
+                self.recorder.result(string(&message["toolCallId"]), failed, &message["content"]);
             }
             _ => {}
         }
@@ -99,8 +98,8 @@ impl Pi {
         let content = &message["content"];
         texts(content).for_each(|text| self.recorder.say(text));
         for block in list(content).iter().filter(|block| block["type"] == "toolCall") {
-            let call = describe_call(string(&block["name"]).unwrap_or(""), &block["arguments"]);
-            self.recorder.call(string(&block["id"]), call);
+            let name = string(&block["name"]).unwrap_or("");
+            self.recorder.call(string(&block["id"]), name, &block["arguments"]);
         }
         if message["stopReason"] == "error" {
             self.recorder.fail(string(&message["errorMessage"]));

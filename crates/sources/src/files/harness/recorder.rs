@@ -6,16 +6,18 @@
 use std::collections::VecDeque;
 
 use seamwatch_model::event::{
-    Checkpoint, Compaction, Event, Payload, SessionKey, ToolCall, Turn, Usage, UserMessage,
+    CallContents, Checkpoint, Compaction, Event, Payload, SessionKey, Turn, Usage, UserMessage,
 };
 use seamwatch_model::limits::TOOLS;
 use seamwatch_model::session::RECENT_BOUNDARIES;
 use seamwatch_model::time::Timestamp;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use super::Harness;
+use super::fields::{output_tokens, paragraphs, string, texts};
 use super::fit::fit;
 use super::tail::Tail;
+use super::{Detail, Harness, describe_call};
 use crate::files::identity::IdHash;
 
 /// How many interjections may wait for one response.
@@ -33,6 +35,8 @@ pub struct RewindPoint {
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Recorder {
     key: SessionKey,
+    #[serde(skip)]
+    pub detail: Detail,
     pub parent_session: Option<String>,
     pub version: Option<String>,
     pub tail: Tail,
@@ -48,9 +52,10 @@ pub struct Recorder {
 }
 
 impl Recorder {
-    pub fn new(harness: Harness, session: &str) -> Self {
+    pub fn new(harness: Harness, session: &str, detail: Detail) -> Self {
         Self {
             key: SessionKey::new(harness.agent(), session),
+            detail,
             parent_session: None,
             version: None,
             tail: Tail::default(),
@@ -165,7 +170,12 @@ impl Recorder {
         }
     }
 
-    pub fn call(&mut self, id: Option<&str>, call: ToolCall) {
+    pub fn call(&mut self, id: Option<&str>, name: &str, arguments: &Value) {
+        let mut call = describe_call(name, arguments);
+        if self.detail == Detail::Contents {
+            let arguments = string(arguments).map_or_else(|| arguments.to_string(), str::to_owned);
+            call.contents = Some(Box::new(CallContents { arguments, output: None }));
+        }
         self.tail.add(&call.target);
         if let Some(turn) = self.response().filter(|turn| turn.tools.len() < TOOLS) {
             turn.tools.push(call);
@@ -173,14 +183,17 @@ impl Recorder {
         }
     }
 
-    /// Gives a call of the open response its result.
-    pub fn result(&mut self, id: Option<&str>, failed: bool, output_tokens: u64) {
+    /// Gives a call of the open response its result. `output` is a string or a list of blocks.
+    pub fn result(&mut self, id: Option<&str>, failed: bool, output: &Value) {
         let Some(id) = id.map(IdHash::of) else { return };
         let Some(at) = self.awaited.iter().position(|awaited| *awaited == Some(id)) else { return };
         self.awaited[at] = None;
         if let Some(call) = self.response().and_then(|turn| turn.tools.get_mut(at)) {
             call.error = failed;
-            call.output_tokens = Some(output_tokens);
+            call.output_tokens = Some(output_tokens(output));
+            if let Some(contents) = &mut call.contents {
+                contents.output = Some(paragraphs(texts(output)));
+            }
         }
     }
 

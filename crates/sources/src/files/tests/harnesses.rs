@@ -192,3 +192,23 @@ fn a_clock_that_jumps_far_ahead_gives_no_time_that_a_server_refuses() {
     let events = events(PI.replace("2026-03-02T09:00:20", "2999-03-02T09:00:20"));
     assert!(events.iter().all(|event| event.timestamp < Some(output().now + FUTURE)));
 }
+
+#[test]
+fn the_contents_of_calls_are_read_only_on_request_and_never_saved() {
+    let contents = |events: &[Event]| {
+        let calls = events.iter().flat_map(|event| match &event.payload {
+            Payload::Turn(turn) => turn.tools.as_slice(),
+            _ => &[],
+        });
+        calls.filter_map(|call| call.contents.clone()).collect_vec()
+    };
+    for file in [CLAUDE_CODE, CODEX, PI, OPENCODE] {
+        let (mut reader, mut output) = (Reader::new(Detail::Contents), output());
+        read_into(&mut reader, file.as_bytes(), &mut output).unwrap();
+        let read = contents(&output.events);
+        assert!(read.iter().any(|call| call.output.as_ref().is_some_and(|it| !it.is_empty())));
+        assert!(read.iter().all(|call| !call.arguments.is_empty()));
+        assert_eq!(json!(output.events), json!(events(file)));
+        assert_eq!(contents(&events(file)), []);
+    }
+}

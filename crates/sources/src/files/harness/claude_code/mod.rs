@@ -14,7 +14,7 @@ use serde_json::Value;
 
 use self::thread::Thread;
 use super::fields::string;
-use super::unnamed_session;
+use super::{Detail, unnamed_session};
 use crate::files::identity::{IdHash, Occurrences};
 
 /// How many sub-agents may be at work at once before the least recent is taken to have finished.
@@ -31,6 +31,8 @@ pub struct ClaudeCode {
     seen: BTreeSet<IdHash>,
     /// For records without a `uuid`.
     occurrences: Occurrences,
+    #[serde(skip)]
+    detail: Detail,
 }
 
 impl ClaudeCode {
@@ -40,8 +42,8 @@ impl ClaudeCode {
             && ["sessionId", "parentUuid", "leafUuid", "isSnapshotUpdate"].into_iter().any(has)
     }
 
-    pub fn new(file_session: Option<String>) -> Self {
-        Self { file_session, ..Self::default() }
+    pub fn new(file_session: Option<String>, detail: Detail) -> Self {
+        Self { file_session, detail, ..Self::default() }
     }
 
     pub fn read(&mut self, record: &Value, events: &mut Vec<Event>) {
@@ -89,7 +91,7 @@ impl ClaudeCode {
         let id = self.id_of(record);
         let main = self.main.get_or_insert_with(|| {
             let name = self.file_session.take().or(session.map(str::to_owned));
-            Thread::main(&name.unwrap_or_else(|| unnamed_session(record)))
+            Thread::main(&name.unwrap_or_else(|| unnamed_session(record)), self.detail)
         });
         main.read(&id, record, &mut self.seen);
         main.recorder.drain_into(events);
@@ -116,7 +118,7 @@ impl ClaudeCode {
             (None, None) => None,
         };
         let known = known.and_then(|at| self.sub_agents.remove(at));
-        let mut thread = known.unwrap_or_else(|| Thread::sub_agent(&name, session));
+        let mut thread = known.unwrap_or_else(|| Thread::sub_agent(&name, session, self.detail));
         thread.read(&id, message, &mut self.seen);
         thread.recorder.drain_into(events);
         self.sub_agents.push_back(thread);

@@ -10,13 +10,9 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::queue::PromptQueue;
 use super::replies::replies;
 use super::text;
-use crate::files::harness::fields::{
-    count, list, output_tokens, paragraphs, string, texts, time, tokens,
-};
+use crate::files::harness::fields::{count, list, paragraphs, string, texts, time, tokens};
 use crate::files::harness::recorder::{Recorder, RewindPoint};
-use crate::files::harness::{
-    Harness, describe_call, microcompaction, prompt_sent_at, session_word,
-};
+use crate::files::harness::{Detail, Harness, microcompaction, prompt_sent_at, session_word};
 use crate::files::identity::IdHash;
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -34,9 +30,9 @@ pub struct Thread {
 }
 
 impl Thread {
-    pub fn main(session: &str) -> Self {
+    pub fn main(session: &str, detail: Detail) -> Self {
         Self {
-            recorder: Recorder::new(Harness::ClaudeCode, session),
+            recorder: Recorder::new(Harness::ClaudeCode, session, detail),
             session_id: None,
             latest_record: None,
             message_id: None,
@@ -45,8 +41,8 @@ impl Thread {
         }
     }
 
-    pub fn sub_agent(session: &str, parent: &str) -> Self {
-        let mut thread = Self::main(session);
+    pub fn sub_agent(session: &str, parent: &str, detail: Detail) -> Self {
+        let mut thread = Self::main(session, detail);
         thread.recorder.parent_session = Some(parent.to_owned());
         thread
     }
@@ -140,8 +136,8 @@ impl Thread {
         let content = &message["content"];
         texts(content).for_each(|text| self.recorder.say(text));
         for block in list(content).iter().filter(|block| block["type"] == "tool_use") {
-            let call = describe_call(string(&block["name"]).unwrap_or(""), &block["input"]);
-            self.recorder.call(string(&block["id"]), call);
+            let name = string(&block["name"]).unwrap_or("");
+            self.recorder.call(string(&block["id"]), name, &block["input"]);
         }
         if !self.is_billed {
             self.recorder.bill(usage(&message["usage"]));
@@ -157,8 +153,8 @@ impl Thread {
     fn user(&mut self, id: &str, record: &Value) {
         let content = &record["message"]["content"];
         for block in list(content).iter().filter(|block| block["type"] == "tool_result") {
-            let (failed, size) = (block["is_error"] == true, output_tokens(&block["content"]));
-            self.recorder.result(string(&block["tool_use_id"]), failed, size);
+            let failed = block["is_error"] == true;
+            self.recorder.result(string(&block["tool_use_id"]), failed, &block["content"]);
         }
         self.recorder.interject(&format!("reply-{id}"), replies(record));
         if record["isMeta"] != true {
