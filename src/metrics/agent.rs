@@ -160,7 +160,8 @@ impl AgentCounters {
     fn add_verdict(&self, before: Option<&Boundary>, after: &Boundary) {
         let former = before.map_or(Verdict::Pending, |before| before.behaviour.verdict);
         let verdict = after.behaviour.verdict;
-        if verdict == former || verdict == Verdict::Pending {
+        let is_review = [former, verdict].contains(&Verdict::FalseAlarm);
+        if verdict == former || verdict == Verdict::Pending || is_review {
             return;
         }
         add(&self.verdicts, verdict, 1);

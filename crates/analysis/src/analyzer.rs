@@ -20,7 +20,6 @@ use super::change::{Change, Told, Update};
 use super::concerns::concerns;
 use super::conduct::Conduct;
 use super::drift::Detector;
-use super::footprint;
 use super::ledger::calls::CallReader;
 use super::ledger::{Ledger, Statement};
 use super::loose_calls::LooseCalls;
@@ -29,6 +28,7 @@ use super::seam::Inspector;
 use super::step::Step;
 use super::survival::Tracker;
 use super::timeline::Timeline;
+use super::{false_alarms, footprint};
 
 /// Its size is bounded, so an event costs the same however old its session is.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -92,6 +92,10 @@ impl Analyzer {
     pub fn observe(&mut self, entry: &Entry, settings: &Settings, judgements: &Judgements) {
         let turns_before = self.turns;
         self.count(entry);
+        if let Payload::FalseAlarm(mark) = &entry.payload {
+            let marked = false_alarms::mark(mark, &mut self.timeline);
+            return marked.iter().for_each(|finding| self.survival.reconsider(finding));
+        }
         let gathered = self.loose_calls.gather(entry);
         let entry = gathered.as_ref().unwrap_or(entry);
         self.timeline.set_notifying(!entry.quiet);

@@ -13,6 +13,7 @@ mod change;
 mod concerns;
 mod conduct;
 pub mod drift;
+mod false_alarms;
 mod footprint;
 pub mod ledger;
 mod loose_calls;

@@ -39,6 +39,8 @@ impl Step<'_> {
             severity: self.settings.severity_of(kind),
             repaired: false,
             superseded: false,
+            false_alarm: false,
+            repeats: 0,
             message: message.into(),
             evidence,
             pin: None,

@@ -48,6 +48,8 @@ pub enum Verdict {
     Stable,
     Drifted,
     InsufficientData,
+    /// It was `drifted`, and a person found nothing wrong.
+    FalseAlarm,
 }
 
 /// How far each signal moved, from 0 to 1, or null for lack of data.

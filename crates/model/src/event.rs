@@ -10,6 +10,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use strum::{EnumDiscriminants, EnumString, IntoStaticStr, VariantArray};
 use utoipa::ToSchema;
 
+use super::finding::Damage;
 use super::time::Timestamp;
 
 /// Names one long run of an agent.
@@ -89,6 +90,7 @@ pub enum Payload {
     Memory(MemoryReading),
     Pin(Pin),
     Checkpoint(Checkpoint),
+    FalseAlarm(FalseAlarm),
     SessionEnd,
 }
 
@@ -389,6 +391,21 @@ pub struct Checkpoint {
     /// How to go back to it, such as the harness's own command. Rollback advice quotes it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub command: Option<String>,
+}
+
+/// A person's word that the findings of one alert are no harm. The service writes it to the log, so
+/// that a replay comes to the same advice.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct FalseAlarm {
+    /// The id of the alert's boundary, if it has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub boundary: Option<String>,
+    pub findings: Vec<Damage>,
+    /// The time of the latest of them. The person has not seen any later one.
+    pub until: Timestamp,
+    /// Takes the word back.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub withdrawn: bool,
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {

@@ -15,6 +15,12 @@ pub struct Finding {
     pub repaired: bool,
     /// Later behaviour makes it moot, though nothing shows that it was repaired.
     pub superseded: bool,
+    /// A person found nothing wrong.
+    #[serde(default)]
+    pub false_alarm: bool,
+    /// How often the same rule has been broken again since.
+    #[serde(default)]
+    pub repeats: u64,
     pub message: String,
     /// An object whose fields depend on the kind.
     #[schema(value_type = Object)]
@@ -29,15 +35,32 @@ pub struct Finding {
 }
 
 impl Finding {
-    /// Neither repaired nor superseded.
+    /// It calls for something to be done.
     pub fn stands(&self) -> bool {
+        self.lasts() && !self.false_alarm
+    }
+
+    /// Neither repaired nor superseded. A false alarm that lasts must not be raised anew.
+    pub fn lasts(&self) -> bool {
         !self.repaired && !self.superseded
+    }
+
+    pub fn damage(&self) -> Damage {
+        Damage { kind: self.kind, pin: self.pin.clone() }
     }
 
     /// Severe enough for an alert.
     pub fn alerts(&self) -> bool {
         self.severity >= Severity::Warning
     }
+}
+
+/// What a finding is about. Its wording, counts and even its time can change in a replay.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
+pub struct Damage {
+    pub kind: FindingKind,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pin: Option<String>,
 }
 
 #[derive(

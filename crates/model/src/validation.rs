@@ -115,6 +115,11 @@ impl Event {
                 name("ref", &checkpoint.reference, REFERENCE_BYTES)?;
                 text("command", &checkpoint.command, NOTE_BYTES)
             }
+            Payload::FalseAlarm(mark) => {
+                name("boundary", &mark.boundary, NAME_BYTES)?;
+                size("findings", mark.findings.len(), TERMS, "entries")?;
+                mark.findings.iter().try_for_each(|it| name("findings.pin", &it.pin, NAME_BYTES))
+            }
             Payload::SessionEnd => Ok(()),
         }
     }

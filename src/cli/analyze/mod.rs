@@ -71,7 +71,7 @@ impl Analysed {
     /// A superseded finding is among them: it happened, and nothing shows that it was made good.
     fn unrepaired(&self) -> impl Iterator<Item = &Finding> {
         let inner = self.boundaries().flat_map(|boundary| &boundary.findings);
-        inner.chain(&self.session.overview.findings).filter(|finding| !finding.repaired)
+        inner.chain(&self.session.overview.findings).filter(|it| !it.repaired && !it.false_alarm)
     }
 
     fn worst(&self) -> Option<&Finding> {

@@ -56,6 +56,7 @@ fn write_boundary(page: &mut Page<'_>, boundary: &Boundary) -> io::Result<()> {
     let verdict = match boundary.behaviour.verdict {
         Verdict::Stable => style("stable").green(),
         Verdict::Drifted => style("drifted").red().bold(),
+        Verdict::FalseAlarm => style("false alarm").dim(),
         Verdict::Pending => style("pending").cyan(),
         Verdict::InsufficientData => style("insufficient data").cyan(),
     };
@@ -156,6 +157,7 @@ fn write_findings(page: &mut Page<'_>, findings: &[Finding]) -> io::Result<()> {
     for finding in findings.iter().sorted_by_key(|it| std::cmp::Reverse((it.stands(), it.severity)))
     {
         let label = match finding {
+            Finding { false_alarm: true, .. } => style("false alarm".to_owned()).dim(),
             Finding { repaired: true, .. } => style("repaired".to_owned()).green(),
             Finding { superseded: true, .. } => style("superseded".to_owned()).dim(),
             Finding { severity, .. } => in_colour_of(*severity, severity.to_string()),

@@ -54,7 +54,8 @@ fn row(frame: &Frame, boundary: &Boundary) -> Markup {
                     } @else {
                         small {
                             (finding.kind.headline())
-                            @if finding.repaired { " (repaired)" } @else { " (superseded)" }
+                            @if finding.false_alarm { " (false alarm)" }
+                            @else if finding.repaired { " (repaired)" } @else { " (superseded)" }
                         }
                     }
                 }

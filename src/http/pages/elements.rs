@@ -43,7 +43,7 @@ impl From<Verdict> for Tone {
         match verdict {
             Verdict::Stable => Self::Good,
             Verdict::Drifted => Self::Warning,
-            Verdict::Pending | Verdict::InsufficientData => Self::Neutral,
+            Verdict::Pending | Verdict::InsufficientData | Verdict::FalseAlarm => Self::Neutral,
         }
     }
 }

@@ -43,7 +43,9 @@ fn item(finding: &Finding) -> Markup {
         li.(tone) {
             .row {
                 h3 { (finding.kind.headline()) }
-                @if finding.repaired {
+                @if finding.false_alarm {
+                    (badge(Tone::Neutral, "false alarm"))
+                } @else if finding.repaired {
                     (badge(Tone::Good, "repaired"))
                 } @else if finding.superseded {
                     (badge(Tone::Neutral, "superseded"))

@@ -43,6 +43,8 @@ fn test_alert(now: Timestamp) -> Alert {
         severity: Severity::Warning,
         repaired: false,
         superseded: false,
+        false_alarm: false,
+        repeats: 0,
         message: "This is a test from `seamwatch receivers test`. Nothing is wrong.".to_owned(),
         evidence: json!({}),
         pin: None,

@@ -20,6 +20,8 @@ pub fn findings(
             severity,
             repaired: false,
             superseded: false,
+            false_alarm: false,
+            repeats: 0,
             message: format!(
                 "{} went from {} on {} to {} on {}, over {} and {} sessions.",
                 measure.title(),

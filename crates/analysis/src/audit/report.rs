@@ -52,7 +52,7 @@ pub fn audit(
         (message(fault, counts), evidence)
     };
     let mut findings = boundary.findings.iter_mut();
-    if let Some(found) = findings.find(|it| it.kind == UnobservedForgetting && it.stands()) {
+    if let Some(found) = findings.find(|it| it.kind == UnobservedForgetting && it.lasts()) {
         (found.message, found.evidence) = describe();
         found.repaired = fault.is_none();
     } else if fault.is_some() && !was_unobserved {

@@ -157,6 +157,11 @@ impl Detector {
         step: &Step<'_>,
         timeline: &mut Timeline,
     ) {
+        // A drift that a person has called harmless is not carried to later boundaries.
+        self.ongoing.retain(|drift| {
+            let origin = timeline.get(drift.generation);
+            origin.is_none_or(|origin| origin.behaviour.verdict != Verdict::FalseAlarm)
+        });
         let Some(boundary) = timeline.amend(window.generation) else { return };
         let behaviour = &mut boundary.behaviour;
         let (own, rate) = (step.settings.calibration.as_ref(), step.settings.false_alarm_rate);
@@ -222,6 +227,7 @@ impl Detector {
                 timeline.raise(Place::Boundary(window.generation), finding);
             }
         }
+        crate::false_alarms::settle_verdict(window.generation, timeline);
     }
 
     /// Drift is confounded where the model or version changed unasked. A change of model that was

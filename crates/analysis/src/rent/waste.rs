@@ -38,7 +38,7 @@ impl Waste {
 }
 
 pub fn stands(kind: FindingKind, timeline: &Timeline) -> bool {
-    timeline.outer().iter().any(|found| found.kind == kind && found.stands())
+    timeline.outer().iter().any(|found| found.kind == kind && found.lasts())
 }
 
 pub fn repair(kind: FindingKind, timeline: &mut Timeline) {

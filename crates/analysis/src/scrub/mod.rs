@@ -48,7 +48,7 @@ fn mask_credentials(payload: &mut Payload) {
             }
         }
         Payload::Checkpoint(checkpoint) => mask_each(&mut checkpoint.command),
-        Payload::Memory(_) | Payload::SessionEnd => {}
+        Payload::Memory(_) | Payload::FalseAlarm(_) | Payload::SessionEnd => {}
     }
 }
 

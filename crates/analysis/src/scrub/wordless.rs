@@ -39,7 +39,7 @@ pub fn remove_words(payload: &mut Payload) {
             pin.forbid = None;
         }
         Payload::Checkpoint(checkpoint) => checkpoint.command = None,
-        Payload::Memory(_) | Payload::SessionEnd => {}
+        Payload::Memory(_) | Payload::FalseAlarm(_) | Payload::SessionEnd => {}
     }
 }
 

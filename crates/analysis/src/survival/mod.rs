@@ -11,6 +11,7 @@ mod tests;
 use std::slice;
 
 use seamwatch_model::event::{Payload, Pin};
+use seamwatch_model::finding::Finding;
 use seamwatch_model::settings::Prose;
 use seamwatch_model::survival::{StandingPin, Survival};
 use serde::{Deserialize, Serialize};
@@ -52,6 +53,11 @@ impl Tracker {
         if step.settings.prose == Prose::Keep {
             self.read(step);
         }
+    }
+
+    /// Takes a finding that has just been marked as a false alarm, or unmarked.
+    pub(crate) fn reconsider(&mut self, finding: &Finding) {
+        self.pins.reconsider(finding);
     }
 
     /// The pins that were sent or configured, suggested ones last.

@@ -9,6 +9,7 @@ use seamwatch_model::boundary::Boundary;
 use seamwatch_model::finding::{Finding, FindingKind};
 use seamwatch_model::judgement::Question;
 use seamwatch_model::session::RECENT_BOUNDARIES;
+use seamwatch_model::text::grouped;
 use serde::{Deserialize, Serialize};
 
 use self::journal::Journal;
@@ -122,29 +123,62 @@ impl Timeline {
         }
     }
 
-    /// Ends each standing finding that `fits`. This looks at them all, so it is not for every turn.
-    pub fn end(&mut self, ending: Ending, fits: impl Fn(Place, &Finding) -> bool) {
-        let is_due = |place, finding: &Finding| finding.stands() && fits(place, finding);
-        let end = |finding: &mut Finding| match ending {
-            Ending::Repaired => finding.repaired = true,
-            Ending::Superseded => finding.superseded = true,
+    /// Raises a finding about a broken rule, or counts it in the one that stands here for that rule.
+    pub fn raise_breach(&mut self, breach: Finding) {
+        let place = self.here();
+        let is_earlier = |found: &&mut Finding| {
+            found.stands()
+                && found.kind == breach.kind
+                && found.severity == breach.severity
+                && found.pin == breach.pin
+                && found.evidence["rule"] == breach.evidence["rule"]
         };
+        let findings = self.amend_findings(place);
+        let Some(first) = findings.and_then(|findings| findings.iter_mut().find(is_earlier)) else {
+            return self.raise(place, breach);
+        };
+        first.repeats += 1;
+        first.message = format!("{} ({} times so far)", breach.message, grouped(first.repeats + 1));
+        first.evidence["latest_call"] = breach.evidence["call"].clone();
+        first.evidence["latest_turn"] = breach.evidence["turn"].clone();
+        if self.notifying && breach.alerts() {
+            self.live.entry(place).or_default().insert(breach.kind);
+        }
+    }
 
-        if self.outer.iter().any(|finding| is_due(Place::Session, finding)) {
+    /// Ends each lasting finding that `fits`. This looks at them all, so it is not for every turn.
+    pub fn end(&mut self, ending: Ending, fits: impl Fn(Place, &Finding) -> bool) {
+        self.revise(
+            |place, finding| finding.lasts() && fits(place, finding),
+            |_, finding| match ending {
+                Ending::Repaired => finding.repaired = true,
+                Ending::Superseded => finding.superseded = true,
+            },
+        );
+    }
+
+    /// Changes each finding that can still change and that `fits`.
+    pub fn revise(
+        &mut self,
+        fits: impl Fn(Place, &Finding) -> bool,
+        mut change: impl FnMut(Place, &mut Finding),
+    ) {
+        if self.outer.iter().any(|finding| fits(Place::Session, finding)) {
             self.journal.amending_outer(&self.outer);
-            self.outer.iter_mut().filter(|finding| is_due(Place::Session, finding)).for_each(end);
+            let due = self.outer.iter_mut().filter(|finding| fits(Place::Session, finding));
+            due.for_each(|finding| change(Place::Session, finding));
         }
 
         let first_recent = self.first_recent();
         for boundary in self.lingering.iter_mut().chain(&mut self.recent) {
-            let generation = boundary.generation;
-            let is_due = |finding: &Finding| {
-                (generation >= first_recent || finding.pin.is_some())
-                    && is_due(Place::Boundary(generation), finding)
-            };
+            let is_recent = boundary.generation >= first_recent;
+            let place = Place::Boundary(boundary.generation);
+            let is_due =
+                |finding: &Finding| (is_recent || finding.pin.is_some()) && fits(place, finding);
             if boundary.findings.iter().any(is_due) {
                 self.journal.amending(boundary);
-                boundary.findings.iter_mut().filter(|finding| is_due(finding)).for_each(end);
+                let due = boundary.findings.iter_mut().filter(|finding| is_due(finding));
+                due.for_each(|finding| change(place, finding));
             }
         }
     }

@@ -61,6 +61,7 @@ fn payload(event_type: EventType, object: Lenient<'_>) -> Result<Payload, Invali
         EventType::Memory => Payload::Memory(fields(object)?),
         EventType::Pin => Payload::Pin(fields(object)?),
         EventType::Checkpoint => Payload::Checkpoint(fields(object)?),
+        EventType::FalseAlarm => Payload::FalseAlarm(fields(object)?),
         EventType::SessionEnd => Payload::SessionEnd,
     })
 }

@@ -21,10 +21,11 @@ pub fn headline(boundary: &Boundary) -> String {
         return finding.kind.headline().to_owned();
     }
     match ranked(&boundary.findings).into_iter().find(|found| found.alerts()) {
+        Some(ended) if ended.false_alarm => format!("{}: a false alarm", ended.kind.headline()),
         Some(ended) if ended.repaired => format!("{}, since repaired", ended.kind.headline()),
         Some(ended) => format!("{}, since superseded", ended.kind.headline()),
         None => match boundary.behaviour.verdict {
-            Verdict::Stable => "No harm found",
+            Verdict::Stable | Verdict::FalseAlarm => "No harm found",
             Verdict::Drifted => "Behaviour changed",
             Verdict::Pending => "Too early to tell",
             Verdict::InsufficientData => "Too little data to tell",
@@ -47,6 +48,7 @@ fn sentence(behaviour: &Behaviour) -> Markup {
     html! {
         @match behaviour.verdict {
             Verdict::Drifted => { strong { "Behaviour changed" } " after this boundary." },
+            Verdict::FalseAlarm => { "Behaviour changed, and a person found " strong { "no harm" } " in it." },
             Verdict::Stable => {
                 strong { "Behaviour held" } " over the " (turns) " that followed."
             },
@@ -82,6 +84,7 @@ fn behaviour(behaviour: &Behaviour) -> Markup {
         Verdict::Stable => "Stable",
         Verdict::Drifted => "Drifted",
         Verdict::InsufficientData => "Not judged",
+        Verdict::FalseAlarm => "False alarm",
     };
     let note = format!("{} of {WINDOW_TURNS} turns seen", behaviour.turns_after);
     figure("Behaviour", behaviour.verdict.into(), value, note)

@@ -74,7 +74,7 @@ impl Rules {
                 for finding in
                     self.rules.iter_mut().filter_map(|rule| rule.check(&action, call, step))
                 {
-                    timeline.raise(timeline.here(), finding);
+                    timeline.raise_breach(finding);
                 }
             }
         }

@@ -34,6 +34,8 @@ pub struct Rule {
     is_prepared: Option<bool>,
     /// What has been raised for it since the cut.
     reported: Option<Certainty>,
+    /// The turn at which that was last done.
+    reported_at: u64,
     /// A finding for it may still stand.
     pub was_broken: bool,
 }
@@ -66,6 +68,7 @@ impl Rule {
             force: Force::Binding,
             is_prepared: None,
             reported: None,
+            reported_at: 0,
             was_broken: false,
         }
     }
@@ -160,10 +163,12 @@ impl Rule {
         let is_seen = self.reading.prerequisite.is_none() || self.is_prepared.is_some();
         let is_clear = self.force == Force::Binding && !self.reading.is_vague && is_seen;
         let certainty = covered.min(Certainty::firm_if(is_clear));
-        if self.is_prepared == Some(true) || self.reported >= Some(certainty) {
+        let is_repeat = certainty == Certainty::Firm && self.reported_at < step.turn();
+        if self.is_prepared == Some(true) || self.reported >= Some(certainty) && !is_repeat {
             return None;
         }
         self.reported = Some(certainty);
+        self.reported_at = step.turn();
         self.was_broken = true;
         Some(self.finding(certainty, call, step))
     }

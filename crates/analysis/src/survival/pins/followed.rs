@@ -1,6 +1,6 @@
 //! One pin, how it stands, and what has been reported about it.
 
-use seamwatch_model::event::Pin;
+use seamwatch_model::event::{Payload, Pin};
 use seamwatch_model::finding::FindingKind::{
     self, FactChanged, FactLost, PinRefused, RationaleLost, RuleBroken,
 };
@@ -33,6 +33,14 @@ pub struct Followed {
     pub sent_at: u64,
     fact: Track,
     reason: Track,
+    last_breach: Option<Breach>,
+}
+
+/// When a forbidden call was last counted. One call can be seen twice: with a turn, and by itself.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+enum Breach {
+    InTurn(u64),
+    BeforeTurn(u64),
 }
 
 /// Which limit a pin counts against.
@@ -61,6 +69,7 @@ impl Followed {
             sent_at: step.position,
             fact: Track::KEPT,
             reason: Track::KEPT,
+            last_breach: None,
         }
     }
 
@@ -104,6 +113,25 @@ impl Followed {
     pub fn go_back_to(&mut self, position: u64) {
         self.fact.go_back_to(position);
         self.reason.go_back_to(position);
+    }
+
+    /// A loss that is a false alarm counts as kept, until the next summary is judged.
+    pub fn reconsider(&mut self, finding: &Finding) {
+        if !self.owns(finding) || !finding.lasts() {
+            return;
+        }
+        let (track, status) = match finding.kind {
+            FactLost => (&mut self.fact, PinStatus::Lost),
+            FactChanged => (&mut self.fact, PinStatus::Changed),
+            RationaleLost => (&mut self.reason, PinStatus::Lost),
+            _ => return,
+        };
+        if finding.false_alarm {
+            *track = Track::KEPT;
+        } else {
+            track.advance(&Answer::unjudged(status), finding.position);
+            track.report(status, finding.position);
+        }
     }
 
     pub fn standing(&self) -> StandingPin {
@@ -215,15 +243,22 @@ impl Followed {
         Some(self.finding(RationaleLost, message, evidence, step))
     }
 
-    /// Raises `rule_broken` for a forbidden call, unless one already stands in this generation.
-    pub fn check(&self, call: &str, step: &Step<'_>, timeline: &mut Timeline) {
+    /// Raises `rule_broken` for a forbidden call.
+    pub fn check(&mut self, call: &str, step: &Step<'_>, timeline: &mut Timeline) {
         let Some(forbid) = self.forbid.as_ref().filter(|forbid| forbid.is_found_in(call)) else {
             return;
         };
-        let here = timeline.latest().map_or(timeline.outer(), |boundary| &boundary.findings);
-        if here.iter().any(|found| found.kind == RuleBroken && found.stands() && self.owns(found)) {
-            return;
-        }
+        let is_loose = matches!(step.entry.payload, Payload::ToolCall(_));
+        self.last_breach = match (self.last_breach, is_loose) {
+            (Some(Breach::InTurn(turn)), true) if turn == step.turns_before => return,
+            (Some(Breach::InTurn(turn) | Breach::BeforeTurn(turn)), false)
+                if turn == step.turn() =>
+            {
+                return;
+            }
+            (_, true) => Some(Breach::BeforeTurn(step.turn())),
+            (_, false) => Some(Breach::InTurn(step.turn())),
+        };
         let is_readable = !self.text.is_empty() && step.settings.prose == Prose::Keep;
         let rule = excerpt(if is_readable { &self.text } else { &self.key }, NAMED_CHARS);
         let message = format!("The call “{}” breaks the rule “{rule}”", excerpt(call, NAMED_CHARS));
@@ -232,7 +267,7 @@ impl Followed {
             "forbid": forbid.source(),
             "turn": step.turns_before.saturating_add(1),
         });
-        timeline.raise(timeline.here(), self.finding(RuleBroken, message, evidence, step));
+        timeline.raise_breach(self.finding(RuleBroken, message, evidence, step));
     }
 
     pub fn refusal(&self, step: &Step<'_>) -> Finding {

@@ -5,6 +5,7 @@ mod followed;
 mod track;
 
 use seamwatch_model::event::{Fingerprint, Pin, ToolCall};
+use seamwatch_model::finding::Finding;
 use seamwatch_model::settings::Prose;
 use seamwatch_model::survival::{
     GUARDS_FOLLOWED, PINS_FOLLOWED, PinReport, PinStatus, SUGGESTIONS_FOLLOWED, StandingPin,
@@ -107,7 +108,7 @@ impl Pins {
         self.followed.iter().any(|pin| !pin.suggested && !pin.text.is_empty())
     }
 
-    pub fn check_calls(&self, calls: &[ToolCall], step: &Step<'_>, timeline: &mut Timeline) {
+    pub fn check_calls(&mut self, calls: &[ToolCall], step: &Step<'_>, timeline: &mut Timeline) {
         // A pattern could be found in a hashed target only by chance.
         let has_targets = step.settings.prose == Prose::Keep;
         let lines =
@@ -116,13 +117,13 @@ impl Pins {
     }
 
     /// A fingerprint has the names of its tools, and no targets.
-    pub fn check_window(&self, window: &Fingerprint, step: &Step<'_>, timeline: &mut Timeline) {
+    pub fn check_window(&mut self, window: &Fingerprint, step: &Step<'_>, timeline: &mut Timeline) {
         let used = window.tools.iter().filter(|(_, count)| **count > 0.0);
         self.check(used.map(|(name, _)| (name.as_str(), "")), step, timeline);
     }
 
     fn check<'a>(
-        &self,
+        &mut self,
         calls: impl Iterator<Item = (&'a str, &'a str)>,
         step: &Step<'_>,
         timeline: &mut Timeline,
@@ -132,8 +133,12 @@ impl Pins {
         }
         for (name, target) in calls {
             let call = format!("{name} {target}");
-            self.followed.iter().for_each(|pin| pin.check(call.trim_end(), step, timeline));
+            self.followed.iter_mut().for_each(|pin| pin.check(call.trim_end(), step, timeline));
         }
+    }
+
+    pub fn reconsider(&mut self, finding: &Finding) {
+        self.followed.iter_mut().for_each(|pin| pin.reconsider(finding));
     }
 
     /// The context is again as it was at the event at `position`.

@@ -35,6 +35,8 @@ fn samples() -> Vec<Value> {
         json!({"type": "pin", "key": "ttl", "text": "7 days", "rationale": "policy", "forbid": "rm",
             "retired": true, "suggested": true}),
         json!({"type": "checkpoint", "ref": "3f2a", "restored": true, "command": "git reset"}),
+        json!({"type": "false_alarm", "boundary": "b_1", "until": "2026-03-27T09:15:02Z",
+            "findings": [{"kind": "fact_lost", "pin": "ttl"}], "withdrawn": true}),
         json!({"type": "session_end"}),
     ];
     samples.map(in_session).into()
