@@ -20,6 +20,10 @@ struct Body<S, P> {
     version: Option<S>,
     #[serde(skip_serializing_if = "Option::is_none")]
     parent_session: Option<S>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    project: Option<S>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    title: Option<S>,
     #[serde(flatten)]
     payload: P,
 }
@@ -34,6 +38,8 @@ impl StoredBody {
         let body = Body {
             version: event.version.as_deref(),
             parent_session: event.parent_session.as_deref(),
+            project: event.project.as_deref(),
+            title: event.title.as_deref(),
             payload: &event.payload,
         };
         buffer.clear();
@@ -141,6 +147,8 @@ impl EntryRow {
             receipt: self.receipt,
             version: body.version,
             parent_session: body.parent_session,
+            project: body.project,
+            title: body.title,
             payload: body.payload,
         })
     }

@@ -23,6 +23,7 @@ use super::drift::Detector;
 use super::ledger::calls::CallReader;
 use super::ledger::{Ledger, Statement};
 use super::loose_calls::LooseCalls;
+use super::names::Names;
 use super::rent::Meter;
 use super::seam::Inspector;
 use super::step::Step;
@@ -36,6 +37,7 @@ pub struct Analyzer {
     key: SessionKey,
     parent_session: Option<String>,
     version: Option<String>,
+    names: Names,
     started_at: Option<Timestamp>,
     last_event_at: Option<Timestamp>,
     ended: bool,
@@ -67,6 +69,7 @@ impl Analyzer {
             key,
             parent_session: None,
             version: None,
+            names: Names::default(),
             started_at: None,
             last_event_at: None,
             ended: false,
@@ -117,6 +120,7 @@ impl Analyzer {
         self.survival.observe(&step, &mut self.ledger, &mut self.timeline);
         self.conduct.check(&step, &calls, &self.ledger, &mut self.timeline);
         self.ledger.observe(&step, &calls);
+        self.names.observe(&step, &self.ledger.said);
         self.conduct.learn(&step, &self.ledger, &mut self.timeline);
         self.drift.observe(&step, &mut self.timeline);
         self.rent.observe(&step, &mut self.timeline);
@@ -192,6 +196,8 @@ impl Analyzer {
         SessionOverview {
             key: self.key.clone(),
             parent_session: self.parent_session.clone(),
+            project: self.names.project.clone(),
+            title: self.names.title.clone(),
             version: self.version.clone(),
             started_at: self.started_at,
             last_event_at: self.last_event_at,

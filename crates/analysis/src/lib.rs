@@ -17,6 +17,7 @@ mod false_alarms;
 mod footprint;
 pub mod ledger;
 mod loose_calls;
+mod names;
 mod pattern;
 mod reaction;
 pub mod rent;

@@ -52,6 +52,12 @@ pub struct Event {
     /// The session that started this one, for a sub-agent.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub parent_session: Option<String>,
+    /// What the session works on, such as a repository. Later events inherit it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub project: Option<String>,
+    /// What a person would call the session. Later events inherit it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
     #[serde(flatten)]
     pub payload: Payload,
 }
@@ -65,6 +71,8 @@ impl Event {
             timestamp_defaulted: false,
             version: None,
             parent_session: None,
+            project: None,
+            title: None,
             payload,
         }
     }

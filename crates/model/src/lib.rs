@@ -12,6 +12,7 @@ pub mod event;
 pub mod finding;
 pub mod fleet;
 pub mod forgetting;
+pub mod harm;
 pub mod judgement;
 pub mod limits;
 pub mod log;

@@ -35,6 +35,8 @@ pub struct Entry {
     pub receipt: Option<String>,
     pub version: Option<String>,
     pub parent_session: Option<String>,
+    pub project: Option<String>,
+    pub title: Option<String>,
     pub payload: Payload,
 }
 
@@ -60,6 +62,8 @@ impl Entry {
             timestamp_defaulted: !self.timed,
             version: self.version,
             parent_session: self.parent_session,
+            project: self.project,
+            title: self.title,
             payload: self.payload,
         }
     }
@@ -91,6 +95,8 @@ impl Head {
             receipt: None,
             version: event.version,
             parent_session: event.parent_session,
+            project: event.project,
+            title: event.title,
             payload: event.payload,
         }
     }

@@ -26,6 +26,13 @@ pub struct SessionOverview {
     #[serde(flatten)]
     pub key: SessionKey,
     pub parent_session: Option<String>,
+    /// The latest that an event gave.
+    #[serde(default)]
+    pub project: Option<String>,
+    /// The latest that an event gave, or else the first thing of substance that the user said. It is
+    /// one line, cut at 80 characters. Null if no prose is kept.
+    #[serde(default)]
+    pub title: Option<String>,
     /// The agent's latest version.
     pub version: Option<String>,
     pub started_at: Option<Timestamp>,

@@ -98,6 +98,8 @@ impl Event {
         name("id", &self.id, NAME_BYTES)?;
         name("version", &self.version, NAME_BYTES)?;
         name("parent_session", &self.parent_session, NAME_BYTES)?;
+        name("project", &self.project, NAME_BYTES)?;
+        name("title", &self.title, NOTE_BYTES)?;
         match &self.payload {
             Payload::User(message) => text("text", &message.text, TEXT_BYTES),
             Payload::Turn(turn) => turn.validate(),

@@ -18,7 +18,9 @@ use self::credentials::{mask, mask_in_pattern};
 /// Masks credentials in `event` and, if no prose is kept, hashes its text.
 pub fn scrub(event: &mut Event, prose: Prose) {
     mask_credentials(&mut event.payload);
+    mask_each(event.project.iter_mut().chain(&mut event.title));
     if prose == Prose::Hash {
+        event.title = None;
         wordless::remove_words(&mut event.payload);
     }
 }

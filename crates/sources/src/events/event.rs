@@ -21,6 +21,8 @@ struct Header {
     timestamp_defaulted: bool,
     version: Option<String>,
     parent_session: Option<String>,
+    project: Option<String>,
+    title: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -43,6 +45,8 @@ pub fn read(
         timestamp_defaulted: header.timestamp_defaulted,
         version: header.version,
         parent_session: header.parent_session,
+        project: header.project,
+        title: header.title,
         payload: payload(header.r#type, object)?,
     };
     object.ignore_the_rest(format_args!("a {} event", <&str>::from(header.r#type)));

@@ -71,7 +71,7 @@ impl<'a> Lenient<'a> {
     /// Whether a number may stand for a string.
     fn is_id(self) -> bool {
         matches!(self.field, "session" | "parent_session" | "id" | "version" | "key" | "ref")
-            || matches!(self.field, "record" | "compaction" | "receipt" | "dropped_ids")
+            || matches!(self.field, "record" | "compaction" | "receipt" | "dropped_ids" | "project")
     }
 
     /// Whether a blank string says something. Elsewhere it is a way to write "none".

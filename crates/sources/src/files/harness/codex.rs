@@ -88,6 +88,7 @@ impl Codex {
         if record["type"] == "session_meta" {
             self.header(record, events);
         }
+        self.recorder.work_in(string(&payload["cwd"]));
         self.recorder.tick(time(&record["timestamp"]));
         match (string(&record["type"]), string(&payload["type"])) {
             (Some("turn_context"), _) => self.model = string(&payload["model"]).map(str::to_owned),
@@ -101,6 +102,9 @@ impl Codex {
                 self.request = string(&payload["turn_id"]).map(str::to_owned);
             }
             (_, Some("task_complete" | "turn_complete")) => self.recorder.close(),
+            (_, Some("thread_name_updated")) => {
+                self.recorder.title.set(string(&payload["thread_name"]));
+            }
             (_, Some("thread_rolled_back")) => {
                 let id = self.next_id(record);
                 self.recorder.take_back(&id, tokens(&payload["num_turns"]) as usize);

@@ -11,10 +11,16 @@ const TARGET_BYTES: usize = 2_000;
 
 pub fn fit(event: &mut Event) {
     name(&mut event.key.session);
-    [&mut event.id, &mut event.version, &mut event.parent_session]
-        .into_iter()
-        .flatten()
-        .for_each(name);
+    [
+        &mut event.id,
+        &mut event.version,
+        &mut event.parent_session,
+        &mut event.project,
+        &mut event.title,
+    ]
+    .into_iter()
+    .flatten()
+    .for_each(name);
     match &mut event.payload {
         Payload::User(message) => cut(&mut message.text, TEXT_BYTES),
         Payload::Turn(turn) => {

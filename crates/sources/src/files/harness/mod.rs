@@ -7,6 +7,7 @@ mod claude_code;
 mod codex;
 mod fields;
 mod fit;
+mod inherited;
 mod opencode;
 mod pi;
 mod recorder;

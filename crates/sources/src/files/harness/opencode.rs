@@ -11,6 +11,9 @@ use super::fields::{list, number, output_tokens, paragraphs, string, time, token
 use super::recorder::{Recorder, RewindPoint};
 use super::{Detail, Harness, microcompaction, prompt_sent_at, session_word, unnamed_session};
 
+/// The start of what stands for a title until the model has written one.
+const UNTITLED: &str = "New session - ";
+
 #[derive(Debug, Serialize, Deserialize)]
 pub struct OpenCode {
     recorder: Recorder,
@@ -38,6 +41,9 @@ impl OpenCode {
             *self = Self::new(record, self.recorder.detail);
             self.recorder.parent_session = string(&record["info"]["parentID"]).map(str::to_owned);
             self.recorder.version = string(&record["info"]["version"]).map(str::to_owned);
+            self.recorder.work_in(string(&record["info"]["directory"]));
+            let title = string(&record["info"]["title"]);
+            self.recorder.title.set(title.filter(|title| !title.starts_with(UNTITLED)));
             messages.iter().for_each(|message| self.message(message));
         } else {
             self.message(record);

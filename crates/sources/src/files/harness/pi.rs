@@ -47,11 +47,13 @@ impl Pi {
         let message = &record["message"];
         let (when, kind, role) = (time(&record["timestamp"]), &record["type"], &message["role"]);
         let id = self.occurrences.next_id_at(when, &format!("{kind} {role}"));
+        self.recorder.work_in(string(&record["cwd"]));
         self.recorder.tick(when);
         let place = self.link(&id, record);
 
         match (string(kind), string(role)) {
             (Some("compaction"), _) => self.compaction(&id, record),
+            (Some("session_info"), _) => self.recorder.title.set(string(&record["name"])),
             (_, Some("user")) => {
                 let text = paragraphs(texts(&message["content"]));
                 self.recorder.prompt(&id, text, Some(self.rewind_point(place, record)));

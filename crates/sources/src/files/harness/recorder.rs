@@ -16,6 +16,7 @@ use serde_json::Value;
 
 use super::fields::{output_tokens, paragraphs, string, texts};
 use super::fit::fit;
+use super::inherited::Inherited;
 use super::tail::Tail;
 use super::{Detail, Harness, describe_call};
 use crate::files::identity::IdHash;
@@ -39,6 +40,10 @@ pub struct Recorder {
     pub detail: Detail,
     pub parent_session: Option<String>,
     pub version: Option<String>,
+    #[serde(default)]
+    project: Inherited,
+    #[serde(default)]
+    pub title: Inherited,
     pub tail: Tail,
     now: Option<Timestamp>,
     open: Option<Event>,
@@ -58,6 +63,8 @@ impl Recorder {
             detail,
             parent_session: None,
             version: None,
+            project: Inherited::default(),
+            title: Inherited::default(),
             tail: Tail::default(),
             now: None,
             open: None,
@@ -75,6 +82,13 @@ impl Recorder {
     /// Names the session, for the events not yet drained too.
     pub fn rename(&mut self, session: &str) {
         session.clone_into(&mut self.key.session);
+    }
+
+    /// Names the project after the first working directory. Later ones are where the agent went.
+    pub fn work_in(&mut self, directory: Option<&str>) {
+        if let Some(directory) = directory.filter(|_| !self.project.is_known()) {
+            self.project.set(directory.rsplit(['/', '\\']).find(|name| !name.is_empty()));
+        }
     }
 
     /// Moves the clock on. It never goes back, because a transcript's order is the file's and
@@ -276,6 +290,8 @@ impl Recorder {
         for mut event in self.ready.drain(..) {
             event.key.session.clone_from(&self.key.session);
             event.parent_session.clone_from(&self.parent_session);
+            event.project = self.project.take_unsent();
+            event.title = self.title.take_unsent();
             fit(&mut event);
             events.push(event);
         }

@@ -1,5 +1,6 @@
 mod claude_code;
 mod harnesses;
+mod names;
 mod properties;
 mod recognition;
 

@@ -5,6 +5,7 @@ mod queue;
 mod replies;
 mod text;
 mod thread;
+mod title;
 
 use std::collections::{BTreeSet, VecDeque};
 
@@ -13,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use self::thread::Thread;
+use self::title::Title;
 use super::fields::string;
 use super::{Detail, unnamed_session};
 use crate::files::identity::{IdHash, Occurrences};
@@ -33,6 +35,8 @@ pub struct ClaudeCode {
     occurrences: Occurrences,
     #[serde(skip)]
     detail: Detail,
+    #[serde(default)]
+    title: Title,
 }
 
 impl ClaudeCode {
@@ -68,7 +72,12 @@ impl ClaudeCode {
                     main.queue_operation(record);
                 }
             }
-            _ => {}
+            _ => {
+                self.title.read(record, &self.seen);
+                if let Some(main) = &mut self.main {
+                    self.title.give_to(main);
+                }
+            }
         }
     }
 
@@ -94,6 +103,7 @@ impl ClaudeCode {
             Thread::main(&name.unwrap_or_else(|| unnamed_session(record)), self.detail)
         });
         main.read(&id, record, &mut self.seen);
+        self.title.give_to(main);
         main.recorder.drain_into(events);
     }
 

@@ -67,6 +67,7 @@ impl Thread {
         if let Some(version) = string(&record["version"]) {
             self.recorder.version = Some(version.to_owned());
         }
+        self.recorder.work_in(string(&record["cwd"]));
         self.recorder.tick(time(&record["timestamp"]));
         if let Some(parent) = string(&record["parentUuid"]).filter(|_| record["type"] == "user") {
             self.recorder.branch(id, parent);
