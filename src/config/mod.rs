@@ -101,6 +101,11 @@ impl Config {
         }
     }
 
+    /// The path of `public_url`, with no slash at the end.
+    pub fn path_prefix(&self) -> &str {
+        self.public_url.as_ref().map_or("", |url| url.path().trim_end_matches('/'))
+    }
+
     /// Checks what no single key shows. Run it once flags have been applied.
     pub fn validate(&self) -> Result<(), ConfigError> {
         agents::validate(self)

@@ -93,7 +93,7 @@ async fn list_silences(
     State(service): State<Service>,
     caller: Caller,
 ) -> Result<Json<Page<Silence>>> {
-    Ok(Json(Page { items: service.silences(&caller.agents).await?, next: None }))
+    Ok(Json(Page { items: service.silences(&caller.agents).await?, next: None, previous: None }))
 }
 
 /// Start a silence

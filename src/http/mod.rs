@@ -14,6 +14,7 @@ mod openapi;
 mod otlp;
 mod pages;
 mod pins;
+mod prefix;
 mod server;
 mod sessions;
 
@@ -52,12 +53,13 @@ pub fn router(service: &Service) -> Router {
         .merge(metrics::routes())
         .merge(health::routes());
     let routes = openapi::documented(api)
-        .merge(pages::routes())
+        .merge(pages::routes(service))
         .fallback(async || ApiError::NoRoute)
         .method_not_allowed_fallback(async || ApiError::WrongMethod);
     let app = App { service: service.clone(), bodies: body::Budget::new() };
-    access::guard(routes, service)
-        .layer(axum::middleware::from_fn(pages::errors_for_browsers))
+    let router = access::guard(routes, service)
+        .layer(axum::middleware::from_fn_with_state(service.clone(), pages::errors_for_browsers))
         .layer(axum::middleware::from_fn_with_state(service.clone(), metrics::count_request))
-        .with_state(app)
+        .with_state(app);
+    prefix::serve_under(service.config.path_prefix(), router)
 }

@@ -51,6 +51,7 @@ impl Service {
         Ok(Page {
             items: items.into_iter().take(limit.get()).map(|(_, item)| item).collect(),
             next,
+            previous: None,
         })
     }
 
@@ -125,7 +126,7 @@ impl Service {
                 boundary: owner.map(|boundary| boundary.id.clone()),
             });
         }
-        Ok(Page { items, next: page.next })
+        Ok(Page { items, next: page.next, previous: page.previous })
     }
 
     async fn ownership(&self, key: &SessionKey) -> Result<Ownership> {

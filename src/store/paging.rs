@@ -17,6 +17,18 @@ pub(super) enum Order {
     Descending(&'static [&'static str]),
 }
 
+impl Order {
+    fn reversed(self) -> Self {
+        match self {
+            Self::Ascending(columns) => Self::Descending(columns),
+            Self::Descending(columns) => Self::Ascending(columns),
+        }
+    }
+}
+
+/// Begins a cursor that leads to the rows before its sort key. Base64 has no such character.
+const BACKWARDS: char = '.';
+
 /// A row's values in the columns of an [`Order`]. A cursor is the sort key of a page's last row.
 pub(super) trait SortKey: Serialize + DeserializeOwned {
     fn into_params(self) -> Vec<Param>;
@@ -72,17 +84,30 @@ impl Sql {
         item: impl Fn(R) -> Result<T>,
     ) -> Result<Page<T>> {
         let cursor = listing.cursor.as_deref();
-        let after = cursor.map(|cursor| decode::<K>(cursor).ok_or(StoreError::UNKNOWN_CURSOR));
-        let query = self.sorted_after(order, after.transpose()?);
+        let is_backwards = cursor.is_some_and(|cursor| cursor.starts_with(BACKWARDS));
+        let key = cursor.map(|cursor| decode::<K>(cursor).ok_or(StoreError::UNKNOWN_CURSOR));
+        let mut key = key.transpose()?;
+        let size = listing.limit.get();
+
+        // Going back is going on from the row before the page. With no such row it is the first.
+        if is_backwards {
+            let earlier = self.clone().sorted_after(order.reversed(), key);
+            let row = earlier.push(" LIMIT 1 OFFSET ?").bind(size).first::<R>(store).await?;
+            key = row.as_ref().map(&sort_key);
+        }
+        let has_earlier = key.is_some();
 
         // One row more than a page holds tells whether another page follows.
-        let size = listing.limit.get();
-        let mut rows: Vec<R> = query.push(" LIMIT ?").bind(size + 1).all(store).await?;
+        let query = self.sorted_after(order, key).push(" LIMIT ?").bind(size + 1);
+        let mut rows: Vec<R> = query.all(store).await?;
         let has_more = rows.len() > size;
         rows.truncate(size);
-        let next =
-            rows.last().filter(|_| has_more).map(|row| encode(&sort_key(row))).transpose()?;
-        Ok(Page { items: rows.into_iter().map(item).collect::<Result<_>>()?, next })
+
+        let cursor_at = |row: &R| encode(&sort_key(row));
+        let next = rows.last().filter(|_| has_more).map(cursor_at).transpose()?;
+        let first = rows.first().filter(|_| has_earlier).map(cursor_at).transpose()?;
+        let previous = first.map(|cursor| format!("{BACKWARDS}{cursor}"));
+        Ok(Page { items: rows.into_iter().map(item).collect::<Result<_>>()?, next, previous })
     }
 
     fn sorted_after(mut self, order: Order, after: Option<impl SortKey>) -> Self {
@@ -110,5 +135,6 @@ fn encode(key: &impl SortKey) -> Result<String> {
 }
 
 fn decode<K: SortKey>(cursor: &str) -> Option<K> {
+    let cursor = cursor.trim_start_matches(BACKWARDS);
     serde_json::from_slice(&BASE64_URL_SAFE_NO_PAD.decode(cursor).ok()?).ok()
 }

@@ -39,7 +39,7 @@ impl<'a> From<&'a mut Tx> for On<'a> {
 
 /// A statement with a `?` for each bound value. Its text is made of literals and quoted names
 /// alone, so no value can become SQL.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub(super) struct Sql {
     text: String,
     params: Vec<Param>,

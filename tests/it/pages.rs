@@ -129,7 +129,12 @@ fn sessions_are_searched_and_paged() {
     let first = page(&server, "/?search=+REFUND&limit=2");
     assert_eq!(listed(&first), ["refund-3", "refund-2"]);
     let next = values(&first, "href").into_iter().find(|link| link.contains("cursor=")).unwrap();
-    assert_eq!(listed(&page(&server, &next)), ["refund-1"]);
+    let second = page(&server, &next);
+    assert_eq!(listed(&second), ["refund-1"]);
+    let previous = values(&second, "href").into_iter().find(|link| link.contains("cursor=."));
+    let again = page(&server, &previous.unwrap());
+    assert_eq!(listed(&again), ["refund-3", "refund-2"]);
+    assert!(again.contains("Next →") && !again.contains("Previous"));
     assert!(page(&server, "/?search=nothing").contains("No session matches"));
 }
 
@@ -181,13 +186,19 @@ fn errors_are_pages_with_their_status_and_cause() {
         ("/boundaries/b_0", 404, "no such boundary"),
         ("/sessions/coder/other", 404, "no such session"),
         ("/agents/other", 404, "no such agent"),
-        ("/?cursor=x", 400, "cursor is not"),
-        ("/?action=%3Cb%3E", 400, "&lt;b&gt;"),
+        ("/?cursor=x", 400, "a later page of the list is incomplete"),
+        ("/?action=%3Cb%3E", 400, "the action cannot be <code>&lt;b&gt;</code>. It must be one of"),
+        ("/?limit=ten", 400, "the limit must be a whole number"),
+        ("/?limit=0", 400, "a page holds 1 to 1000 items"),
+        ("/?limit=1&limit=2", 400, "duplicate field"),
+        ("/alerts?open=yes", 400, "<code>open</code> must be <code>true</code> or"),
     ] {
         let reply = server.get(path);
         assert_eq!(reply.status, status, "{path}");
-        assert_in_order(&reply.text, &["<!DOCTYPE html>", cause]);
+        assert_in_order(&reply.text, &["<!DOCTYPE html>", r#"href="/alerts""#, cause]);
+        assert!(!reply.text.contains("serializ"), "{path}");
     }
+    page(&server, "/?action=&limit=&search=");
 }
 
 #[test]
@@ -196,7 +207,7 @@ fn an_unknown_address_is_a_page_for_a_browser_alone() {
     let browse = |path| Reply::of(server.request(Method::GET, path).header("accept", "text/html"));
     let reply = browse("/nowhere");
     assert_eq!(reply.status, 404);
-    assert_in_order(&reply.text, &["<!DOCTYPE html>", "no such route"]);
+    assert_in_order(&reply.text, &["<!DOCTYPE html>", "There is no such page"]);
     assert!(browse("/v1/nowhere").json()["error"].is_string());
     assert!(server.get("/nowhere").json()["error"].is_string());
 }

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import seamwatch
+from browsing import browser, page, page_without_scripts, receiver  # noqa: F401
 from harness import PATIENCE, REPOSITORY, Service
 from watched import Watched
 

@@ -69,4 +69,7 @@ pub struct Page<T> {
     pub items: Vec<T>,
     /// Pass it as `cursor` for the next page. Null on the last.
     pub next: Option<String>,
+    /// The cursor of the page before, for a list that can be paged backwards.
+    #[serde(skip)]
+    pub previous: Option<String>,
 }

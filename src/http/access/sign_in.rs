@@ -19,7 +19,7 @@ use url::form_urlencoded;
 use crate::http::App;
 use crate::http::error::{ApiError, Result};
 use crate::http::extract::Query;
-use crate::http::pages::{Back, plain_page};
+use crate::http::pages::{Back, plain_page, sign_in_link};
 use crate::service::Service;
 
 const COOKIE: &str = "seamwatch_token=";
@@ -44,9 +44,7 @@ pub fn suits(request: &Parts) -> bool {
 
 pub fn redirect(request: &Parts) -> Response {
     let wanted = request.uri.path_and_query().map_or("/", PathAndQuery::as_str);
-    let query =
-        form_urlencoded::Serializer::new(String::new()).append_pair("next", wanted).finish();
-    Redirect::to(&format!("/sign-in?{query}")).into_response()
+    Redirect::to(&sign_in_link(wanted)).into_response()
 }
 
 #[derive(Deserialize)]
@@ -89,9 +87,10 @@ async fn sign_out(State(service): State<Service>) -> Response {
 
 fn with_cookie(service: &Service, token: &str, seconds: u32, then: Redirect) -> Response {
     let secure = if service.config.base_url().starts_with("https:") { "; Secure" } else { "" };
+    let path = Some(service.config.path_prefix()).filter(|path| !path.is_empty()).unwrap_or("/");
     // `Lax` lets the link in an alert arrive signed in.
     let cookie =
-        format!("{COOKIE}{token}; Path=/; Max-Age={seconds}; HttpOnly; SameSite=Lax{secure}");
+        format!("{COOKIE}{token}; Path={path}; Max-Age={seconds}; HttpOnly; SameSite=Lax{secure}");
     ([(header::SET_COOKIE, cookie)], then).into_response()
 }
 

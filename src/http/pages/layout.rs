@@ -18,9 +18,14 @@ const HEADERS: [(HeaderName, &str); 4] = [
     (header::CACHE_CONTROL, "no-store"),
 ];
 
-/// One narrow card under a heading, with no navigation: for signing in, and for errors.
+/// A page with no navigation, for signing in.
 pub fn plain_page(title: &str, content: &Markup) -> Response {
-    document(title, &html! {}, &html! { .card.plain { h1 { (title) } (content) } })
+    document(title, &html! {}, &plain_card(title, content))
+}
+
+/// One narrow card under a heading.
+pub(super) fn plain_card(title: &str, content: &Markup) -> Markup {
+    html! { .card.plain { h1 { (title) } (content) } }
 }
 
 pub(super) fn document(title: &str, navigation: &Markup, content: &Markup) -> Response {

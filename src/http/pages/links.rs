@@ -1,5 +1,7 @@
 //! The addresses of the pages. Names are encoded, so that none can lead anywhere else.
 
+use std::borrow::Cow;
+
 use axum::http::Uri;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, PercentEncode, utf8_percent_encode};
 use seamwatch_model::alert::Alert;
@@ -51,13 +53,31 @@ pub fn about(path: &str, key: &SessionKey) -> String {
     format!("{path}?agent={}&session={}", encoded(&key.agent), encoded(&key.session))
 }
 
+/// The form for signing in, which then leads to the address `next`.
+pub fn sign_in(next: &str) -> String {
+    with_query("/sign-in", [("next".into(), next.into())])
+}
+
+type Parameter<'a> = (Cow<'a, str>, Cow<'a, str>);
+
+pub fn parameters(uri: &Uri) -> impl Iterator<Item = Parameter<'_>> {
+    parse(uri.query().unwrap_or_default().as_bytes())
+}
+
 /// The first page of the list at `uri`, with the parameter `name` replaced or removed.
 pub fn varied(uri: &Uri, name: &str, value: Option<&str>) -> String {
-    let given = parse(uri.query().unwrap_or_default().as_bytes());
-    let kept = given.filter(|(other, _)| other != name && other != "cursor");
-    let changed = value.map(|value| (name, value));
-    let query = Serializer::new(String::new()).extend_pairs(kept).extend_pairs(changed).finish();
-    if query.is_empty() { uri.path().to_owned() } else { format!("{}?{query}", uri.path()) }
+    let kept = parameters(uri).filter(|(other, _)| other != name && other != "cursor");
+    let changed = value.map(|value| (name.into(), value.into()));
+    with_query(uri.path(), kept.chain(changed))
+}
+
+pub fn without_blanks(uri: &Uri) -> String {
+    with_query(uri.path(), parameters(uri).filter(|(_, value)| !value.is_empty()))
+}
+
+fn with_query<'a>(path: &str, parameters: impl IntoIterator<Item = Parameter<'a>>) -> String {
+    let query = Serializer::new(String::new()).extend_pairs(parameters).finish();
+    if query.is_empty() { path.to_owned() } else { format!("{path}?{query}") }
 }
 
 #[cfg(test)]

@@ -33,7 +33,7 @@ pub async fn page(
         return Ok(frame.page("Overview", &welcome::content(&frame, &headers)));
     }
     let agents = agents::section(&frame, paging).await?;
-    let sessions = sessions::section(&frame, listing, filter).await?;
+    let sessions = sessions::section(&frame, None, listing, filter).await?;
     let open = frame.service.store.count_open_alerts(&frame.caller.agents).await?;
     let trouble = deliveries::trouble(&frame).await?;
     let attention = attention::section(&frame, &open, None).await?;

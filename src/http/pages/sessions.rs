@@ -23,11 +23,18 @@ pub fn standing(session: &SessionOverview) -> Markup {
     }
 }
 
-/// A page of sessions, under a form that searches them.
-pub async fn section(frame: &Frame, listing: Listing, mut filter: SessionFilter) -> Result<Markup> {
+/// A page of sessions, under a form that searches them. `agent` is the one whose page this is.
+pub async fn section(
+    frame: &Frame,
+    agent: Option<&str>,
+    listing: Listing,
+    mut filter: SessionFilter,
+) -> Result<Markup> {
     filter.search =
         filter.search.map(|text| text.trim().to_owned()).filter(|text| !text.is_empty());
-    let listing = at_most(ROWS, listing);
+    let narrowing = frame.narrowing(&listing);
+    let agent = agent.map(str::to_owned).or(listing.agent);
+    let listing = at_most(ROWS, Listing { agent, ..listing });
     let page = frame.service.store.list_sessions(&listing, &filter).await?;
     let path = frame.uri.path();
     Ok(html! {
@@ -35,12 +42,16 @@ pub async fn section(frame: &Frame, listing: Listing, mut filter: SessionFilter)
             header {
                 h2 { "Sessions" }
                 form.row role="search" action={ (path) "#sessions" } {
-                    @if frame.uri.query().is_some() { a href=(path) { "Clear" } }
+                    (frame.other_filters("search"))
+                    @if filter.search.is_some() {
+                        a href={ (links::varied(&frame.uri, "search", None)) "#sessions" } { "Clear" }
+                    }
                     input type="search" name="search" value=[&filter.search]
                         placeholder="Agent or session" aria-label="Search sessions";
                     button { "Search" }
                 }
             }
+            (narrowing)
             (frame.choices("action", "sessions", filter.action))
             @if page.items.is_empty() {
                 (empty("No session matches", "A search looks in agents' and sessions' names."))

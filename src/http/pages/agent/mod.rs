@@ -30,8 +30,7 @@ pub async fn page(
     let versions = frame.service.versions(&agent, &frame.caller.agents).await?;
     let open = store.count_open_alerts(&frame.caller.agents).await?;
     let attention = attention::section(&frame, &open, Some(&agent)).await?;
-    let listing = Listing { agent: Some(agent.clone()), ..listing };
-    let sessions = sessions::section(&frame, listing, filter).await?;
+    let sessions = sessions::section(&frame, Some(&agent), listing, filter).await?;
     let content = html! {
         header.hero {
             (crumbs(None, None))
