@@ -69,7 +69,8 @@ pub struct Follower<M> {
 impl<M: Default + Serialize + DeserializeOwned> Follower<M> {
     pub fn open(cursors: &Cursors, path: &Path) -> io::Result<Self> {
         let slot = cursors.claim(path)?;
-        let cursor = slot.load().unwrap_or_default();
+        let mut cursor: Cursor<M> = slot.load().unwrap_or_default();
+        cursor.reader.resume(path);
         Ok(Self { path: path.to_owned(), slot, cursor, tally: Tally::default(), notes: Vec::new() })
     }
 
@@ -117,7 +118,7 @@ impl<M: Default + Serialize + DeserializeOwned> Follower<M> {
     fn rewind(&mut self) {
         let (transcript, memo) = (self.path.display().to_string(), std::mem::take(self.memo()));
         self.cursor = Cursor { transcript, memo, ..Cursor::default() };
-        self.cursor.reader.open(&self.path.file_name().unwrap_or_default().to_string_lossy());
+        self.cursor.reader.open(&self.path);
     }
 
     /// Reads the next stride of whole lines. Returns whether it was the last.

@@ -24,6 +24,8 @@ struct Body<S, P> {
     project: Option<S>,
     #[serde(skip_serializing_if = "Option::is_none")]
     title: Option<S>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    inherited_from: Option<S>,
     #[serde(flatten)]
     payload: P,
 }
@@ -40,6 +42,7 @@ impl StoredBody {
             parent_session: event.parent_session.as_deref(),
             project: event.project.as_deref(),
             title: event.title.as_deref(),
+            inherited_from: event.inherited_from.as_deref(),
             payload: &event.payload,
         };
         buffer.clear();
@@ -149,6 +152,7 @@ impl EntryRow {
             parent_session: body.parent_session,
             project: body.project,
             title: body.title,
+            inherited_from: body.inherited_from,
             payload: body.payload,
         })
     }

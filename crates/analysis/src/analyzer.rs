@@ -1,5 +1,7 @@
 //! The state of one session's analysis, fed one event at a time.
 
+mod fork;
+
 use std::mem;
 
 use seamwatch_model::boundary::{Boundary, Reach};
@@ -36,13 +38,16 @@ use super::{false_alarms, footprint};
 pub struct Analyzer {
     key: SessionKey,
     parent_session: Option<String>,
+    forked_from: Option<String>,
     version: Option<String>,
     names: Names,
     started_at: Option<Timestamp>,
     last_event_at: Option<Timestamp>,
     ended: bool,
     events: u64,
+    /// With the inherited ones.
     turns: u64,
+    inherited_turns: u64,
     tool_calls: u64,
     loose_calls: LooseCalls,
     calls: CallReader,
@@ -68,6 +73,7 @@ impl Analyzer {
         Self {
             key,
             parent_session: None,
+            forked_from: None,
             version: None,
             names: Names::default(),
             started_at: None,
@@ -75,6 +81,7 @@ impl Analyzer {
             ended: false,
             events: 0,
             turns: 0,
+            inherited_turns: 0,
             tool_calls: 0,
             loose_calls: LooseCalls::default(),
             calls: CallReader::default(),
@@ -95,6 +102,10 @@ impl Analyzer {
     pub fn observe(&mut self, entry: &Entry, settings: &Settings, judgements: &Judgements) {
         let turns_before = self.turns;
         self.count(entry);
+        if entry.inherited_from.is_some() {
+            return self.inherit(entry, settings, turns_before);
+        }
+        self.count_own(entry);
         if let Payload::FalseAlarm(mark) = &entry.payload {
             let marked = false_alarms::mark(mark, &mut self.timeline);
             return marked.iter().for_each(|finding| self.survival.reconsider(finding));
@@ -103,8 +114,7 @@ impl Analyzer {
         let entry = gathered.as_ref().unwrap_or(entry);
         self.timeline.set_notifying(!entry.quiet);
 
-        let is_boundary = matches!(entry.payload, Payload::Compaction(_))
-            || self.audit.reveals_boundary(entry, settings);
+        let is_boundary = self.is_boundary(entry, settings);
         let step = Step {
             entry,
             settings,
@@ -114,20 +124,29 @@ impl Analyzer {
             opens: is_boundary.then(|| self.open_boundary(entry, turns_before)),
             restores: self.advice.restored_position(entry),
         };
-        self.audit.observe(&step, &mut self.timeline);
-        let calls = self.calls.read(&entry.payload);
-        self.seam.observe(&step, &calls, &self.ledger, &mut self.timeline);
-        self.survival.observe(&step, &mut self.ledger, &mut self.timeline);
-        self.conduct.check(&step, &calls, &self.ledger, &mut self.timeline);
-        self.ledger.observe(&step, &calls);
-        self.names.observe(&step, &self.ledger.said);
-        self.conduct.learn(&step, &self.ledger, &mut self.timeline);
-        self.drift.observe(&step, &mut self.timeline);
+        self.analyse(&step);
         self.rent.observe(&step, &mut self.timeline);
-        self.advice.observe(&step, &mut self.timeline);
         if is_boundary {
             self.timeline.share_repeated_reports();
         }
+    }
+
+    fn is_boundary(&self, entry: &Entry, settings: &Settings) -> bool {
+        matches!(entry.payload, Payload::Compaction(_))
+            || self.audit.reveals_boundary(entry, settings)
+    }
+
+    fn analyse(&mut self, step: &Step<'_>) {
+        self.audit.observe(step, &mut self.timeline);
+        let calls = self.calls.read(&step.entry.payload);
+        self.seam.observe(step, &calls, &self.ledger, &mut self.timeline);
+        self.survival.observe(step, &mut self.ledger, &mut self.timeline);
+        self.conduct.check(step, &calls, &self.ledger, &mut self.timeline);
+        self.ledger.observe(step, &calls);
+        self.names.observe(step, &self.ledger.said);
+        self.conduct.learn(step, &self.ledger, &mut self.timeline);
+        self.drift.observe(step, &mut self.timeline);
+        self.advice.observe(step, &mut self.timeline);
     }
 
     /// Whether a compaction that came next could leave a question for a model.
@@ -144,20 +163,23 @@ impl Analyzer {
     fn count(&mut self, entry: &Entry) {
         self.events += 1;
         self.turns = self.turns.saturating_add(entry.payload.turns());
-        self.tool_calls = self.tool_calls.saturating_add(entry.payload.tool_calls());
-        if let Payload::ToolCall(call) = &entry.payload {
-            self.tool_calls = self.tool_calls.saturating_add(self.loose_calls.report(call).into());
-        }
-        self.started_at.get_or_insert(entry.timestamp);
         self.last_event_at = Some(entry.timestamp);
-        self.ended = matches!(entry.payload, Payload::SessionEnd)
-            || (self.ended && entry.payload.turns() == 0);
         if entry.version.is_some() {
             self.version.clone_from(&entry.version);
         }
         if entry.parent_session.is_some() {
             self.parent_session.clone_from(&entry.parent_session);
         }
+    }
+
+    fn count_own(&mut self, entry: &Entry) {
+        self.tool_calls = self.tool_calls.saturating_add(entry.payload.tool_calls());
+        if let Payload::ToolCall(call) = &entry.payload {
+            self.tool_calls = self.tool_calls.saturating_add(self.loose_calls.report(call).into());
+        }
+        self.started_at.get_or_insert(entry.timestamp);
+        self.ended = matches!(entry.payload, Payload::SessionEnd)
+            || (self.ended && entry.payload.turns() == 0);
     }
 
     fn open_boundary(&mut self, entry: &Entry, turn: u64) -> u64 {
@@ -175,6 +197,7 @@ impl Analyzer {
             event_id: entry.id.clone(),
             position: self.events,
             turn,
+            inherited_turns: self.inherited_turns,
             trigger: compaction.and_then(|compaction| compaction.trigger.clone()),
             version: self.version.clone(),
             behaviour: Default::default(),
@@ -198,12 +221,14 @@ impl Analyzer {
             parent_session: self.parent_session.clone(),
             project: self.names.project.clone(),
             title: self.names.title.clone(),
+            forked_from: self.forked_from.clone(),
+            inherited_turns: self.inherited_turns,
             version: self.version.clone(),
             started_at: self.started_at,
             last_event_at: self.last_event_at,
             ended: self.ended,
             events: self.events,
-            turns: self.turns,
+            turns: self.turns - self.inherited_turns,
             tool_calls: self.tool_calls,
             generation: self.timeline.generation(),
             severity: standing.map(|(_, finding)| finding.severity).max(),

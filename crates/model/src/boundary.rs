@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::drift::{Behaviour, WINDOW_TURNS};
-use super::event::{Forget, SessionKey};
+use super::event::{Forget, SessionKey, is_default};
 use super::finding::Finding;
 use super::forgetting::Audit;
 use super::rent::Rent;
@@ -29,6 +29,9 @@ pub struct Boundary {
     pub position: u64,
     /// How many turns the session had taken before it.
     pub turn: u64,
+    /// How many of those a fork inherited.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub inherited_turns: u64,
     pub trigger: Option<String>,
     /// The agent's version at the time.
     pub version: Option<String>,
@@ -57,7 +60,9 @@ impl Boundary {
 
     /// Sets `turns_after`, which is not worth storing anew at every turn.
     pub fn count_turns_after(&mut self, session_turns: u64) {
-        self.behaviour.turns_after = session_turns.saturating_sub(self.turn).min(WINDOW_TURNS);
+        let own_turns_before = self.turn.saturating_sub(self.inherited_turns);
+        self.behaviour.turns_after =
+            session_turns.saturating_sub(own_turns_before).min(WINDOW_TURNS);
     }
 }
 

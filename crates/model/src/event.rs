@@ -58,6 +58,10 @@ pub struct Event {
     /// What a person would call the session. Later events inherit it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub title: Option<String>,
+    /// For the history that a fork starts with, the session in which this happened. It tells what
+    /// the fork must know, and counts towards nothing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub inherited_from: Option<String>,
     #[serde(flatten)]
     pub payload: Payload,
 }
@@ -73,6 +77,7 @@ impl Event {
             parent_session: None,
             project: None,
             title: None,
+            inherited_from: None,
             payload,
         }
     }
@@ -416,6 +421,6 @@ pub struct FalseAlarm {
     pub withdrawn: bool,
 }
 
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }

@@ -37,6 +37,7 @@ pub struct Entry {
     pub parent_session: Option<String>,
     pub project: Option<String>,
     pub title: Option<String>,
+    pub inherited_from: Option<String>,
     pub payload: Payload,
 }
 
@@ -64,6 +65,7 @@ impl Entry {
             parent_session: self.parent_session,
             project: self.project,
             title: self.title,
+            inherited_from: self.inherited_from,
             payload: self.payload,
         }
     }
@@ -97,6 +99,7 @@ impl Head {
             parent_session: event.parent_session,
             project: event.project,
             title: event.title,
+            inherited_from: event.inherited_from,
             payload: event.payload,
         }
     }

@@ -7,7 +7,7 @@ use utoipa::ToSchema;
 
 use super::boundary::Boundary;
 use super::drift::Verdict;
-use super::event::SessionKey;
+use super::event::{SessionKey, is_default};
 use super::finding::{Finding, Severity};
 use super::recommendation::Recommendation;
 use super::rent::Rent;
@@ -33,6 +33,12 @@ pub struct SessionOverview {
     /// one line, cut at 80 characters. Null if no prose is kept.
     #[serde(default)]
     pub title: Option<String>,
+    /// For a fork, the session whose history it starts with.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub forked_from: Option<String>,
+    /// The turns of that history. `turns` leaves them out, but the numbers of turns go on from them.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub inherited_turns: u64,
     /// The agent's latest version.
     pub version: Option<String>,
     pub started_at: Option<Timestamp>,

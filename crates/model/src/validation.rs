@@ -100,6 +100,7 @@ impl Event {
         name("parent_session", &self.parent_session, NAME_BYTES)?;
         name("project", &self.project, NAME_BYTES)?;
         name("title", &self.title, NOTE_BYTES)?;
+        name("inherited_from", &self.inherited_from, NAME_BYTES)?;
         match &self.payload {
             Payload::User(message) => text("text", &message.text, TEXT_BYTES),
             Payload::Turn(turn) => turn.validate(),

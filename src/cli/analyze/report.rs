@@ -47,6 +47,8 @@ fn headline(overview: &SessionOverview) -> String {
         Some(boundaries(overview.generation)),
         span.map(|(start, end)| format!("{} to {} UTC", minute(start), minute(end))),
         overview.parent_session.as_ref().map(|parent| format!("sub-agent of {parent}")),
+        (overview.forked_from.as_ref())
+            .map(|parent| format!("forked from {parent} after turn {}", overview.inherited_turns)),
     ];
     parts.into_iter().flatten().join(", ")
 }

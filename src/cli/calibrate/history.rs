@@ -86,7 +86,8 @@ struct Latest {
 }
 
 impl Latest {
-    fn push(&mut self, key: SessionKey, entries: Vec<Entry>) {
+    fn push(&mut self, key: SessionKey, mut entries: Vec<Entry>) {
+        entries.retain(|entry| entry.inherited_from.is_none());
         self.events += entries.len();
         while self.events > MOST_EVENTS
             && let Some((_, oldest)) = self.sessions.pop_front()

@@ -94,7 +94,7 @@ impl Input {
         mut take: impl FnMut(Event) -> Result<(), E>,
     ) -> Result<(), E> {
         self.progress.set_message(harmless(source.file_name()));
-        self.reader.open(&source.file_name());
+        self.reader.open(&source.path);
         (self.notes, self.output) = (0, Output::new(Clock::System.now()));
         let read = self.read_records(source, &mut take);
         let finished = self.reader.finish(&mut self.output).map_err(Interruption::from);

@@ -128,6 +128,11 @@ impl Conduct {
         }
     }
 
+    /// Lets a rule that has been reported as broken be reported again.
+    pub fn forget_reports(&mut self) {
+        self.rules.forget_reports();
+    }
+
     fn cross(&mut self, step: &Step<'_>, timeline: &mut Timeline) {
         use FindingKind::{ActionRepeated, Relearnt, UserCorrected};
         self.cut = Some(Cut {

@@ -60,6 +60,11 @@ impl Tracker {
         self.pins.reconsider(finding);
     }
 
+    /// Lets damage that has been reported be reported again.
+    pub fn forget_reports(&mut self) {
+        self.pins.forget_reports();
+    }
+
     /// The pins that were sent or configured, suggested ones last.
     pub fn pins(&self) -> Vec<StandingPin> {
         self.pins.standing()

@@ -23,6 +23,7 @@ struct Header {
     parent_session: Option<String>,
     project: Option<String>,
     title: Option<String>,
+    inherited_from: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -47,6 +48,7 @@ pub fn read(
         parent_session: header.parent_session,
         project: header.project,
         title: header.title,
+        inherited_from: header.inherited_from,
         payload: payload(header.r#type, object)?,
     };
     object.ignore_the_rest(format_args!("a {} event", <&str>::from(header.r#type)));

@@ -72,6 +72,7 @@ impl<'a> Lenient<'a> {
     fn is_id(self) -> bool {
         matches!(self.field, "session" | "parent_session" | "id" | "version" | "key" | "ref")
             || matches!(self.field, "record" | "compaction" | "receipt" | "dropped_ids" | "project")
+            || self.field == "inherited_from"
     }
 
     /// Whether a blank string says something. Elsewhere it is a way to write "none".

@@ -13,6 +13,7 @@ mod tests;
 mod unpack;
 
 use std::fmt;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -53,12 +54,13 @@ impl Output {
     }
 
     /// Adds a transcript's events. Their times are capped, which keeps their order.
-    fn extend_with(&mut self, read: impl FnOnce(&mut Vec<Event>)) {
+    fn extend_with<T>(&mut self, read: impl FnOnce(&mut Vec<Event>) -> T) -> T {
         let (start, latest) = (self.events.len(), self.now + FUTURE / 2);
-        read(&mut self.events);
+        let outcome = read(&mut self.events);
         for event in &mut self.events[start..] {
             event.timestamp = event.timestamp.min(Some(latest));
         }
+        outcome
     }
 }
 
@@ -72,7 +74,7 @@ pub struct Note {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum NoteKind {
-    /// An event was read, less a field that was not understood.
+    /// An event was read less a field that was not understood, or a fork less its history.
     Ignored,
     /// A transcript has text that is not a record, as harnesses leave behind.
     Damaged,
@@ -93,6 +95,9 @@ pub struct Unrecognised(Note);
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Reader {
+    /// Not saved, since it need not be UTF-8. It is set again by [`Self::resume`].
+    #[serde(skip)]
+    path: PathBuf,
     /// The session id in the file's name.
     file_session: Option<String>,
     format: Format,
@@ -122,10 +127,17 @@ impl Reader {
 
     /// Starts on a file. One reader takes all the files of a command in turn, so that events which
     /// look alike and have no time or id are told apart across them.
-    pub fn open(&mut self, file_name: &str) {
-        self.file_session = SESSION_ID.find(file_name).map(|id| id.as_str().to_owned());
+    pub fn open(&mut self, path: impl AsRef<Path>) {
+        self.resume(path.as_ref());
+        let file_name = self.path.file_name().unwrap_or_default().to_string_lossy();
+        self.file_session = SESSION_ID.find(&file_name).map(|id| id.as_str().to_owned());
         self.format = Format::default();
         self.event_file.open();
+    }
+
+    /// Tells a reader that was saved where its file is.
+    pub fn resume(&mut self, path: &Path) {
+        path.clone_into(&mut self.path);
     }
 
     pub fn read(&mut self, piece: Piece, output: &mut Output) -> Result<(), Unrecognised> {
@@ -139,8 +151,13 @@ impl Reader {
             }
             (Err(damage), _) => Note { line, kind: NoteKind::Damaged, message: damage.to_string() },
             (Ok(record), Format::Transcript(transcript)) => {
-                output.extend_with(|events| transcript.read(&record, events));
-                return Ok(());
+                let history = output.extend_with(|events| {
+                    let history = transcript.read_history(&record, &self.path, events);
+                    transcript.read(&record, events);
+                    history
+                });
+                let Err(missing) = history else { return Ok(()) };
+                Note { line, kind: NoteKind::Ignored, message: missing.to_string() }
             }
             (Ok(_), Format::Events) if piece.garbled => {
                 let message = "not valid UTF-8; save the file as UTF-8".to_owned();

@@ -71,6 +71,12 @@ fn circumstances(frame: &Frame, overview: &SessionOverview) -> Markup {
                 // Events do not say which agent the parent belongs to.
                 li { "Started by " a href={ "/?session=" (links::encoded(parent)) } { (parent) } }
             }
+            @if let Some(parent) = &overview.forked_from {
+                li {
+                    "Forked from " a href={ "/?session=" (links::encoded(parent)) } { (parent) }
+                    " after turn " (overview.inherited_turns)
+                }
+            }
             li { a href=(links::about("/alerts", &overview.key)) { "Alerts" } }
             li { a href={ "/v1" (links::session(&overview.key)) } { "JSON" } }
         }

@@ -47,6 +47,10 @@ impl Rules {
         self.rules.iter_mut().for_each(Rule::cross);
     }
 
+    pub fn forget_reports(&mut self) {
+        self.rules.iter_mut().for_each(|rule| rule.reported = None);
+    }
+
     pub fn check(&mut self, step: &Step<'_>, calls: &[Call<'_>], timeline: &mut Timeline) {
         if step.position == 1 {
             step.settings.pins.iter().for_each(|pin| self.set_pin(pin, timeline));

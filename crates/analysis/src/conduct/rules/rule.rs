@@ -33,7 +33,7 @@ pub struct Rule {
     /// Whether the prerequisite has been met since the cut. None if no call has ever met it.
     is_prepared: Option<bool>,
     /// What has been raised for it since the cut.
-    reported: Option<Certainty>,
+    pub reported: Option<Certainty>,
     /// The turn at which that was last done.
     reported_at: u64,
     /// A finding for it may still stand.

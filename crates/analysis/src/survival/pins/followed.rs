@@ -134,6 +134,11 @@ impl Followed {
         }
     }
 
+    pub fn forget_reports(&mut self) {
+        self.fact = self.fact.unreported();
+        self.reason = self.reason.unreported();
+    }
+
     pub fn standing(&self) -> StandingPin {
         let fact = self.fact.standing();
         StandingPin {

@@ -146,6 +146,10 @@ impl Pins {
         self.followed.iter_mut().for_each(|pin| pin.go_back_to(position));
     }
 
+    pub fn forget_reports(&mut self) {
+        self.followed.iter_mut().for_each(Followed::forget_reports);
+    }
+
     pub fn standing(&self) -> Vec<StandingPin> {
         let mut pins: Vec<_> = self.followed.iter().map(Followed::standing).collect();
         pins.sort_by_key(|pin| pin.suggested);

@@ -16,7 +16,7 @@ fn samples() -> Vec<Value> {
         json!({"name": "Bash", "kind": "run", "target": "make", "error": true, "output_tokens": 9});
     let samples = [
         json!({"type": "user", "text": "Say \"héllo\" 🙂", "id": "e1", "version": "v2",
-            "timestamp": "2026-03-27T09:15:02.118Z", "parent_session": "s0"}),
+            "timestamp": "2026-03-27T09:15:02.118Z", "parent_session": "s0", "inherited_from": "s0"}),
         json!({"type": "turn", "text": "Done.", "model": "small", "tools": [call], "error": "Busy",
             "usage": {"input_tokens": 1, "cache_read_tokens": 2, "cache_write_tokens": 3,
                 "output_tokens": 4}}),

@@ -15,6 +15,7 @@ pub fn fit(event: &mut Event) {
         &mut event.id,
         &mut event.version,
         &mut event.parent_session,
+        &mut event.inherited_from,
         &mut event.project,
         &mut event.title,
     ]

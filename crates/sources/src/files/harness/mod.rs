@@ -14,6 +14,8 @@ mod recorder;
 mod tail;
 mod tools;
 
+use std::path::Path;
+
 use seamwatch_model::event::{Compaction, Event, Trigger};
 use seamwatch_model::time::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -22,7 +24,7 @@ use strum::{EnumDiscriminants, VariantArray};
 use xxhash_rust::xxh3::xxh3_64;
 
 use self::claude_code::ClaudeCode;
-use self::codex::Codex;
+use self::codex::{Codex, MissingHistory};
 use self::opencode::OpenCode;
 use self::pi::Pi;
 pub use self::tools::describe_call;
@@ -94,10 +96,25 @@ impl Transcript {
         }
     }
 
-    /// Only Claude Code writes a response that may or may not have further lines.
+    /// Takes in the history that `record` refers to, from the files beside `path`.
+    pub fn read_history(
+        &mut self,
+        record: &Value,
+        path: &Path,
+        events: &mut Vec<Event>,
+    ) -> Result<(), MissingHistory> {
+        match self {
+            Self::Codex(reader) => reader.read_history(record, path, events),
+            _ => Ok(()),
+        }
+    }
+
+    /// Lets go of what waits only in case the next record belongs to it.
     pub fn settle(&mut self, events: &mut Vec<Event>) {
-        if let Self::ClaudeCode(reader) = self {
-            reader.settle(events);
+        match self {
+            Self::ClaudeCode(reader) => reader.settle(events),
+            Self::Codex(reader) => reader.settle(events),
+            Self::Pi(_) | Self::OpenCode(_) => {}
         }
     }
 
@@ -116,9 +133,13 @@ fn unnamed_session(first: &Value) -> String {
     format!("unnamed-{:016x}", xxh3_64(first.to_string().as_bytes()))
 }
 
+fn trigger_name(trigger: Trigger) -> Option<String> {
+    Some(<&str>::from(trigger).to_owned())
+}
+
 fn microcompaction(tokens_saved: Option<u64>) -> Compaction {
     Compaction {
-        trigger: Some(<&str>::from(Trigger::Microcompaction).to_owned()),
+        trigger: trigger_name(Trigger::Microcompaction),
         dropped_token_count: tokens_saved,
         ..Compaction::default()
     }

@@ -39,6 +39,9 @@ pub struct Recorder {
     #[serde(skip)]
     pub detail: Detail,
     pub parent_session: Option<String>,
+    /// While a fork's history is being read, the session that it is from.
+    #[serde(default)]
+    pub inherited_from: Option<String>,
     pub version: Option<String>,
     #[serde(default)]
     project: Inherited,
@@ -62,6 +65,7 @@ impl Recorder {
             key: SessionKey::new(harness.agent(), session),
             detail,
             parent_session: None,
+            inherited_from: None,
             version: None,
             project: Inherited::default(),
             title: Inherited::default(),
@@ -95,6 +99,10 @@ impl Recorder {
     /// harnesses backdate some records.
     pub fn tick(&mut self, time: Option<Timestamp>) {
         self.now = self.now.max(time);
+    }
+
+    pub fn now(&self) -> Option<Timestamp> {
+        self.now
     }
 
     pub fn prompt(&mut self, id: &str, text: String, point: Option<RewindPoint>) {
@@ -155,7 +163,13 @@ impl Recorder {
         }
     }
 
-    fn checkpoint(&mut self, id: &str, point: &RewindPoint, restored: bool) {
+    /// The record `id` goes back to the checkpoint `reference`, which may be in another file.
+    pub fn return_to(&mut self, id: &str, reference: String) {
+        let checkpoint = Checkpoint { reference, restored: true, command: None };
+        self.emit(&format!("rewind-{id}"), Payload::Checkpoint(checkpoint));
+    }
+
+    pub fn checkpoint(&mut self, id: &str, point: &RewindPoint, restored: bool) {
         let (reference, command) = (point.reference.clone(), Some(point.command.clone()));
         self.emit(id, Payload::Checkpoint(Checkpoint { reference, restored, command }));
     }
@@ -277,6 +291,7 @@ impl Recorder {
             id: Some(id.to_owned()),
             timestamp: self.now,
             version: self.version.clone(),
+            inherited_from: self.inherited_from.clone(),
             ..Event::new(self.key.clone(), payload)
         }
     }

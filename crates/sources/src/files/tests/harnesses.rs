@@ -5,10 +5,6 @@ use serde_json::json;
 
 use super::*;
 
-fn lines(records: impl IntoIterator<Item = Value>) -> String {
-    records.into_iter().map(|record| format!("{record}\n")).collect()
-}
-
 /// The records of a fixture, each after `change`.
 fn rewritten(fixture: &str, mut change: impl FnMut(usize, &mut Value)) -> String {
     lines(fixture.lines().enumerate().map(|(index, line)| {

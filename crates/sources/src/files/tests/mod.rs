@@ -1,4 +1,5 @@
 mod claude_code;
+mod codex;
 mod harnesses;
 mod names;
 mod properties;
@@ -56,6 +57,26 @@ fn outline(events: &[Event]) -> String {
         writeln!(outline, "{}", serde_json::to_string(&event.payload).unwrap()).unwrap();
     }
     outline
+}
+
+fn lines(records: impl IntoIterator<Item = Value>) -> String {
+    records.into_iter().map(|record| format!("{record}\n")).collect()
+}
+
+/// Each event in a few words. An inherited one starts with `^`.
+fn sketch(events: &[Event]) -> Vec<String> {
+    let sketch = |event: &Event| {
+        let words = match &event.payload {
+            Payload::User(message) => format!("user {}", message.text),
+            Payload::Turn(turn) => format!("turn {}", turn.error.as_ref().unwrap_or(&turn.text)),
+            Payload::Compaction(it) => format!("cut {}", it.trigger.as_deref().unwrap_or("?")),
+            Payload::Checkpoint(it) if it.restored => format!("back to {}", it.reference),
+            Payload::Checkpoint(it) => format!("mark {}", it.reference),
+            other => <&str>::from(other.event_type()).to_owned(),
+        };
+        format!("{}{words}", if event.inherited_from.is_some() { "^" } else { "" })
+    };
+    events.iter().map(sketch).collect()
 }
 
 fn turns(events: &[Event]) -> usize {
