@@ -4,6 +4,7 @@ mod access;
 mod agents;
 mod alerts;
 mod body;
+mod check;
 mod error;
 mod events;
 mod extract;
@@ -47,6 +48,7 @@ pub fn router(service: &Service) -> Router {
         .merge(otlp::routes())
         .merge(sessions::routes())
         .merge(pins::routes())
+        .merge(check::routes())
         .merge(forgets::routes())
         .merge(alerts::routes())
         .merge(agents::routes())

@@ -2,6 +2,7 @@
 
 mod access;
 pub mod alerts;
+mod check;
 mod clock;
 mod error;
 pub mod fleet;
@@ -38,6 +39,7 @@ pub struct Parts {
     log: ingest::Queue,
     scorer: scoring::Lanes,
     judging: judging::Judging,
+    checking: check::Checking,
     profiles: profiles::Profiles,
     alerting: alerts::Alerting,
     gate: access::Gate,
@@ -51,6 +53,7 @@ impl Service {
             log: ingest::Queue::new(),
             scorer: scoring::Lanes::new(&config.scoring),
             judging: judging::Judging::new(&config)?,
+            checking: check::Checking::new(),
             profiles: profiles::Profiles::new(),
             alerting: alerts::Alerting::new(&config)?,
             gate: access::Gate::default(),

@@ -9,6 +9,7 @@ mod analyze;
 mod api;
 mod architecture;
 mod calibration;
+mod check;
 mod compatibility;
 mod demo;
 mod faults;

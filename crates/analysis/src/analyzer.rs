@@ -5,9 +5,9 @@ mod fork;
 use std::mem;
 
 use seamwatch_model::boundary::{Boundary, Reach};
-use seamwatch_model::event::{Payload, SessionKey};
+use seamwatch_model::event::{Compaction, Event, Payload, SessionKey};
 use seamwatch_model::judgement::{Judgements, Question};
-use seamwatch_model::log::Entry;
+use seamwatch_model::log::{Entry, Head};
 use seamwatch_model::recommendation::Briefing;
 use seamwatch_model::session::{Session, SessionOverview};
 use seamwatch_model::settings::Settings;
@@ -27,7 +27,7 @@ use super::ledger::{Ledger, Statement};
 use super::loose_calls::LooseCalls;
 use super::names::Names;
 use super::rent::Meter;
-use super::seam::Inspector;
+use super::seam::{Fault, Inspector, Remains};
 use super::step::Step;
 use super::survival::Tracker;
 use super::timeline::Timeline;
@@ -277,6 +277,47 @@ impl Analyzer {
             survival: &self.survival,
             ledger: &self.ledger,
         }
+    }
+}
+
+/// For the check of a draft.
+impl Analyzer {
+    pub(crate) fn has_begun(&self) -> bool {
+        self.events > 0
+    }
+
+    /// What would be wrong if a cut now left only `remains`.
+    pub(crate) fn faults_of(&self, remains: &Remains<'_>) -> Vec<Fault> {
+        self.seam.check(remains, &self.ledger, self.turns)
+    }
+
+    /// The session as it would be if `draft` were its next event.
+    pub(crate) fn after(
+        &self,
+        draft: &Compaction,
+        settings: &Settings,
+        judgements: &Judgements,
+    ) -> Self {
+        let now = self.last_event_at.unwrap_or_default();
+        let event = Event::new(self.key.clone(), Payload::Compaction(draft.clone().into()));
+        let entry = Head { events: self.events, newest: now }.admit(event, now);
+        let mut after = self.clone();
+        // Those about earlier compactions are not the draft's.
+        after.take_questions();
+        after.observe(&entry, settings, judgements);
+        after
+    }
+
+    pub(crate) fn ledger(&self) -> &Ledger {
+        &self.ledger
+    }
+
+    pub(crate) fn ledger_mut(&mut self) -> &mut Ledger {
+        &mut self.ledger
+    }
+
+    pub(crate) fn briefing_for_repair(&self, settings: &Settings) -> String {
+        self.advice.brief_for_repair(&self.context(settings)).text
     }
 }
 

@@ -10,6 +10,7 @@ mod analyzer;
 pub mod audit;
 mod byte_set;
 mod change;
+pub mod check;
 mod concerns;
 mod conduct;
 pub mod drift;

@@ -26,7 +26,7 @@ use super::time::Timestamp;
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Scope {
-    /// Send events, and fetch what an agent needs back: its briefing and its pins.
+    /// Send events, and fetch what an agent needs back: its briefing, its pins and the check of a draft.
     Ingest,
     /// Read results, pages and metrics.
     Read,

@@ -9,6 +9,7 @@ use strum::{IntoStaticStr, VariantArray};
 use utoipa::ToSchema;
 
 use crate::event::Compaction;
+use crate::restored;
 use crate::survival::PinStatus;
 
 /// What models have said so far. The analysis takes it as an input and asks no model itself.
@@ -53,9 +54,11 @@ impl fmt::Display for TextHash {
 }
 
 impl Compaction {
-    /// What claims are judged against: the summary, then the retained text.
+    /// What claims are judged against: the summary, then the retained text. What a repair added is
+    /// left out, so that the answers about a draft hold for it once it is repaired.
     pub fn remaining_text(&self) -> String {
-        let parts = [self.summary_text.as_deref(), self.retained_text.as_deref()];
+        let written = self.summary_text.as_deref().map(|summary| restored::split(summary).0);
+        let parts = [written, self.retained_text.as_deref()];
         Vec::from_iter(parts.into_iter().flatten()).join("\n\n")
     }
 }

@@ -186,7 +186,7 @@ impl Fingerprint {
 }
 
 impl Compaction {
-    fn validate(&self) -> Checked {
+    pub fn validate(&self) -> Checked {
         text("summary_text", &self.summary_text, TEXT_BYTES)?;
         text("retained_text", &self.retained_text, TEXT_BYTES)?;
         name("trigger", &self.trigger, NAME_BYTES)?;

@@ -59,6 +59,7 @@ pub fn scopes_for(method: &Method, route: &str) -> Option<&'static [Scope]> {
         "/healthz" | "/readyz" | "/openapi.json" | "/sign-in" | "/sign-out" => None,
         _ if route.starts_with("/assets/") => None,
         "/v1/events" | "/v1/traces" | "/v1/logs" => Some(&[Scope::Ingest]),
+        "/v1/sessions/{agent}/{session}/check" => Some(&[Scope::Ingest]),
         _ if !method.is_safe() => Some(&[Scope::Admin]),
         "/v1/sessions/{agent}/{session}/briefing" | "/v1/sessions/{agent}/{session}/pins" => {
             Some(&[Scope::Read, Scope::Ingest])

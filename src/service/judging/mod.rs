@@ -12,6 +12,7 @@ use seamwatch_judge::{Endpoint, Judge, Source};
 use tokio::sync::Notify;
 
 pub(super) use self::queue::enqueue;
+pub(super) use self::worker::judge_apart;
 use super::Workers;
 use crate::config::{Config, JudgeChoice};
 

@@ -7,7 +7,7 @@ use std::time::Duration;
 use itertools::Itertools;
 use seamwatch_judge::Judge;
 use seamwatch_model::event::Payload;
-use seamwatch_model::judgement::{Doubt, Judgement, Tier};
+use seamwatch_model::judgement::{Doubt, Judgement, Question, Tier};
 use tokio::sync::oneshot;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
@@ -83,14 +83,7 @@ async fn consult(
         return Ok(all_unknown(inquiry, Doubt::Unreadable));
     };
 
-    // The runtime would wait for a blocking task when it stops, and a download takes minutes.
-    let (reply, mut answer) = oneshot::channel();
-    let (judge, questions) = (Arc::clone(judge), inquiry.questions.clone());
-    thread::spawn(move || {
-        let claims = questions.iter().map(|question| &*question.claim).collect_vec();
-        reply.send(judge.judge(&claims, &compaction.remaining_text()))
-    });
-
+    let mut answer = judge_apart(judge, &inquiry.questions, compaction.remaining_text());
     loop {
         if let Ok(answer) = timeout(HOLD / 2, &mut answer).await {
             return Ok(answer.unwrap_or_else(|_| all_unknown(inquiry, Doubt::ModelUnavailable)));
@@ -99,6 +92,22 @@ async fn consult(
         tx.hold_inquiry(inquiry, service.clock.now() + HOLD).await?;
         tx.commit().await?;
     }
+}
+
+/// Asks on a thread of its own. The runtime would wait for a blocking task when it stops, and a
+/// download takes minutes.
+pub fn judge_apart(
+    judge: &Arc<Judge>,
+    questions: &[Question],
+    text: String,
+) -> oneshot::Receiver<Vec<Judgement>> {
+    let (reply, answer) = oneshot::channel();
+    let (judge, questions) = (Arc::clone(judge), questions.to_vec());
+    thread::spawn(move || {
+        let claims = questions.iter().map(|question| &*question.claim).collect_vec();
+        reply.send(judge.judge(&claims, &text))
+    });
+    answer
 }
 
 fn all_unknown(inquiry: &Inquiry, doubt: Doubt) -> Vec<Judgement> {

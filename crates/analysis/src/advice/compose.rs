@@ -25,7 +25,8 @@ pub fn recommendation(decision: &Decision<'_>, context: &Context<'_>) -> Recomme
         Action::Restart => BriefedPins::All,
         _ => BriefedPins::Doubtful,
     };
-    let mut writer = Writer::new(context, Wanted { briefed, at_stake: &at_stake });
+    let mut writer =
+        Writer::new(context, Wanted { briefed, at_stake: &at_stake, lists_all: false });
     let (mut pins, suggested) = pins_in_force(context);
     // When not all of them fit, those in trouble matter most.
     pins.sort_by_cached_key(|pin| !at_stake.contains(&pin.key.as_str()));
@@ -45,7 +46,14 @@ pub fn recommendation(decision: &Decision<'_>, context: &Context<'_>) -> Recomme
 }
 
 pub fn briefing(context: &Context<'_>, briefed: BriefedPins) -> Briefing {
-    let wanted = Wanted { briefed, at_stake: &[] };
+    brief(context, Wanted { briefed, at_stake: &[], lists_all: false })
+}
+
+pub fn repair(context: &Context<'_>) -> Briefing {
+    brief(context, Wanted { briefed: BriefedPins::Doubtful, at_stake: &[], lists_all: true })
+}
+
+fn brief(context: &Context<'_>, wanted: Wanted<'_>) -> Briefing {
     let mut writer = Writer::new(context, wanted);
     let (mut pins, suggested) = pins_in_force(context);
     pins.retain(|pin| wanted.includes(&pin.key, is_kept(pin)));

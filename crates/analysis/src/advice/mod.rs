@@ -85,6 +85,11 @@ impl Adviser {
         compose::briefing(context, BriefedPins::All)
     }
 
+    /// As [`Self::brief`], with lists that only the budget cuts short.
+    pub fn brief_for_repair(&self, context: &Context<'_>) -> Briefing {
+        compose::repair(context)
+    }
+
     /// A newly stable boundary supersedes the drift of those whose windows closed before it.
     fn supersede_drift(&mut self, timeline: &mut Timeline) {
         let stable = (timeline.recent().rev())

@@ -30,11 +30,17 @@ pub struct Wanted<'a> {
     pub briefed: BriefedPins,
     /// The keys that findings name.
     pub at_stake: &'a [&'a str],
+    /// Only the budget cuts a list short.
+    pub lists_all: bool,
 }
 
 impl Wanted<'_> {
     pub fn includes(&self, key: &str, is_kept: bool) -> bool {
         self.admits(is_kept) || self.at_stake.contains(&key)
+    }
+
+    fn most(&self, usual: usize) -> usize {
+        if self.lists_all { usize::MAX } else { usual }
     }
 
     fn admits(&self, is_kept: bool) -> bool {
@@ -133,12 +139,12 @@ pub fn effects(draft: &mut Draft, ledger: &Ledger, wanted: Wanted<'_>) {
     let is_running = |it: &&Effect| it.may_be_running && ledger.said.is_in_open_task(it.position);
     let (jobs, actions): (Vec<_>, Vec<_>) = others.into_iter().partition(is_running);
 
-    let omitted = actions.len().saturating_sub(ACTIONS_LISTED);
-    let actions = actions.into_iter().take(ACTIONS_LISTED).map(with_count);
+    let omitted = actions.len().saturating_sub(wanted.most(ACTIONS_LISTED));
+    let actions = actions.into_iter().take(wanted.most(ACTIONS_LISTED)).map(with_count);
     draft.part_of_list("You have already done or started these, newest first:", actions, omitted);
-    let jobs = jobs.into_iter().take(JOBS_LISTED).map(with_count);
+    let jobs = jobs.into_iter().take(wanted.most(JOBS_LISTED)).map(with_count);
     draft.list("You started these, and they may still be running:", jobs);
-    let files = files.into_iter().take(FILES_LISTED).map(|file| quote(&file.target));
+    let files = files.into_iter().take(wanted.most(FILES_LISTED)).map(|file| quote(&file.target));
     draft.list("You wrote these files. Read one before you write it again:", files);
 }
 
@@ -150,6 +156,7 @@ fn with_count(effect: &Effect) -> String {
 pub fn knowledge(draft: &mut Draft, ledger: &Ledger, wanted: Wanted<'_>) {
     let known = ledger.knowledge.relied_on().filter(|it| wanted.admits(it.presence.is_kept()));
     let unsaid = known.filter(|known| !draft.has(&known.text));
-    let values = unsaid.take(VALUES_LISTED).map(|known| quote(&known.text)).collect_vec();
+    let values =
+        unsaid.take(wanted.most(VALUES_LISTED)).map(|known| quote(&known.text)).collect_vec();
     draft.list("These worked in your calls:", values);
 }

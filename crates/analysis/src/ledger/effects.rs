@@ -59,6 +59,10 @@ impl Effects {
         self.0.iter().rev()
     }
 
+    pub(crate) fn iter_mut(&mut self) -> impl Iterator<Item = &mut Effect> {
+        self.0.iter_mut()
+    }
+
     pub(super) fn note(&mut self, call: &Call<'_>, turn: u64, position: u64) {
         if call.sort < Sort::Run {
             return self.end_job(call);

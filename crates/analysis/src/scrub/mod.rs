@@ -13,7 +13,8 @@ use seamwatch_model::event::{Event, Fingerprint, Payload, Topic, Weights};
 use seamwatch_model::limits::{COUNT, compile_forbid};
 use seamwatch_model::settings::Prose;
 
-use self::credentials::{mask, mask_in_pattern};
+pub use self::credentials::mask;
+use self::credentials::mask_in_pattern;
 
 /// Masks credentials in `event` and, if no prose is kept, hashes its text.
 pub fn scrub(event: &mut Event, prose: Prose) {

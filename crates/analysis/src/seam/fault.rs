@@ -1,5 +1,6 @@
 //! Something wrong at a cut, before it becomes a finding.
 
+use seamwatch_model::check::DraftFault;
 use seamwatch_model::finding::{Finding, FindingKind, Severity};
 use seamwatch_model::text::sentences::{NAMED_CHARS, QUOTED_CHARS, excerpt};
 use serde::{Deserialize, Serialize};
@@ -17,6 +18,9 @@ pub struct Fault {
     pub evidence: Value,
     /// What the session could go on to do that would make it firm.
     pub proof: Option<Proof>,
+    /// Though it may not be firm, it is likely enough to have a draft written again.
+    #[serde(skip)]
+    pub is_worth_a_retry: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -35,6 +39,7 @@ impl Fault {
             message: message.into(),
             evidence: json!({ "sign": sign }),
             proof: None,
+            is_worth_a_retry: false,
         }
     }
 
@@ -59,6 +64,16 @@ impl Fault {
         Self { certainty: Certainty::Suspected, proof: Some(proof), ..self }
     }
 
+    pub fn worth_a_retry(self) -> Self {
+        Self { is_worth_a_retry: true, ..self }
+    }
+
+    /// A request that is lost does not, since it can be put back.
+    pub fn rules_out_a_draft(&self) -> bool {
+        self.kind != FindingKind::RequestLost
+            && (self.certainty == Certainty::Firm || self.is_worth_a_retry)
+    }
+
     /// One that is not firm is `info`, unless the settings give its kind a severity.
     pub fn finding(&self, step: &Step<'_>) -> Finding {
         let mut finding = step.finding(self.kind, &self.message, self.evidence.clone());
@@ -66,6 +81,13 @@ impl Fault {
             finding.severity = Severity::Info;
         }
         finding
+    }
+}
+
+impl From<&Fault> for DraftFault {
+    fn from(fault: &Fault) -> Self {
+        let sign = fault.evidence["sign"].as_str().unwrap_or_default().to_owned();
+        Self { kind: fault.kind, sign, message: fault.message.clone() }
     }
 }
 

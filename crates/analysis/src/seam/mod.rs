@@ -25,8 +25,8 @@ use seamwatch_model::finding::FindingKind::{RequestLost, SummaryFailed};
 use seamwatch_model::settings::Prose;
 use serde::{Deserialize, Serialize};
 
-pub use self::failure::summary_failed;
-use self::fault::{Certainty, Fault};
+pub use self::failure::{stock_fault, summary_failed};
+pub use self::fault::{Certainty, Fault, cited};
 use self::model::ModelWatch;
 use self::record::Record;
 pub use self::remains::{Remains, Summary};

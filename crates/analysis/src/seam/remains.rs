@@ -1,6 +1,7 @@
 //! What is known to be left in context after a boundary.
 
-use seamwatch_model::event::{Payload, Trigger};
+use seamwatch_model::event::{Compaction, Payload, Trigger};
+use seamwatch_model::restored;
 use seamwatch_model::settings::Prose;
 
 use super::failure::summary_failed;
@@ -29,6 +30,8 @@ impl<'a> Summary<'a> {
 
 pub struct Remains<'a> {
     pub summary: Summary<'a>,
+    /// What the repair of a draft put after the summary, which may be nothing.
+    pub restored: &'a str,
     pub retained: Option<&'a str>,
     pub trigger: Option<Trigger>,
     pub tokens_before: Option<u64>,
@@ -40,20 +43,27 @@ pub struct Remains<'a> {
 impl<'a> Remains<'a> {
     /// What the boundary that `step` opens leaves behind.
     pub fn after(step: &Step<'a>) -> Self {
-        let is_readable = step.settings.prose == Prose::Keep;
-        let Payload::Compaction(compaction) = &step.entry.payload else {
-            return Self {
+        match &step.entry.payload {
+            Payload::Compaction(compaction) => Self::of(compaction, step.settings.prose),
+            _ => Self {
                 summary: Summary::Opaque,
+                restored: "",
                 retained: None,
                 trigger: None,
                 tokens_before: None,
                 messages_after: None,
-                is_readable,
-            };
-        };
+                is_readable: step.settings.prose == Prose::Keep,
+            },
+        }
+    }
+
+    pub fn of(compaction: &'a Compaction, prose: Prose) -> Self {
+        let is_readable = prose == Prose::Keep;
+        let (written, restored) = compaction.summary_text.as_deref().map(restored::split).unzip();
+        let restored = restored.filter(|_| is_readable).unwrap_or_default();
         let trigger = compaction.known_trigger();
         let retained = compaction.retained_text.as_deref().filter(|_| is_readable);
-        let summary = match (compaction.summary_text.as_deref(), trigger) {
+        let summary = match (written, trigger) {
             (Some(text), _) if summary_failed(text) => Summary::Failed(text),
             _ if !is_readable => Summary::Opaque,
             (Some(text), _) => Summary::Written(text),
@@ -65,7 +75,7 @@ impl<'a> Remains<'a> {
             compaction.pre_compaction_message_count?.checked_sub(compaction.dropped_message_count?)
         });
         let tokens_before = compaction.pre_compaction_token_count;
-        Self { summary, retained, trigger, tokens_before, messages_after, is_readable }
+        Self { summary, restored, retained, trigger, tokens_before, messages_after, is_readable }
     }
 
     /// Whether [`Self::texts`] is all that is left, so that what it lacks is gone.
@@ -74,6 +84,7 @@ impl<'a> Remains<'a> {
     }
 
     pub fn texts(&self) -> impl Iterator<Item = &'a str> + use<'a> {
-        self.summary.text().into_iter().chain(self.retained)
+        let restored = Some(self.restored).filter(|text| !text.is_empty());
+        self.summary.text().into_iter().chain(restored).chain(self.retained)
     }
 }

@@ -125,7 +125,8 @@ impl Tracker {
                 .is_whole()
                 .then(|| self.details.share_in(remains.texts()))
                 .flatten(),
-            summary_length: remains.summary.text().map(|text| text.chars().count() as u64),
+            summary_length: (remains.summary.text())
+                .map(|text| text.chars().chain(remains.restored.chars()).count() as u64),
         };
         if let Some(boundary) = timeline.amend(generation) {
             boundary.survival = survival;

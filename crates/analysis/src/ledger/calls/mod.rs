@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 pub use self::shell::{Command, is_scratch};
-pub use self::sort::{Sort, is_unknown};
+pub use self::sort::{Sort, is_unknown, verb_of};
 
 const NAME_CHARS: usize = 60;
 const TARGET_CHARS: usize = 160;

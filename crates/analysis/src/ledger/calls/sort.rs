@@ -106,6 +106,13 @@ pub fn of_tool(call: &ToolCall) -> Sort {
     }
 }
 
+/// The word for what an action did: "refund" of `issue_refund`, and "push" of `git push`.
+pub fn verb_of<'a>(name: &'a str, target: &'a str) -> &'a str {
+    let name = name.rsplit("__").next().unwrap_or(name);
+    let verb = name_words(name).chain(words(target).take(3)).find(|word| CHANGES.has(word));
+    verb.or_else(|| name_words(name).next()).unwrap_or(name)
+}
+
 /// Whether a call is taken for an action only because nothing is known of its tool.
 pub fn is_unknown(name: &str, target: &str) -> bool {
     let mut named = name_words(name).chain(words(target).take(1));

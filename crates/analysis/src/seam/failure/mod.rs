@@ -2,9 +2,11 @@
 
 mod ending;
 mod stock;
+mod vague;
 
 use seamwatch_model::event::Trigger;
 use seamwatch_model::finding::FindingKind::SummaryFailed;
+use seamwatch_model::restored;
 use seamwatch_model::text::{counted, grouped};
 
 use self::stock::Stock;
@@ -23,6 +25,8 @@ const SCANT_BYTES: usize = 400;
 const LARGE_TOKENS: u64 = 20_000;
 /// So few messages are the system prompt and the summary, with no tail beside them.
 const BARE_MESSAGES: u64 = 3;
+/// Fewer turns than this may have held nothing worth telling.
+const TELLING_TURNS: u64 = 8;
 /// An error of unknown wording is one line of at most so many words.
 const ERROR_WORDS: usize = 6;
 /// A summary may have the words of a shorter statement by chance.
@@ -32,7 +36,13 @@ const ENDING_BYTES: usize = 80;
 
 /// Whether a summary is none at all, which shows without the session that it is about.
 pub fn summary_failed(summary: &str) -> bool {
-    Stock::of(body(summary)).is_some()
+    stock_fault(summary).is_some()
+}
+
+/// What shows that.
+pub fn stock_fault(summary: &str) -> Option<Fault> {
+    let (written, _) = restored::split(summary);
+    stock(body(written))
 }
 
 pub fn check(remains: &Remains<'_>, past: &Past<'_>) -> Option<Fault> {
@@ -44,6 +54,7 @@ pub fn check(remains: &Remains<'_>, past: &Past<'_>) -> Option<Fault> {
                 .or_else(|| foreign(body, past))
                 .or_else(|| cut_off(body, past))
                 .or_else(|| scant(body, remains, past))
+                .or_else(|| vague(body, remains, past))
         }
         Summary::Omitted => scant("", remains, past),
         Summary::Opaque | Summary::Needless => None,
@@ -125,8 +136,23 @@ fn foreign(body: &str, past: &Past<'_>) -> Option<Fault> {
     })
 }
 
+/// Whatever is retained beside it, it stands for the turns that were not.
+fn vague(body: &str, remains: &Remains<'_>, past: &Past<'_>) -> Option<Fault> {
+    let has_content = past.request.is_some() || past.record.names_called() > 0;
+    if !has_content || !vague::is_vague(body, past.record) {
+        return None;
+    }
+    let turns_kept = remains.messages_after.unwrap_or(0) / 2;
+    let is_firm = past.turns.saturating_sub(turns_kept) >= TELLING_TURNS
+        && remains.trigger != Some(Trigger::Eviction);
+    let certainty = if is_firm { Certainty::Firm } else { Certainty::Suspected };
+    let message = format!("The summary would fit any session: {}", cited(body));
+    let fault = Fault::new(SummaryFailed, "vague", message).quoting("summary", body);
+    Some(Fault { certainty, ..fault.worth_a_retry() })
+}
+
 fn scant(body: &str, remains: &Remains<'_>, past: &Past<'_>) -> Option<Fault> {
-    let bytes_left = body.len() + remains.retained.map_or(0, str::len);
+    let bytes_left = body.len() + remains.restored.len() + remains.retained.map_or(0, str::len);
     let tokens = remains.tokens_before.or(past.prompt).filter(|tokens| *tokens >= LARGE_TOKENS)?;
     // A tail of messages may stay in context without being reported.
     let may_keep_a_tail = match remains.messages_after {

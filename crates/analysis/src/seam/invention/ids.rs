@@ -38,7 +38,7 @@ pub fn slip(summary: &str, remains: &Remains<'_>, past: &Past<'_>) -> Option<Fau
         let message =
             format!("The summary has {} where the session had {}.", cited(written), cited(meant));
         let fault = Fault::new(SummaryInvented, "id", message);
-        let fault = fault.with("written", written).with("real", *meant);
+        let fault = fault.with("written", written).with("real", *meant).worth_a_retry();
         let proof = Proof::CallFails(written.to_owned());
         let is_given = given_ids(past.ledger).contains(meant) && is_arbitrary(meant);
         Some(if is_random(meant) || is_given { fault } else { fault.suspected_until(proof) })

@@ -82,7 +82,7 @@ pub fn misquoted(summary: &str, claims: &Claims<'_>, record: &Record) -> Option<
         });
         match task {
             Some(task) => fault.quoting("task", task),
-            None => fault.doubtful_until(taken_up(&words, record)),
+            None => fault.worth_a_retry().doubtful_until(taken_up(&words, record)),
         }
     });
     faults.max_by_key(|fault| fault.certainty)

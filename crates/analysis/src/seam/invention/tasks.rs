@@ -46,7 +46,7 @@ pub fn attributed(summary: &str, claims: &Claims<'_>, past: &Past<'_>) -> Option
                 "The summary says {}, but nobody in the session spoke of that.",
                 cited(sentence)
             );
-            let fault = Fault::new(SummaryInvented, "request", message);
+            let fault = Fault::new(SummaryInvented, "request", message).worth_a_retry();
             fault.quoting("sentence", sentence).suspected_until(taken_up(&words, past.record))
         })
     })

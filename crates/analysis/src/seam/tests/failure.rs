@@ -127,3 +127,19 @@ fn a_line_for_a_large_context_is_next_to_nothing_unless_a_tail_stays() {
     assert_eq!(signs(&kept(with_tail), SummaryFailed), []);
     assert_eq!(signs(&kept(with(line, "trigger", "eviction")), SummaryFailed), []);
 }
+
+#[test]
+fn a_summary_that_would_fit_any_session_has_failed_whatever_stays_beside_it() {
+    let failed = |turns, text| {
+        let cut = with(summary(text), "retained_text", FAITHFUL);
+        Story::new().tell(gardening(REQUEST, turns).into_iter().chain([cut]))
+    };
+    for vague in [
+        "worked on some software and made good progress",
+        "The user and the assistant discussed various topics, and it all went splendidly.",
+    ] {
+        assert_eq!(signs(&failed(10, vague), SummaryFailed), [("vague", Critical)], "{vague}");
+        assert_eq!(signs(&failed(3, vague), SummaryFailed), []);
+    }
+    assert_eq!(signs(&failed(10, "Made good progress on the trays."), SummaryFailed), []);
+}

@@ -6,8 +6,10 @@ use seamwatch_model::event::Payload;
 use seamwatch_model::judgement::{Doubt, Judgement, Question, TextHash, Tier};
 use seamwatch_model::survival::PinStatus;
 use seamwatch_model::text::sentences::{QUOTED_CHARS, excerpt};
+use seamwatch_model::text::{printable, quote};
 use serde::{Deserialize, Serialize};
 
+use crate::scrub::mask;
 use crate::seam::{Remains, Summary};
 use crate::step::Step;
 use crate::survival::judge::IndexedText;
@@ -47,6 +49,7 @@ impl From<&Judgement> for Answer {
 pub struct Tiers<'a> {
     step: &'a Step<'a>,
     text: IndexedText<'a>,
+    restored: &'a str,
     is_whole: bool,
     hash: OnceCell<TextHash>,
 }
@@ -59,16 +62,43 @@ impl<'a> Tiers<'a> {
             _ => None,
         };
         let text = IndexedText::new(summary.into_iter().chain(remains.retained));
-        Self { step, text, is_whole: remains.is_whole(), hash: OnceCell::new() }
+        Self {
+            step,
+            text,
+            restored: remains.restored,
+            is_whole: remains.is_whole(),
+            hash: OnceCell::new(),
+        }
     }
 
     pub fn ask_rules(&self, claim: &str) -> Answer {
-        match self.text.judge(claim) {
+        let found = self.text.judge(claim);
+        let is_said = found.as_ref().is_some_and(|sure| sure.status != PinStatus::Lost);
+        if !is_said && self.is_restored(claim) {
+            let sentence = Some(excerpt(claim, QUOTED_CHARS));
+            return Answer {
+                sentence,
+                tier: Some(Tier::Rules),
+                ..Answer::unjudged(PinStatus::Kept)
+            };
+        }
+        match found {
             // Retained text can show that a pin is kept, but not that an unread summary lacks it.
             Some(sure) if self.is_whole || sure.status == PinStatus::Kept => Answer::from(&sure),
             _ if self.is_whole => Answer::unknown(Doubt::Unsure),
             _ => Answer::unknown(Doubt::Unreadable),
         }
+    }
+
+    /// Whether a repair lists the claim: as a pin, as its reason, or in a quotation.
+    fn is_restored(&self, claim: &str) -> bool {
+        if self.restored.is_empty() {
+            return false;
+        }
+        let claim = mask(claim);
+        let line = printable(&claim);
+        let forms = [format!("\n- {line}\n"), format!("Why: {line}\n"), quote(&claim)];
+        forms.iter().any(|form| self.restored.contains(form))
     }
 
     pub fn ask_all(&self, claim: &str, timeline: &mut Timeline) -> Answer {
