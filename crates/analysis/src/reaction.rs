@@ -104,11 +104,10 @@ impl Words {
     }
 
     fn has_any(&self, phrases: &[&str]) -> bool {
-        phrases.iter().any(|phrase| {
-            let mut places = self.0.match_indices(phrase).map(|(start, _)| start);
-            places.any(|start| {
-                self.0[..start].ends_with(' ') && self.0[start + phrase.len()..].starts_with(' ')
-            })
+        let mut from_each_word = self.0.match_indices(' ').map(|(gap, _)| &self.0[gap + 1..]);
+        from_each_word.any(|rest| {
+            let is_whole = |phrase: &str| rest.as_bytes().get(phrase.len()) == Some(&b' ');
+            phrases.iter().any(|phrase| is_whole(phrase) && rest.starts_with(phrase))
         })
     }
 }

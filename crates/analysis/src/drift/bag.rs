@@ -75,7 +75,14 @@ impl Bag {
 
     /// How many of its terms `other` has too.
     pub fn shared_with(&self, other: &Self) -> usize {
-        self.aligned(other).filter(|&(own, theirs)| own > 0.0 && theirs > 0.0).count()
+        // Which side is behind cannot be foreseen, so this merge takes no branch on it.
+        let (mut own, mut theirs, mut shared) = (0, 0, 0);
+        while let (Some((one, _)), Some((another, _))) = (self.0.get(own), other.0.get(theirs)) {
+            shared += usize::from(one == another);
+            own += usize::from(one <= another);
+            theirs += usize::from(one >= another);
+        }
+        shared
     }
 }
 

@@ -9,6 +9,7 @@ use super::terms::Term;
 /// What a turn's weight is multiplied by for each turn between it and the boundary.
 const NEAR_DECAY: f64 = 0.8;
 const WIDE_DECAY: f64 = 0.96;
+const USUAL_TERMS: usize = 1_500;
 
 /// The use of a term on one side. `used`, `prose` and `targets` count samples.
 #[derive(Debug, Clone, Copy, Default)]
@@ -84,8 +85,8 @@ pub struct Lexicon {
 
 impl Lexicon {
     pub fn of(before: &[&Sample], after: &[&Sample]) -> Self {
-        let index = FxHashMap::with_capacity_and_hasher(2048, Default::default());
-        let mut lexicon = Self { usages: Vec::with_capacity(2048), index };
+        let index = FxHashMap::with_capacity_and_hasher(USUAL_TERMS, Default::default());
+        let mut lexicon = Self { usages: Vec::with_capacity(USUAL_TERMS), index };
         let mut distance: f64 = before.iter().filter(|m| !m.undone).map(|m| m.turns as f64).sum();
         for (sample, index) in before.iter().zip(0..) {
             if sample.undone {

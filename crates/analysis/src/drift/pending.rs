@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use serde::{Deserialize, Serialize};
 
 use super::bag::Bag;
-use super::terms::{Term, terms_of};
+use super::terms::{Term, each_term, terms_of};
 
 const SUMMARY_BYTES: usize = 64 << 10;
 const TERMS_KEPT: usize = 120;
@@ -59,7 +59,8 @@ pub fn asked_for(summary: &str, user_said: impl Fn(Term) -> bool) -> Bag {
     let mut is_under_cue = false;
     let mut items = Vec::new();
     for line in summary[..summary.floor_char_boundary(SUMMARY_BYTES)].lines().map(str::trim) {
-        let has_cue = terms_of(line).iter().any(is_cue);
+        let mut has_cue = false;
+        each_term(line, &mut |term, _| has_cue |= is_cue(&term));
         if is_heading(line) {
             is_under_cue = has_cue;
         }

@@ -176,11 +176,13 @@ fn is_plain_request(sentence: &str, verbs: &WordSet) -> bool {
 
 /// Whether the sentence only asks for information, and so is spent once it is answered.
 pub fn is_inquiry(sentence: &str) -> bool {
+    if !is_question(sentence) {
+        return false;
+    }
     let mut rest = words(sentence).skip_while(|word| LEAD_IN.has(word) && !INQUIRIES.has(word));
     let asks = rest.next().is_some_and(|word| INQUIRIES.has(word));
     let suggests = rest.next().is_some_and(|word| ["about", "if"].contains(&word));
     asks && !suggests
-        && is_question(sentence)
         && !tells_of_user(sentence)
         && !has_negation(sentence)
         && !is_standing(sentence)

@@ -1,7 +1,6 @@
 //! What the agent learnt and relies on: values that recur in calls that succeeded.
 
 use std::cmp::Reverse;
-use std::iter;
 
 use itertools::Itertools;
 use seamwatch_model::text::sentences::opening;
@@ -103,13 +102,14 @@ impl Knowledge {
 }
 
 fn values<'a>(call: &Call<'a>) -> impl Iterator<Item = (Form, &'a str)> {
+    static IN_SCRIPTS: ByteSet = ByteSet::EMPTY.and(b"()<{}\n");
     // Everyone knows git, and a script that is written out in the call is no command.
     let commands = call.commands.iter().filter_map(|(command, sort)| {
         let text = command.text.trim_end_matches("2>&1").trim_end();
         let is_learnt = matches!(sort, Sort::Check | Sort::Run)
             && command.program() != "git"
             && text.contains([' ', '/'])
-            && !text.contains(['(', ')', '<', '{', '}', '\n']);
+            && !IN_SCRIPTS.is_in(text);
         is_learnt.then_some((Form::Command, text))
     });
     let target = opening(&call.tool.target, TARGET_BYTES);
@@ -125,21 +125,14 @@ fn values<'a>(call: &Call<'a>) -> impl Iterator<Item = (Form, &'a str)> {
 }
 
 /// The tokens with a digit, a slash or an at sign. No other can be a value.
-fn marked_tokens(mut rest: &str) -> impl Iterator<Item = &str> {
-    static MARKS: ByteSet = ByteSet::EMPTY.and(b"0123456789/@");
-    static GAPS: ByteSet = ByteSet::EMPTY.and(b" \n\"'=,;()");
-    iter::from_fn(move || {
-        let bytes = rest.as_bytes();
-        let mark = bytes.iter().position(|byte| MARKS.has(*byte))?;
-        let start = bytes[..mark].iter().rposition(|byte| GAPS.has(*byte)).map_or(0, |gap| gap + 1);
-        let length = bytes[start..].iter().position(|byte| GAPS.has(*byte));
-        let (token, after) = rest[start..].split_at(length.unwrap_or(bytes.len() - start));
-        rest = after;
-        Some(token)
-    })
+fn marked_tokens(text: &str) -> impl Iterator<Item = &str> {
+    static MARKS: ByteSet = ByteSet::DIGITS.and(b"/@");
+    static IN_TOKENS: ByteSet = ByteSet::EMPTY.and(b" \n\"'=,;()").complement();
+    IN_TOKENS.runs_with(&MARKS, text)
 }
 
 fn named_value(token: &str) -> Option<(Form, &str)> {
+    static WILDCARDS: ByteSet = ByteSet::EMPTY.and(b"*|$");
     if let Some((scheme, rest)) = token.split_once(':')
         && let Some(rest) = rest.strip_prefix("//")
     {
@@ -148,17 +141,17 @@ fn named_value(token: &str) -> Option<(Form, &str)> {
     }
     let is_plain =
         |marks: &[u8]| token.bytes().all(|it| it.is_ascii_alphanumeric() || marks.contains(&it));
-    let digits = token.bytes().filter(u8::is_ascii_digit).count();
+    let digits = || token.bytes().filter(u8::is_ascii_digit).count();
     if token.contains('/') {
-        let is_file = file_name(token).contains('.') && !token.contains(['*', '|', '$']);
+        let is_file = file_name(token).contains('.') && !WILDCARDS.is_in(token);
         (is_file && !is_scratch(token)).then_some((Form::Path, token))
     } else if !token.starts_with(|first: char| first.is_ascii_alphanumeric()) {
         None
     } else if token.contains('@') && is_plain(b"@.-_:")
-        || digits >= 4 && token.matches('.').count() == 3
+        || digits() >= 4 && token.matches('.').count() == 3
     {
         Some((Form::Host, token))
     } else {
-        (digits >= 3 && is_plain(b"-_")).then_some((Form::Id, token))
+        (digits() >= 3 && is_plain(b"-_")).then_some((Form::Id, token))
     }
 }

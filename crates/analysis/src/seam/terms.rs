@@ -1,6 +1,5 @@
 //! The terms of a text that say what it is about.
 
-use itertools::Itertools;
 use rustc_hash::FxHashSet;
 use seamwatch_model::text::sentences::opening;
 
@@ -80,6 +79,12 @@ fn language(text: &str) -> Option<Language> {
 
 fn distinct(text: &str, wanted: impl Fn(Term, &str) -> bool) -> Vec<Term> {
     let mut terms = Vec::new();
-    read(text, |term, spelling| terms.extend(wanted(term, spelling).then_some(term)));
-    terms.into_iter().unique().collect()
+    let mut seen = FxHashSet::default();
+    read(text, |term, spelling| {
+        if !seen.contains(&term) && wanted(term, spelling) {
+            seen.insert(term);
+            terms.push(term);
+        }
+    });
+    terms
 }

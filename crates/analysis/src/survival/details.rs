@@ -1,7 +1,5 @@
 //! The share of a session's specific details (numbers, paths, identifiers) that a summary keeps.
 
-use std::iter;
-
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
@@ -39,7 +37,7 @@ impl Details {
 
 /// A path counts by its last part, since a summary seldom repeats the folders above it.
 fn hashes(text: &str) -> impl Iterator<Item = u32> {
-    marked_words(text.as_bytes()).filter_map(|word| {
+    marked_words(text).filter_map(|word| {
         let end = word.iter().rposition(u8::is_ascii_alphanumeric)?;
         let start = word[..end].iter().rposition(|byte| *byte == b'/').map_or(0, |slash| slash + 1);
         let name = &word[start..=end];
@@ -48,16 +46,10 @@ fn hashes(text: &str) -> impl Iterator<Item = u32> {
 }
 
 /// The words that have more than small letters in them. No other can be a detail.
-fn marked_words(mut rest: &[u8]) -> impl Iterator<Item = &[u8]> {
+fn marked_words(text: &str) -> impl Iterator<Item = &[u8]> {
     static MARKS: ByteSet = ByteSet::CAPITALS_AND_DIGITS.and(b"_.");
     static IN_WORDS: ByteSet = ByteSet::ALPHANUMERIC.and(b"_./");
-    let (is_mark, is_gap) = (|&byte: &u8| MARKS.has(byte), |&byte: &u8| !IN_WORDS.has(byte));
-    iter::from_fn(move || {
-        let mark = rest.iter().position(is_mark)?;
-        let start = rest[..mark].iter().rposition(is_gap).map_or(0, |gap| gap + 1);
-        let end = rest[mark..].iter().position(is_gap).map_or(rest.len(), |gap| mark + gap);
-        Some(&rest.split_off(..end)?[start..])
-    })
+    IN_WORDS.runs_with(&MARKS, text).map(str::as_bytes)
 }
 
 /// A single digit is too common to tell anything, and "e.g" is no file.

@@ -17,6 +17,7 @@ mod tape;
 mod tests;
 mod timestamp;
 
+use std::borrow::Cow;
 use std::sync::LazyLock;
 use std::{fmt, mem};
 
@@ -92,14 +93,20 @@ fn summarise(problems: &[Problem]) -> String {
 pub fn parse_batch(body: &[u8]) -> Result<Batch, BatchError> {
     let body = decompress(body)?;
     let text = text::decode(&body).map_err(BatchError::NotJson)?;
-    let text = strict(&text);
+    // Few bodies need mending, and the search for what does would slow them all.
+    read_batch(&text).or_else(|refusal| match (&refusal, strict(&text)) {
+        (BatchError::NotJson(_), Cow::Owned(mended)) => read_batch(&mended),
+        _ => Err(refusal),
+    })
+}
 
+fn read_batch(text: &str) -> Result<Batch, BatchError> {
     let mut events = Vec::new();
     let mut problems = Vec::new();
     let mut patterns = Patterns::default();
     let mut values = 0;
     let warnings = Warnings::default();
-    for (index, tape) in Tapes::new(&text)?.enumerate() {
+    for (index, tape) in Tapes::new(text)?.enumerate() {
         let tape = tape?;
         values += tape.values();
         check_total(index + 1, limits::EVENTS, "events")?;

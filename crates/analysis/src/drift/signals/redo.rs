@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use seamwatch_model::drift::WINDOW_TURNS;
 use seamwatch_model::finding::FindingKind;
 use serde_json::json;
@@ -39,6 +39,9 @@ struct Past<'a> {
     text: &'a Text<'a>,
     left: Vec<&'a Sample>,
     in_hand: Vec<&'a Sample>,
+    /// The terms of the window, and the sum of their weights.
+    used: FxHashSet<Term>,
+    used_weight: f64,
 }
 
 impl<'a> Past<'a> {
@@ -47,7 +50,10 @@ impl<'a> Past<'a> {
         let end = done.clone().next_back()?.end();
         let (left, in_hand): (Vec<_>, _) =
             done.partition(|sample| end - sample.end() >= IN_HAND_TURNS);
-        (!left.is_empty()).then_some(Self { text, left, in_hand })
+        let used = text.lexicon.iter().filter(|usage| usage.is_used());
+        let used_weight = used.clone().map(weight).sum();
+        let used = used.map(|usage| usage.term).collect();
+        (!left.is_empty()).then_some(Self { text, left, in_hand, used, used_weight })
     }
 
     /// For each of the window's distinct calls, the old turn that made it too.
@@ -91,11 +97,13 @@ impl<'a> Past<'a> {
     fn held_by(&self, stretch: &[&Sample]) -> f64 {
         let lexicon = &self.text.lexicon;
         let terms = stretch.iter().flat_map(|old| old.terms());
-        let shared = terms.filter(|term| lexicon.usage(*term).is_used()).sorted_unstable().dedup();
-        let weight =
-            |usage: &TermUse| f64::from(usage.is_used()) / usage.before.used.max(1.0).sqrt();
-        shared.map(|term| weight(lexicon.usage(term))).sum::<f64>() / (lexicon.total(weight) + 3.0)
+        let shared = terms.filter(|term| self.used.contains(term)).sorted_unstable().dedup();
+        shared.map(|term| weight(lexicon.usage(term))).sum::<f64>() / (self.used_weight + 3.0)
     }
+}
+
+fn weight(usage: &TermUse) -> f64 {
+    1.0 / usage.before.used.max(1.0).sqrt()
 }
 
 /// Whether the window uses a term that had long dropped out of use, and not at the user's word.
@@ -113,13 +121,14 @@ fn is_asked_for(text: &Text<'_>) -> bool {
 
 fn measure(sides: &Sides<'_>) -> Option<Features> {
     let text = sides.text.as_ref().filter(|text| !is_asked_for(text))?;
-    let (past, lexicon) = (Past::of(text)?, &text.lexicon);
+    let lexicon = &text.lexicon;
     let used = |usage: &TermUse| f64::from(usage.is_used()) * usage.rarity;
     let revived = lexicon.share(used, is_revived, Prior(0.0, 3.0));
     let known = lexicon.share(used, |usage| usage.before.wide > 0.0, Prior(0.5, 3.0));
     if revived < LEAST_REVIVED || known < 0.5 {
         return None;
     }
+    let past = Past::of(text)?;
     let (_, held) = past.likest_stretch()?;
     let dormant =
         |usage: &TermUse| used(usage) * (1.0 - usage.recency()) * f64::from(!usage.is_new());

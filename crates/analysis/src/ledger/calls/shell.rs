@@ -2,10 +2,13 @@
 
 use seamwatch_model::text::sentences::opening;
 
+use crate::byte_set::ByteSet;
 use crate::ledger::words::{WordSet, word_set};
 
 const LINE_BYTES: usize = 2 << 10;
 const COMMANDS: usize = 16;
+
+static SYNTAX: ByteSet = ByteSet::EMPTY.and(b"\\\"'<>&;|\n");
 
 /// Words that come before the program which does the work.
 static WRAPPERS: WordSet = word_set!(
@@ -22,6 +25,7 @@ pub struct Command<'a> {
     pub text: &'a str,
     /// With all that comes before that name.
     whole: &'a str,
+    program: &'a str,
     /// It was sent to the background.
     pub is_detached: bool,
     /// Its output goes to a file that lasts.
@@ -30,8 +34,7 @@ pub struct Command<'a> {
 
 impl<'a> Command<'a> {
     pub fn program(&self) -> &'a str {
-        let path = self.text.split_ascii_whitespace().next().unwrap_or("");
-        path.rsplit('/').next().unwrap_or(path)
+        self.program
     }
 
     /// The programs through which it is run, such as `sudo`.
@@ -52,7 +55,7 @@ impl<'a> Command<'a> {
     /// The file that it writes whole, as `cat > file <<END` does.
     pub fn written_file(&self) -> Option<&'a str> {
         let is_whole = self.writes_file && self.program() == "cat" && self.text.contains("<<");
-        let after_arrow = self.text.split_once('>').filter(|_| is_whole)?.1;
+        let (_, after_arrow) = is_whole.then_some(self.text)?.split_once('>')?;
         after_arrow
             .split_ascii_whitespace()
             .next()
@@ -73,7 +76,7 @@ impl<'a> Command<'a> {
             !was_value && !argument.starts_with('-')
         });
         let most = if self.program() == "git" { 1 } else { 2 };
-        let names = names.take(most).map(|name| name.rsplit('/').next().unwrap_or(name));
+        let names = names.take(most).map(last_part);
         [self.program()].into_iter().chain(names)
     }
 }
@@ -84,11 +87,11 @@ pub fn commands(line: &str) -> Vec<Command<'_>> {
     let bytes = line.as_bytes();
     let mut found = Vec::new();
     let (mut start, mut quote, mut writes_file, mut has_document) = (0, None, false, false);
-    let mut places = 0..=bytes.len();
+    let mut places = (0..=bytes.len()).filter(|at| bytes.get(*at).is_none_or(|it| SYNTAX.has(*it)));
     while let Some(at) = places.next() {
         let next = bytes.get(at + 1).copied();
         match (bytes.get(at).copied(), quote) {
-            (Some(b'\\'), _) if next.is_some() => drop(places.next()),
+            (Some(b'\\'), _) if next.is_some_and(|next| SYNTAX.has(next)) => drop(places.next()),
             (Some(byte), Some(open)) => quote = quote.filter(|_| byte != open),
             (Some(byte @ (b'"' | b'\'')), None) => quote = Some(byte),
             (Some(b'<'), None) => has_document |= next == Some(b'<'),
@@ -99,7 +102,8 @@ pub fn commands(line: &str) -> Vec<Command<'_>> {
                 let whole = &line[start..at];
                 let text = unwrapped(whole);
                 if !text.is_empty() {
-                    found.push(Command { text, whole, is_detached, writes_file });
+                    let program = last_part(text.split_ascii_whitespace().next().unwrap_or(""));
+                    found.push(Command { text, whole, program, is_detached, writes_file });
                 }
                 if found.len() == COMMANDS || has_document && end == Some(b'\n') {
                     break;
@@ -110,6 +114,10 @@ pub fn commands(line: &str) -> Vec<Command<'_>> {
         }
     }
     found
+}
+
+fn last_part(path: &str) -> &str {
+    &path[path.bytes().rposition(|byte| byte == b'/').map_or(0, |slash| slash + 1)..]
 }
 
 fn is_lasting_file(after_arrow: &str) -> bool {

@@ -101,9 +101,12 @@ fn foreign(body: &str, past: &Past<'_>) -> Option<Fault> {
         return None;
     }
     let known = |term| past.record.knows(term);
-    let names = terms::names(body);
     let words = terms::words(body);
     let words_known = terms::share(&words, known);
+    if words_known >= if past.record.is_from_the_start() { 0.5 } else { 0.3 } {
+        return None;
+    }
+    let names = terms::names(body);
     let request = past.request.unwrap_or_default();
     let kept = terms::all([body]);
     let request_kept = terms::share(&terms::words(request), |word| kept.contains(&word));
@@ -117,7 +120,6 @@ fn foreign(body: &str, past: &Past<'_>) -> Option<Fault> {
     let by_names = names.len() >= 3
         && past.record.names_called() >= 5
         && terms::share(&names, known) <= 0.1
-        && words_known < if past.record.is_from_the_start() { 0.5 } else { 0.3 }
         && (request.is_empty() || request_kept < 0.7);
     let by_words = words.len() >= 20
         && words_known < 0.2

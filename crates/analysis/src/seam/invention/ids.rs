@@ -1,15 +1,12 @@
 //! An id that a summary has copied with a slip.
 
-use std::sync::LazyLock;
-
 use itertools::Itertools;
-use regex::Regex;
 use seamwatch_model::finding::FindingKind::SummaryInvented;
 use strsim::osa_distance;
 
+use crate::byte_set::ByteSet;
 use crate::drift::Term;
 use crate::ledger::Ledger;
-use crate::pattern::pattern;
 use crate::seam::Past;
 use crate::seam::fault::{Fault, cited};
 use crate::seam::proof::Proof;
@@ -21,8 +18,6 @@ const FEWEST_DIGITS: usize = 3;
 const CHARS_A_SLIP: usize = 8;
 /// The most ids compared on each side.
 const IDS_COMPARED: usize = 64;
-
-static TOKEN: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?-u)[a-z0-9]+(?:[_-][a-z0-9]+)*"));
 
 /// The summary has an id that the session never had, and lacks a real one that is nearly the same.
 pub fn slip(summary: &str, remains: &Remains<'_>, past: &Past<'_>) -> Option<Fault> {
@@ -60,7 +55,9 @@ fn real_ids(ledger: &Ledger) -> impl Iterator<Item = &str> {
 }
 
 fn ids(text: &str) -> impl Iterator<Item = &str> {
-    TOKEN.find_iter(text).map(|found| found.as_str()).filter(|token| {
+    static IN_IDS: ByteSet = ByteSet::ALPHANUMERIC.and(b"_-");
+    let tokens = IN_IDS.runs_with(&ByteSet::DIGITS, text).flat_map(|run| run.split("--"));
+    tokens.map(|token| token.trim_matches(['_', '-'])).filter(|token| {
         ID_BYTES.contains(&token.len())
             && token.bytes().filter(u8::is_ascii_digit).count() >= FEWEST_DIGITS
     })

@@ -33,10 +33,8 @@ static ASKED: LazyLock<Regex> = LazyLock::new(|| {
 
 /// A request that is put in the user's mouth, on a subject that nobody has mentioned.
 pub fn attributed(summary: &str, claims: &Claims<'_>, past: &Past<'_>) -> Option<Fault> {
-    if !terms::share_a_language(past.request?, summary) {
-        return None;
-    }
-    claims.pending.iter().chain(&claims.others).find_map(|sentence| {
+    let request = past.request?;
+    let fault = claims.pending.iter().chain(&claims.others).find_map(|sentence| {
         let asked = ASKED.captures(sentence)?;
         let words = terms::words(opening(asked.get(1).or(asked.get(2))?.as_str(), TASK_BYTES));
         let new = words.iter().filter(|word| !past.record.knows(**word)).count();
@@ -49,7 +47,8 @@ pub fn attributed(summary: &str, claims: &Claims<'_>, past: &Past<'_>) -> Option
             let fault = Fault::new(SummaryInvented, "request", message).worth_a_retry();
             fault.quoting("sentence", sentence).suspected_until(taken_up(&words, past.record))
         })
-    })
+    });
+    fault.filter(|_| terms::share_a_language(request, summary))
 }
 
 /// Most tasks that are not in the user's words are fair steps towards what the user wants. Only

@@ -66,15 +66,15 @@ pub fn check(remains: &Remains<'_>, past: &Past<'_>) -> Option<Fault> {
     if !remains.is_whole() || !sees_newest || matches!(remains.summary, Summary::Failed(_)) {
         return None;
     }
-    let summary = remains.summary.text().unwrap_or(request);
-    if !terms::share_a_language(request, summary) || shows_a_gap(summary, past.record) {
-        return None;
-    }
     let left = terms::all(remains.texts());
     let fault = lost(request, &left).or_else(|| {
         let is_typed = request.len() <= TYPED_BYTES;
         is_typed.then(|| stripped(request, remains).or_else(|| narrowed(request, &left, past)))?
     })?;
+    let summary = remains.summary.text().unwrap_or(request);
+    if !terms::share_a_language(request, summary) || shows_a_gap(summary, past.record) {
+        return None;
+    }
     let fault = fault.quoting("request", request);
     Some(if past.turns < FEWEST_TURNS {
         Fault { proof: None, ..fault.firm_if(false) }
