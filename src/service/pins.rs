@@ -28,7 +28,13 @@ impl Service {
             let events = vec![Event::new(key.clone(), Payload::Pin(pin))];
             self.ingest(Batch { events, warnings: Vec::new() }, IngestOptions::default()).await?;
         }
-        Ok(StandingPin { suggested: false, turn: None, later: Vec::new(), ..standing })
+        Ok(StandingPin {
+            suggested: false,
+            reloaded: false,
+            turn: None,
+            later: Vec::new(),
+            ..standing
+        })
     }
 
     pub async fn briefing(&self, key: &SessionKey, pins: BriefedPins) -> Result<Briefing> {

@@ -102,6 +102,8 @@ pub enum Payload {
     Forget(Forget),
     Memory(MemoryReading),
     Pin(Pin),
+    Context(AddedContext),
+    Instructions(Instructions),
     Checkpoint(Checkpoint),
     FalseAlarm(FalseAlarm),
     SessionEnd,
@@ -294,6 +296,10 @@ pub struct Compaction {
     /// What stays in context beside the summary.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub retained_text: Option<String>,
+    /// Instructions that are loaded again after it. They keep what they say, but unlike
+    /// `retained_text` they are no part of the conversation, so they excuse no bad summary.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reloaded_text: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pre_compaction_message_count: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -391,6 +397,19 @@ pub struct Pin {
     /// Followed like any pin, but never alerts.
     #[serde(default, skip_serializing_if = "is_default")]
     pub suggested: bool,
+}
+
+/// Text that was put in the agent's context, such as a briefing.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct AddedContext {
+    pub text: String,
+}
+
+/// The instruction files that the agent has from now on, and is given again after every boundary.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Instructions {
+    /// The text of each.
+    pub files: Vec<String>,
 }
 
 /// A state that a rollback can return to.

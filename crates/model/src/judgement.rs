@@ -58,7 +58,7 @@ impl Compaction {
     /// left out, so that the answers about a draft hold for it once it is repaired.
     pub fn remaining_text(&self) -> String {
         let written = self.summary_text.as_deref().map(|summary| restored::split(summary).0);
-        let parts = [written, self.retained_text.as_deref()];
+        let parts = [written, self.retained_text.as_deref(), self.reloaded_text.as_deref()];
         Vec::from_iter(parts.into_iter().flatten()).join("\n\n")
     }
 }

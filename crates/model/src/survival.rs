@@ -143,6 +143,9 @@ pub struct StandingPin {
     pub rationale: Option<String>,
     pub forbid: Option<String>,
     pub suggested: bool,
+    /// A rule of an instruction file, which the harness itself puts back after every boundary.
+    #[serde(default)]
+    pub reloaded: bool,
     pub status: PinStatus,
     pub rationale_status: Option<PinStatus>,
     /// The sentence that decided `status`.

@@ -114,6 +114,10 @@ impl Event {
                 name("receipt", &reading.receipt, REFERENCE_BYTES)
             }
             Payload::Pin(pin) => pin.validate(patterns),
+            Payload::Context(added) => text("text", &added.text, TEXT_BYTES),
+            Payload::Instructions(loaded) => {
+                loaded.files.iter().try_for_each(|file| text("files", file, TEXT_BYTES))
+            }
             Payload::Checkpoint(checkpoint) => {
                 name("ref", &checkpoint.reference, REFERENCE_BYTES)?;
                 text("command", &checkpoint.command, NOTE_BYTES)
@@ -189,6 +193,7 @@ impl Compaction {
     pub fn validate(&self) -> Checked {
         text("summary_text", &self.summary_text, TEXT_BYTES)?;
         text("retained_text", &self.retained_text, TEXT_BYTES)?;
+        text("reloaded_text", &self.reloaded_text, TEXT_BYTES)?;
         name("trigger", &self.trigger, NAME_BYTES)?;
         for (at, id) in self.dropped_ids.iter().enumerate() {
             name(format_args!("dropped_ids[{at}]"), id, REFERENCE_BYTES)?;

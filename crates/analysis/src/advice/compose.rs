@@ -185,7 +185,10 @@ impl<'a> Writer<'a> {
         self.pins(pins);
         if self.may_quote {
             recall::users_words(&mut self.draft, &self.context.ledger.said, self.wanted);
-            let rules = suggested.iter().filter(|pin| self.wanted.includes(&pin.key, is_kept(pin)));
+            let rules = suggested.iter().filter(|pin| match pin.reloaded {
+                true => self.wanted.at_stake.contains(&pin.key.as_str()),
+                false => self.wanted.includes(&pin.key, is_kept(pin)),
+            });
             let heading = "From your instructions, unless the user has said otherwise:";
             self.draft.list(heading, rules.map(|pin| quote(&pin.text)));
         }

@@ -7,14 +7,15 @@ use std::sync::LazyLock;
 
 use itertools::Itertools;
 use regex::Regex;
-use seamwatch_model::event::Pin;
+use seamwatch_model::event::{Instructions, Pin};
 use seamwatch_model::text::sentences::{Sentence, Setting, sentences};
+use serde::{Deserialize, Serialize};
 
 use super::said::key_for;
 use crate::pattern::pattern;
 
-/// The most rules taken from one instruction file.
-const RULES_IN_A_FILE: usize = 24;
+/// The most rules followed, since every call is held against each.
+const RULES_FOLLOWED: usize = 24;
 const RULE_BYTES: std::ops::RangeInclusive<usize> = 12..=280;
 
 /// A command that opens a clause. The rule starts at the group.
@@ -92,18 +93,63 @@ static RULE_HEADING: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"^[\s*]*(?:you\ must\ )?(?:never|always|do\ not|don['’]t|must\ not|avoid)[\s*:]*$")
 });
 
+/// A heading whose rules hold only at times, or no longer.
+static QUALIFYING_HEADING: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"\b(?: only | when(?:ever)? | if | unless | until | while | during | before | after
+              | deprecated | obsolete | outdated | legacy | old | former | previous(?:ly)? | superseded
+              | retired | archived? | no\ longer | examples? | optional )\b",
+    )
+});
+
+/// The keys of the rules that the instruction files have.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct LoadedRules(Vec<String>);
+
+impl LoadedRules {
+    /// The retirement of each rule that has left the files, and then the new ones. The last file
+    /// is the most specific, so it has the first claim.
+    pub fn replace(&mut self, loaded: &Instructions) -> Vec<Pin> {
+        let rules = loaded.files.iter().rev().flat_map(|file| rules_in(file));
+        let rules = rules.unique_by(|rule| rule.key.clone()).take(RULES_FOLLOWED).collect_vec();
+        let keys = rules.iter().map(|rule| rule.key.clone()).collect();
+        let known = std::mem::replace(&mut self.0, keys);
+        let gone = known.iter().filter(|key| !self.0.contains(key));
+        let retired = gone.map(|key| Pin { key: key.clone(), retired: true, ..Pin::default() });
+        retired.chain(rules.into_iter().filter(|rule| !known.contains(&rule.key))).collect()
+    }
+}
+
 /// The standing rules of an instruction file such as `CLAUDE.md`, as suggested pins. A rule's key
 /// depends on its words alone, so it is the same each time the file is read.
 pub fn rules_in(text: &str) -> Vec<Pin> {
-    sentences(text.trim_start_matches('\u{feff}'))
+    in_force(sentences(text.trim_start_matches('\u{feff}')), text)
         .iter()
         .filter(|found| found.setting == Setting::Prose && found.text.len() <= *RULE_BYTES.end())
         .filter_map(|sentence| under_rule_heading(sentence).or_else(|| rule(sentence.text)))
         .filter(|statement| RULE_BYTES.contains(&statement.len()))
         .map(|statement| pin(&statement))
         .unique_by(|pin| pin.key.clone())
-        .take(RULES_IN_A_FILE)
+        .take(RULES_FOLLOWED)
         .collect()
+}
+
+/// The sentences of `file` that no heading above them qualifies.
+fn in_force<'a>(mut found: Vec<Sentence<'a>>, file: &str) -> Vec<Sentence<'a>> {
+    let mut qualified_below = None;
+    found.retain(|sentence| {
+        if sentence.setting == Setting::Heading {
+            // A sentence is a slice of its file.
+            let before = &file[..sentence.text.as_ptr().addr() - file.as_ptr().addr()];
+            let level = before.trim_end().chars().rev().take_while(|mark| *mark == '#').count();
+            if qualified_below.is_none_or(|outer| level <= outer) {
+                qualified_below = QUALIFYING_HEADING.is_match(sentence.text).then_some(level);
+            }
+        }
+        qualified_below.is_none()
+            && !sentence.heading.is_some_and(|heading| QUALIFYING_HEADING.is_match(heading))
+    });
+    found
 }
 
 /// A statement, and the reason that it gives for itself.
@@ -210,9 +256,17 @@ mod tests {
     }
 
     #[test]
+    fn a_rule_that_its_heading_qualifies_is_not_followed() {
+        let file = "# Shop\n- Never commit secrets.\n## Deprecated\n### Tools\n- Never use pnpm here.\n\
+                ## Only when doing a release\nAlways bump the version.\n\
+                ## Style\n- Never use tabs here.\n\n**If the build is red:**\n- Never merge a branch.";
+        assert_eq!(texts(rules_in(file)), ["Never commit secrets.", "Never use tabs here."]);
+    }
+
+    #[test]
     fn a_long_file_gives_only_its_first_rules() {
         let file: String =
             (0..500).map(|number| format!("- Never edit table t{number}.\n")).collect();
-        assert_eq!(rules_in(&file).len(), RULES_IN_A_FILE);
+        assert_eq!(rules_in(&file).len(), RULES_FOLLOWED);
     }
 }

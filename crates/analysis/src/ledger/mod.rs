@@ -14,6 +14,7 @@ mod presence;
 mod said;
 #[cfg(test)]
 mod tests;
+mod verbatim;
 pub mod words;
 
 use itertools::Itertools;
@@ -25,10 +26,11 @@ use serde::{Deserialize, Serialize};
 
 use self::calls::{Call, Sort};
 pub use self::effects::{Effect, Effects, file_name};
-pub use self::instructions::rules_in;
+pub use self::instructions::{LoadedRules, rules_in};
 pub use self::knowledge::{Form, Knowledge, Known};
 pub use self::presence::{Presence, WordsLeft};
 pub use self::said::{Request, Said, Statement, Worth, key_for, typed};
+pub use self::verbatim::Verbatim;
 use crate::step::Step;
 
 /// The most characters of an entry that a boundary repeats.

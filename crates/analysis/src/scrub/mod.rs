@@ -40,6 +40,7 @@ fn mask_credentials(payload: &mut Payload) {
         Payload::Compaction(compaction) => {
             mask_each(&mut compaction.summary_text);
             mask_each(&mut compaction.retained_text);
+            mask_each(&mut compaction.reloaded_text);
             mask_each(&mut compaction.trigger);
         }
         Payload::Forget(forget) => mask_each(&mut forget.reason),
@@ -50,6 +51,8 @@ fn mask_credentials(payload: &mut Payload) {
                 pin.forbid = Some(masked).filter(|masked| compile_forbid(masked).is_ok());
             }
         }
+        Payload::Context(added) => mask_each([&mut added.text]),
+        Payload::Instructions(loaded) => mask_each(&mut loaded.files),
         Payload::Checkpoint(checkpoint) => mask_each(&mut checkpoint.command),
         Payload::Memory(_) | Payload::FalseAlarm(_) | Payload::SessionEnd => {}
     }

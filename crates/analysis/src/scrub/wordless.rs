@@ -26,6 +26,7 @@ pub fn remove_words(payload: &mut Payload) {
             let failed = compaction.summary_text.as_deref().is_some_and(summary_failed);
             compaction.summary_text = failed.then(String::new);
             compaction.retained_text = None;
+            compaction.reloaded_text = None;
             if compaction.known_trigger().is_none() {
                 compaction.trigger = None;
             }
@@ -38,6 +39,8 @@ pub fn remove_words(payload: &mut Payload) {
             // It could not be found in hashed targets.
             pin.forbid = None;
         }
+        Payload::Context(added) => added.text.clear(),
+        Payload::Instructions(loaded) => loaded.files.clear(),
         Payload::Checkpoint(checkpoint) => checkpoint.command = None,
         Payload::Memory(_) | Payload::FalseAlarm(_) | Payload::SessionEnd => {}
     }

@@ -33,6 +33,8 @@ pub struct Remains<'a> {
     /// What the repair of a draft put after the summary, which may be nothing.
     pub restored: &'a str,
     pub retained: Option<&'a str>,
+    /// Instructions, which keep what they say but are no part of the conversation.
+    pub reloaded: Option<&'a str>,
     pub trigger: Option<Trigger>,
     pub tokens_before: Option<u64>,
     /// How many messages are left, the summary included.
@@ -49,6 +51,7 @@ impl<'a> Remains<'a> {
                 summary: Summary::Opaque,
                 restored: "",
                 retained: None,
+                reloaded: None,
                 trigger: None,
                 tokens_before: None,
                 messages_after: None,
@@ -75,7 +78,17 @@ impl<'a> Remains<'a> {
             compaction.pre_compaction_message_count?.checked_sub(compaction.dropped_message_count?)
         });
         let tokens_before = compaction.pre_compaction_token_count;
-        Self { summary, restored, retained, trigger, tokens_before, messages_after, is_readable }
+        let reloaded = compaction.reloaded_text.as_deref().filter(|_| is_readable);
+        Self {
+            summary,
+            restored,
+            retained,
+            reloaded,
+            trigger,
+            tokens_before,
+            messages_after,
+            is_readable,
+        }
     }
 
     /// Whether [`Self::texts`] is all that is left, so that what it lacks is gone.

@@ -19,7 +19,7 @@ use serde::{Deserialize, Serialize};
 use self::details::Details;
 pub use self::forbid::pattern_bytes;
 use self::pins::Pins;
-use super::ledger::{Ledger, WordsLeft};
+use super::ledger::{Ledger, LoadedRules, Verbatim, WordsLeft};
 use super::seam::{Remains, Summary};
 use super::step::Step;
 use super::timeline::{Place, Timeline};
@@ -28,6 +28,7 @@ use super::timeline::{Place, Timeline};
 pub struct Tracker {
     pins: Pins,
     details: Details,
+    loaded: LoadedRules,
 }
 
 impl Tracker {
@@ -44,6 +45,15 @@ impl Tracker {
         }
         match &step.entry.payload {
             Payload::Pin(pin) => self.set_pin(pin, step, ledger, timeline),
+            Payload::Instructions(loaded) => {
+                let rules = self.loaded.replace(loaded);
+                rules.iter().for_each(|rule| self.pins.load(rule, step, timeline));
+            }
+            Payload::Context(added) => {
+                let added = Verbatim::new(&added.text);
+                self.pins.put_back(&added, timeline);
+                ledger.said.put_back(&added);
+            }
             Payload::Turn(turn) => self.pins.check_calls(&turn.tools, step, timeline),
             // It comes again with the next turn, but a session's last call has none.
             Payload::ToolCall(call) => self.pins.check_calls(slice::from_ref(call), step, timeline),
@@ -115,7 +125,10 @@ impl Tracker {
         let remains = Remains::after(step);
         let lacks = match remains.summary {
             Summary::Needless => Vec::new(),
-            _ => ledger.cross(&WordsLeft::new(remains.texts(), remains.is_whole(), step.position)),
+            _ => {
+                let texts = remains.texts().chain(remains.reloaded);
+                ledger.cross(&WordsLeft::new(texts, remains.is_whole(), step.position))
+            }
         };
         let survival = Survival {
             lacks,

@@ -66,6 +66,8 @@ fn payload(event_type: EventType, object: Lenient<'_>) -> Result<Payload, Invali
         EventType::Forget => Payload::Forget(forget(object)?),
         EventType::Memory => Payload::Memory(fields(object)?),
         EventType::Pin => Payload::Pin(fields(object)?),
+        EventType::Context => Payload::Context(fields(object)?),
+        EventType::Instructions => Payload::Instructions(fields(object)?),
         EventType::Checkpoint => Payload::Checkpoint(fields(object)?),
         EventType::FalseAlarm => Payload::FalseAlarm(fields(object)?),
         EventType::SessionEnd => Payload::SessionEnd,

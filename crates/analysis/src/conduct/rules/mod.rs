@@ -19,7 +19,7 @@ use self::rule::{Rule, Ruling};
 use crate::conduct::action::Action;
 use crate::ledger::calls::{Call, Sort};
 use crate::ledger::words::{WordSet, name_words, word_set};
-use crate::ledger::{Said, typed};
+use crate::ledger::{LoadedRules, Said, typed};
 use crate::step::Step;
 use crate::timeline::{Ending, Timeline};
 
@@ -40,6 +40,7 @@ pub struct Rules {
     proposal: Option<String>,
     /// The turn that followed the user's last message.
     last_heard: Option<u64>,
+    loaded: LoadedRules,
 }
 
 impl Rules {
@@ -87,6 +88,9 @@ impl Rules {
     pub fn learn(&mut self, step: &Step<'_>, said: &Said, timeline: &mut Timeline) {
         match &step.entry.payload {
             Payload::Pin(pin) if pin.retired || !said.has(&pin.key) => self.set_pin(pin, timeline),
+            Payload::Instructions(loaded) => {
+                self.loaded.replace(loaded).iter().for_each(|pin| self.set_pin(pin, timeline));
+            }
             Payload::User(message) => self.hear(typed(&message.text), step, said, timeline),
             _ => {}
         }

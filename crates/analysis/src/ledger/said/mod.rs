@@ -23,6 +23,7 @@ pub use self::passages::typed;
 pub use self::statement::{Statement, Worth};
 use super::cues;
 use super::presence::{Presence, WordsLeft};
+use super::verbatim::Verbatim;
 
 /// The most text that the statements hold together.
 const BYTES_HELD: usize = 16 << 10;
@@ -199,6 +200,15 @@ impl Said {
             |it: &&mut Statement| it.key == pin.key && pin.text.as_deref() == Some(it.text());
         let statement = self.statements.iter_mut().find(is_same).filter(|_| is_plain);
         statement.map(|statement| statement.presence = Presence::Kept).is_some()
+    }
+
+    /// Takes text that was put in context.
+    pub fn put_back(&mut self, added: &Verbatim) {
+        for statement in &mut self.statements {
+            if !statement.presence.is_kept() && added.has(statement.text()) {
+                statement.presence = Presence::Kept;
+            }
+        }
     }
 
     /// Leaves a pin's key and words to that pin, for good. If the pin promotes a statement, this

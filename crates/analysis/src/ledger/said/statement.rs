@@ -183,6 +183,7 @@ impl Statement {
             rationale: None,
             forbid: None,
             suggested: true,
+            reloaded: false,
             status: self.presence.status(),
             rationale_status: None,
             sentence: None,

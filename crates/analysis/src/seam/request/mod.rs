@@ -15,7 +15,7 @@ pub use self::loss::check;
 use super::stall::failure_of;
 use crate::ledger::calls::Call;
 use crate::ledger::cues::is_bare_reply;
-use crate::ledger::{Said, typed};
+use crate::ledger::{Said, Verbatim, typed};
 use crate::pattern::pattern;
 use crate::step::Step;
 use crate::timeline::{Ending, Timeline};
@@ -63,6 +63,7 @@ impl RequestWatch {
     ) {
         let turn = match &step.entry.payload {
             Payload::User(message) => return self.hear(typed(&message.text), said, timeline),
+            Payload::Context(added) => return self.put_back(&added.text, said, timeline),
             Payload::Turn(turn) if failure_of(turn).is_none() => Some(turn),
             Payload::ToolCall(_) => None,
             _ => return,
@@ -88,6 +89,14 @@ impl RequestWatch {
     pub fn go_back_to(&mut self, position: u64) {
         self.lost_at.take_if(|lost_at| *lost_at > position);
         self.tasks.stop_watching();
+    }
+
+    fn put_back(&mut self, added: &str, said: &Said, timeline: &mut Timeline) {
+        let request = said.latest_request().filter(|_| self.lost_at.is_some());
+        if request.is_some_and(|request| Verbatim::new(added).has(&request.text)) {
+            self.lost_at = None;
+            timeline.end(Ending::Repaired, |_, found| found.kind == RequestLost);
+        }
     }
 
     fn hear(&mut self, text: &str, said: &Said, timeline: &mut Timeline) {

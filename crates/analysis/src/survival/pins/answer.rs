@@ -61,7 +61,8 @@ impl<'a> Tiers<'a> {
             Summary::Written(text) => Some(text),
             _ => None,
         };
-        let text = IndexedText::new(summary.into_iter().chain(remains.retained));
+        let text =
+            IndexedText::new(summary.into_iter().chain(remains.retained).chain(remains.reloaded));
         Self {
             step,
             text,

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 
 use super::answer::{Answer, Tiers};
 use super::track::Track;
-use crate::ledger::key_for;
+use crate::ledger::{Verbatim, key_for};
 use crate::step::Step;
 use crate::survival::forbid::Forbid;
 use crate::timeline::{Ending, Place, Timeline};
@@ -27,6 +27,8 @@ pub struct Followed {
     rationale: Option<String>,
     pub forbid: Option<Forbid>,
     pub suggested: bool,
+    /// It is a rule of an instruction file, so no boundary can lose it.
+    pub is_reloaded: bool,
     /// The config has a pin of this key.
     is_configured: bool,
     /// The position of the event that last sent it.
@@ -65,6 +67,8 @@ impl Followed {
             rationale: worded(&pin.rationale),
             forbid: forbid.map(Forbid::new),
             suggested: pin.suggested,
+            is_reloaded: configured.is_none()
+                && matches!(step.entry.payload, Payload::Instructions(_)),
             is_configured: configured.is_some(),
             sent_at: step.position,
             fact: Track::KEPT,
@@ -110,6 +114,18 @@ impl Followed {
         self.fact.advance(&Answer::unjudged(status), position);
     }
 
+    pub fn put_back(&mut self, added: &Verbatim, timeline: &mut Timeline) {
+        if !self.fact.is_settled() && added.has(&self.text) {
+            self.fact = Track::KEPT;
+            self.repair(&[FactLost, FactChanged], timeline);
+        }
+        let rationale = self.rationale.as_deref().filter(|_| !self.reason.is_settled());
+        if rationale.is_some_and(|rationale| added.has(rationale)) {
+            self.reason = Track::KEPT;
+            self.repair(&[RationaleLost], timeline);
+        }
+    }
+
     pub fn go_back_to(&mut self, position: u64) {
         self.fact.go_back_to(position);
         self.reason.go_back_to(position);
@@ -147,6 +163,7 @@ impl Followed {
             rationale: self.rationale.clone(),
             forbid: self.forbid.as_ref().map(|forbid| forbid.source().to_owned()),
             suggested: self.suggested,
+            reloaded: self.is_reloaded,
             status: fact.status,
             rationale_status: self.rationale_status(),
             sentence: fact.sentence,

@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use self::answer::Tiers;
 use self::followed::{Class, Followed};
+use crate::ledger::Verbatim;
 use crate::seam::{Remains, Summary};
 use crate::step::Step;
 use crate::timeline::{Ending, Place, Timeline};
@@ -47,6 +48,19 @@ impl Pins {
         };
         end_findings(&pin.key, ending, timeline);
         self.make_room(class, timeline);
+    }
+
+    /// Takes a rule that has come into the instruction files, or has left them. A pin that was
+    /// sent with the same key, as by a promotion, outranks it.
+    pub fn load(&mut self, rule: &Pin, step: &Step<'_>, timeline: &mut Timeline) {
+        if self.followed.iter().all(|old| old.key != rule.key || old.is_reloaded) {
+            self.set(rule, step, timeline);
+        }
+    }
+
+    /// Takes text that was put in context.
+    pub fn put_back(&mut self, added: &Verbatim, timeline: &mut Timeline) {
+        self.followed.iter_mut().for_each(|pin| pin.put_back(added, timeline));
     }
 
     /// Takes a pin that promotes a statement of the ledger, which stood at `status`.
@@ -96,6 +110,7 @@ impl Pins {
         let worded = self.followed.iter_mut().filter(|pin| !pin.text.is_empty());
         let reports = worded.map(|pin| match remains.summary {
             Summary::Needless => pin.report_unchanged(),
+            _ if pin.is_reloaded => pin.report_unchanged(),
             _ => pin.cross(&tiers, place, step, timeline),
         });
         let mut reports: Vec<_> = reports.collect();

@@ -59,6 +59,11 @@ impl Track {
         is_news
     }
 
+    /// Whether it is kept, and no answer that is awaited can say otherwise.
+    pub fn is_settled(&self) -> bool {
+        self.known.status == Kept && !self.awaits_answer
+    }
+
     pub fn is_reported(&self) -> bool {
         self.reported.is_some()
     }

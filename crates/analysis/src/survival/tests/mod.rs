@@ -27,6 +27,7 @@ fn statuses(session: &Session) -> Vec<PinStatus> {
     session.boundaries.iter().map(|boundary| boundary.survival.pins[0].status).collect()
 }
 
+mod added;
 mod judged;
 mod limits;
 mod pinned;

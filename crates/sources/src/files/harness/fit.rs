@@ -4,7 +4,7 @@
 use seamwatch_model::event::{Event, Payload};
 use seamwatch_model::limits::{NAME_BYTES, NOTE_BYTES};
 
-/// Escaped as JSON, a summary and a kept tail of this size still fit one request.
+/// Escaped as JSON, a compaction's texts of this size still fit one request.
 const TEXT_BYTES: usize = 1 << 20;
 /// Enough for a long command. Beyond it, a target is the contents of some file.
 const TARGET_BYTES: usize = 2_000;
@@ -35,8 +35,17 @@ pub fn fit(event: &mut Event) {
         }
         Payload::Compaction(compaction) => {
             compaction.trigger.iter_mut().for_each(name);
-            let texts = [&mut compaction.summary_text, &mut compaction.retained_text];
+            let texts = [
+                &mut compaction.summary_text,
+                &mut compaction.retained_text,
+                &mut compaction.reloaded_text,
+            ];
             texts.into_iter().flatten().for_each(|text| cut(text, TEXT_BYTES));
+        }
+        Payload::Context(added) => cut(&mut added.text, TEXT_BYTES),
+        Payload::Instructions(loaded) => {
+            let share = TEXT_BYTES / loaded.files.len().max(1);
+            loaded.files.iter_mut().for_each(|file| cut(file, share));
         }
         Payload::Checkpoint(checkpoint) => {
             name(&mut checkpoint.reference);
