@@ -15,6 +15,7 @@ use tempfile::NamedTempFile;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Client;
+use super::seal::Seal;
 
 /// How long a cursor lies unused before it is asked whether its transcript still exists.
 const DISUSE: Duration = Duration::from_secs(30 * 24 * 60 * 60);
@@ -22,13 +23,17 @@ const DISUSE: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 /// `M` is whatever else must be saved along with the progress.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Cursor<M> {
-    pub transcript: String,
     pub offset: u64,
     pub lines: u64,
-    /// A hash of the bytes just before `offset`, which shows whether the file was rewritten.
-    pub seal: u64,
     pub reader: Reader,
     pub memo: M,
+}
+
+/// The only part of a cursor's file that can be read without the transcript.
+#[derive(Serialize, Deserialize)]
+struct Heading {
+    transcript: String,
+    offset: u64,
 }
 
 /// The cursors of one command for one server.
@@ -38,12 +43,13 @@ pub struct Cursors {
 
 impl Cursors {
     pub fn open(state_folder: &Path, command: &str, client: &Client) -> io::Result<Self> {
-        let folder = state_folder.join(format!("{command}-{}", hashed(&client.server())));
+        let folder = state_folder.join(format!("{command}-to-{}", hashed(&client.server())));
         let mut builder = DirBuilder::new();
-        // A cursor holds the latest words of its session.
+        // A transcript's path names its project.
         #[cfg(unix)]
         std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
         builder.recursive(true).create(&folder)?;
+        remove_unsealed(state_folder)?;
         Ok(Self { folder })
     }
 
@@ -60,21 +66,18 @@ impl Cursors {
         let path = self.path_for(transcript);
         let lock = File::create(path.with_extension("lock"))?;
         lock.lock()?;
-        Ok(Slot { folder: self.folder.clone(), path, _lock: lock })
+        let transcript = transcript.display().to_string();
+        Ok(Slot { folder: self.folder.clone(), path, transcript, _lock: lock })
     }
 
     /// Removes the cursors that have outlived their transcripts.
     pub fn prune(&self) -> io::Result<()> {
-        #[derive(Deserialize)]
-        struct Heading {
-            transcript: PathBuf,
-        }
         for entry in fs::read_dir(&self.folder)? {
             let path = entry?.path();
             let age = path.metadata().and_then(|file| file.modified()).map(|time| time.elapsed());
             if path.extension().is_some_and(|extension| extension == "cursor")
                 && matches!(age, Ok(Ok(age)) if age > DISUSE)
-                && !load::<Heading>(&path).is_some_and(|heading| heading.transcript.exists())
+                && !read(&path).is_some_and(|(heading, _)| Path::new(&heading.transcript).exists())
             {
                 fs::remove_file(&path)?;
                 fs::remove_file(path.with_extension("lock"))?;
@@ -92,25 +95,51 @@ impl Cursors {
 pub(super) struct Slot {
     folder: PathBuf,
     path: PathBuf,
+    transcript: String,
     _lock: File,
 }
 
 impl Slot {
-    /// `None` if there is no cursor, or if a crash or another version left one that is unreadable.
-    pub fn load<M: DeserializeOwned>(&self) -> Option<Cursor<M>> {
-        load(&self.path)
+    /// `None` if there is no cursor, if the transcript was rewritten, or if a crash or another
+    /// version left one that is unreadable.
+    pub fn load<M: DeserializeOwned>(&self, transcript: &mut File) -> Option<Cursor<M>> {
+        let (heading, mut sealed) = read(&self.path)?;
+        let state = Seal::of(transcript, heading.offset).ok()?.open(&mut sealed)?;
+        rmp_serde::from_slice(state).ok()
     }
 
-    pub fn save<M: Serialize>(&self, cursor: &Cursor<M>) -> io::Result<()> {
+    pub fn save<M: Serialize>(&self, cursor: &Cursor<M>, seal: &Seal) -> io::Result<()> {
+        let heading = Heading { transcript: self.transcript.clone(), offset: cursor.offset };
+        let state = rmp_serde::to_vec_named(cursor).map_err(io::Error::other)?;
         let mut file = NamedTempFile::new_in(&self.folder)?;
-        file.write_all(&rmp_serde::to_vec_named(cursor).map_err(io::Error::other)?)?;
+        file.write_all(&rmp_serde::to_vec_named(&heading).map_err(io::Error::other)?)?;
+        file.write_all(&seal.close(state)?)?;
         file.persist(&self.path)?;
         Ok(())
     }
 }
 
-fn load<T: DeserializeOwned>(path: &Path) -> Option<T> {
-    rmp_serde::from_slice(&fs::read(path).ok()?).ok()
+/// A cursor's heading, and its sealed state.
+fn read(path: &Path) -> Option<(Heading, Vec<u8>)> {
+    let bytes = fs::read(path).ok()?;
+    let mut rest = bytes.as_slice();
+    let heading = rmp_serde::from_read(&mut rest).ok()?;
+    Some((heading, rest.to_vec()))
+}
+
+/// Earlier releases kept cursors in the clear, in folders such as `hook-HASH`.
+fn remove_unsealed(state_folder: &Path) -> io::Result<()> {
+    let is_hash = |text: &str| text.len() == 16 && u64::from_str_radix(text, 16).is_ok();
+    for entry in fs::read_dir(state_folder)?.flatten() {
+        let name = entry.file_name();
+        if let Some(("hook" | "watch", server)) = name.to_string_lossy().split_once('-')
+            && is_hash(server)
+        {
+            // Hooks run side by side, so another may be removing it.
+            let _ = fs::remove_dir_all(entry.path());
+        }
+    }
+    Ok(())
 }
 
 fn hashed(name: &str) -> String {

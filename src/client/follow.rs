@@ -14,14 +14,13 @@ use seamwatch_model::time::Timestamp;
 use seamwatch_sources::files::{Note, Output, Records, Unrecognised, is_packed};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use xxhash_rust::xxh3::xxh3_64;
 
 use super::cursor::{Cursor, Cursors, Slot};
+use super::seal::Seal;
 use super::{Client, ClientError, Delivery, Sender, Tally};
 
 /// How much of a transcript is sent between two saves of its cursor.
 const STRIDE_BYTES: u64 = 4 << 20;
-const SEAL_BYTES: u64 = 512;
 
 /// What the harness is taken to be doing, which decides whether its latest event is complete.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -61,6 +60,8 @@ pub struct Follower<M> {
     path: PathBuf,
     slot: Slot,
     cursor: Cursor<M>,
+    /// For the cursor's offset, once something has been read.
+    seal: Option<Seal>,
     /// What this follower has sent.
     pub tally: Tally,
     pub notes: Vec<Note>,
@@ -69,9 +70,14 @@ pub struct Follower<M> {
 impl<M: Default + Serialize + DeserializeOwned> Follower<M> {
     pub fn open(cursors: &Cursors, path: &Path) -> io::Result<Self> {
         let slot = cursors.claim(path)?;
-        let mut cursor: Cursor<M> = slot.load().unwrap_or_default();
-        cursor.reader.resume(path);
-        Ok(Self { path: path.to_owned(), slot, cursor, tally: Tally::default(), notes: Vec::new() })
+        Ok(Self {
+            path: path.to_owned(),
+            slot,
+            cursor: Cursor::default(),
+            seal: None,
+            tally: Tally::default(),
+            notes: Vec::new(),
+        })
     }
 
     pub fn memo(&mut self) -> &mut M {
@@ -79,7 +85,7 @@ impl<M: Default + Serialize + DeserializeOwned> Follower<M> {
     }
 
     pub fn save(&self) -> io::Result<()> {
-        self.slot.save(&self.cursor)
+        self.seal.as_ref().map_or(Ok(()), |seal| self.slot.save(&self.cursor, seal))
     }
 
     /// Sends the rest of the file, each stride of events after `amend` has seen it. A follower that
@@ -96,9 +102,12 @@ impl<M: Default + Serialize + DeserializeOwned> Follower<M> {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(self),
             file => file?,
         };
-        if self.cursor.offset == 0 || seal(&mut file, self.cursor.offset)? != self.cursor.seal {
+        if let Some(saved) = self.slot.load(&mut file) {
+            self.cursor = saved;
+            self.cursor.reader.resume(&self.path);
+        } else {
             refuse_packed(&mut file)?;
-            self.rewind();
+            self.cursor.reader.open(&self.path);
         }
         let mut sender = Sender::new(client, Delivery::Live);
         let mut at_end = false;
@@ -113,12 +122,6 @@ impl<M: Default + Serialize + DeserializeOwned> Follower<M> {
         }
         self.tally += sender.tally();
         Ok(self)
-    }
-
-    fn rewind(&mut self) {
-        let (transcript, memo) = (self.path.display().to_string(), std::mem::take(self.memo()));
-        self.cursor = Cursor { transcript, memo, ..Cursor::default() };
-        self.cursor.reader.open(&self.path);
     }
 
     /// Reads the next stride of whole lines. Returns whether it was the last.
@@ -149,7 +152,7 @@ impl<M: Default + Serialize + DeserializeOwned> Follower<M> {
         }
         cursor.lines = records.line() - 1;
         cursor.offset += text.len() as u64;
-        cursor.seal = seal(file, cursor.offset)?;
+        self.seal = (cursor.offset > 0).then(|| Seal::of(file, cursor.offset)).transpose()?;
         match pace {
             Pace::Paused if at_end => cursor.reader.settle(output),
             Pace::Stopped if at_end => cursor.reader.finish(output)?,
@@ -165,11 +168,4 @@ fn refuse_packed(file: &mut File) -> Result<(), FollowError> {
     file.rewind()?;
     file.take(4).read_to_end(&mut head)?;
     if is_packed(&head) { Err(FollowError::Packed) } else { Ok(()) }
-}
-
-fn seal(file: &mut File, offset: u64) -> io::Result<u64> {
-    let mut bytes = Vec::new();
-    file.seek(SeekFrom::Start(offset.saturating_sub(SEAL_BYTES)))?;
-    file.take(offset.min(SEAL_BYTES)).read_to_end(&mut bytes)?;
-    Ok(xxh3_64(&bytes))
 }

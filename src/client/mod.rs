@@ -2,6 +2,7 @@
 
 mod cursor;
 mod follow;
+mod seal;
 mod sender;
 
 use std::error::Error as _;

@@ -1,9 +1,11 @@
 //! `seamwatch hook claude-code`, called as Claude Code calls it.
 
+use std::fs;
 use std::net::TcpListener;
 use std::process::{Command, Output};
 
 use serde_json::{Value, json};
+use walkdir::WalkDir;
 
 use crate::harness::home::{Home, transcript, with_input};
 use crate::harness::{Server, succeeds, wait_for};
@@ -126,6 +128,25 @@ fn a_sub_agents_own_transcript_is_sent_and_clearing_ends_the_session() {
     wait_for(&route, || {
         (session.server.get(&route).json()["parent_session"] == SESSION).then_some(())
     });
+}
+
+#[test]
+fn nothing_that_was_said_can_be_read_in_the_state_of_the_hook_or_of_watch() {
+    let (session, _) = Session::before_compaction();
+    let secret = "the vault opens with swordfish";
+    let said = json!({
+        "type": "user", "uuid": "x1", "sessionId": SESSION, "message": {"content": secret},
+    });
+    session.home.append("transcript.jsonl", &format!("{said}\n"));
+    session.home.write(".local/state/seamwatch/watch-00112233aabbccdd/old.cursor", secret);
+    session.call("Stop", json!({}));
+    let watch = ["watch", "--once", "transcript.jsonl", "--server", &session.server.url];
+    succeeds(&mut session.home.run(&watch));
+
+    let state = WalkDir::new(session.home.path().join(".local")).into_iter().flatten();
+    let files: Vec<_> = state.filter_map(|entry| fs::read(entry.path()).ok()).collect();
+    assert_eq!(files.iter().filter(|bytes| !bytes.is_empty()).count(), 2);
+    assert!(!String::from_utf8_lossy(&files.concat()).contains("swordfish"));
 }
 
 #[test]
