@@ -3,21 +3,28 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
+use anyhow::{bail, ensure};
 use clap::Subcommand;
-use seamwatch_model::alert::{Acknowledge, Alert, AlertState, Resolution, Resolve};
-use seamwatch_model::finding::Severity;
+use itertools::Itertools;
+use seamwatch_model::alert::{
+    Alert, AlertCount, AlertState, Delivery, Reception, Seen, Triage, TriageMany, Triaged,
+};
+use seamwatch_model::finding::{Finding, Severity};
 use seamwatch_model::query::Page;
+use seamwatch_model::text::counted;
 
 use super::choices::one_of;
 use super::connection::Connection;
 use super::table::{Output, PageFlags, query, seconds};
-use super::terminal::harmless;
+use super::terminal::{harmless, tell};
+use crate::client::Client;
 
 const EXAMPLES: &str = "\
 Examples:
   seamwatch alerts list --agent coder
   seamwatch alerts acknowledge al_3f2a91c07d5e48b6a1c09e72 --note 'rolling back'
-  seamwatch alerts resolve al_3f2a91c07d5e48b6a1c09e72 --false-alarm";
+  seamwatch alerts resolve al_3f2a91c07d5e48b6a1c09e72 --false-alarm
+  seamwatch alerts undo al_3f2a91c07d5e48b6a1c09e72";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -52,31 +59,47 @@ enum Command {
         #[command(flatten)]
         page: PageFlags,
     },
+    /// Count alerts by agent, state and severity
+    Count {
+        /// Only this agent's
+        #[arg(long)]
+        agent: Option<String>,
+    },
     /// Show an alert's findings and recommendation
     Show { id: String },
     /// Say that somebody is on it
     #[command(visible_alias = "ack")]
-    Acknowledge {
-        id: String,
-        /// Kept with the alert, and sent to its receivers
-        #[arg(long)]
-        note: Option<String>,
-    },
-    /// Close an alert as handled, or as a false alarm
+    Acknowledge(Chosen),
+    /// Close alerts as handled, or as false alarms
     Resolve {
-        id: String,
-        /// Nothing was wrong. This is counted in the metrics
+        #[command(flatten)]
+        chosen: Chosen,
+        /// Nothing was wrong. This withdraws the advice, and is counted in the metrics
         #[arg(long)]
         false_alarm: bool,
-        /// Kept with the alert, and sent to its receivers
-        #[arg(long)]
-        note: Option<String>,
     },
+    /// Take back the latest acknowledgement, resolution or false alarm
+    Undo(Chosen),
+    /// Add a note, and change nothing else
+    Note { id: String, text: String },
+}
+
+#[derive(clap::Args)]
+struct Chosen {
+    /// Up to 1,000 alerts
+    #[arg(required = true, value_name = "ID")]
+    ids: Vec<String>,
+    /// Kept with the alert, and sent to its receivers
+    #[arg(long)]
+    note: Option<String>,
+    /// Refuse if the alert has got worse since it had this revision, which `show` gives
+    #[arg(long, value_name = "N")]
+    revision: Option<u64>,
 }
 
 pub fn run(Args { command, output, connection }: Args) -> anyhow::Result<ExitCode> {
     let client = connection.client()?;
-    let alert: Alert = match command {
+    match command {
         Command::List { agent, session, state, severity, all, page } => {
             let filters = [
                 ("agent", agent.as_deref()),
@@ -87,19 +110,57 @@ pub fn run(Args { command, output, connection }: Args) -> anyhow::Result<ExitCod
             ];
             let alerts: Page<Alert> = client.get(&["v1", "alerts"], &query(&filters, &page))?;
             output.list(&alerts, "alerts", ["ID", "STATE", "SEVERITY", "FIRED", "TITLE"], row)?;
-            return Ok(ExitCode::SUCCESS);
         }
-        Command::Show { id } => client.get(&["v1", "alerts", &id], &[])?,
-        Command::Acknowledge { id, note } => {
-            client.post(&["v1", "alerts", &id, "acknowledge"], &Acknowledge { note })?
+        Command::Count { agent } => {
+            let filter = Vec::from_iter(agent.as_deref().map(|agent| ("agent", agent)));
+            let counts = client.get(&["v1", "alerts", "counts"], &filter)?;
+            output.list(&counts, "alerts", ["AGENT", "STATE", "SEVERITY", "ALERTS"], count_row)?;
         }
-        Command::Resolve { id, false_alarm, note } => {
-            let resolution = if false_alarm { Resolution::FalseAlarm } else { Resolution::Handled };
-            client.post(&["v1", "alerts", &id, "resolve"], &Resolve { resolution, note })?
+        Command::Show { id } => show(&client, &output, &id)?,
+        Command::Acknowledge(chosen) => triage(&client, &output, Triage::Acknowledge, chosen)?,
+        Command::Resolve { chosen, false_alarm } => {
+            let action = if false_alarm { Triage::FalseAlarm } else { Triage::Resolve };
+            triage(&client, &output, action, chosen)?;
         }
-    };
-    output.one(&alert, describe)?;
+        Command::Undo(chosen) => triage(&client, &output, Triage::Undo, chosen)?,
+        Command::Note { id, text } => {
+            let chosen = Chosen { ids: vec![id], note: Some(text), revision: None };
+            triage(&client, &output, Triage::Note, chosen)?;
+        }
+    }
     Ok(ExitCode::SUCCESS)
+}
+
+fn triage(client: &Client, output: &Output, action: Triage, chosen: Chosen) -> anyhow::Result<()> {
+    let Chosen { ids, note, revision } = chosen;
+    ensure!(revision.is_none() || ids.len() == 1, "--revision is for one alert");
+    let alerts = ids.iter().map(|id| Seen { id: id.clone(), revision }).collect();
+    let triaged: Triaged =
+        client.post(&["v1", "alerts", "triage"], &TriageMany { action, alerts, note })?;
+    if let [id] = &ids[..] {
+        return match triaged.refused.first() {
+            Some(refusal) => bail!("{}", refusal.error),
+            None => show(client, output, id),
+        };
+    }
+    output.one(&triaged, |Triaged { changed, .. }| {
+        writeln!(io::stdout(), "Changed {}.", counted(changed.len() as u64, "alert"))
+    })?;
+    for refusal in &triaged.refused {
+        tell(format!("{}: {}", refusal.id, refusal.error));
+    }
+    ensure!(triaged.refused.is_empty(), "{} of {} were refused", triaged.refused.len(), ids.len());
+    Ok(())
+}
+
+fn show(client: &Client, output: &Output, id: &str) -> anyhow::Result<()> {
+    let alert: Alert = client.get(&["v1", "alerts", id], &[])?;
+    let deliveries: Page<Delivery> = client.get(&["v1", "deliveries"], &[("alert", id)])?;
+    Ok(output.one(&alert, |alert| describe(alert, &deliveries.items))?)
+}
+
+fn count_row(AlertCount { agent, state, severity, count }: &AlertCount) -> [String; 4] {
+    [agent.clone(), state.to_string(), severity.to_string(), count.to_string()]
 }
 
 fn state(alert: &Alert) -> String {
@@ -111,23 +172,30 @@ fn row(alert: &Alert) -> [String; 5] {
     [id.clone(), state(alert), severity.to_string(), seconds(*fired_at), title.clone()]
 }
 
-fn describe(alert: &Alert) -> io::Result<()> {
+fn describe(alert: &Alert, deliveries: &[Delivery]) -> io::Result<()> {
     let mut lines = vec![
         ("State", state(alert)),
         ("Severity", alert.severity.to_string()),
         ("Fired", seconds(alert.fired_at)),
-        ("Told", audience(alert)),
+        ("Revision", alert.revision.to_string()),
+        ("Receivers", audience(alert, deliveries)),
     ];
     for finding in &alert.findings {
-        let label = match (finding.repaired, finding.superseded) {
-            (true, _) => "Repaired",
-            (_, true) => "Superseded",
+        let label = match finding {
+            Finding { false_alarm: true, .. } => "False alarm",
+            Finding { repaired: true, .. } => "Repaired",
+            Finding { superseded: true, .. } => "Superseded",
             _ => "Finding",
         };
         lines.push((label, finding.message.clone()));
     }
     lines.extend(alert.advice().map(|advice| ("Advice", advice)));
-    lines.extend(alert.note.clone().map(|note| ("Note", note)));
+    lines.extend(
+        alert
+            .notes
+            .iter()
+            .map(|note| ("Note", format!("{}  {}", seconds(note.written_at), note.text))),
+    );
     lines.push(("Evidence", alert.url.clone()));
 
     let mut out = io::stdout().lock();
@@ -136,9 +204,11 @@ fn describe(alert: &Alert) -> io::Result<()> {
 }
 
 /// Who heard of the alert, or why nobody did.
-fn audience(alert: &Alert) -> String {
+fn audience(alert: &Alert, deliveries: &[Delivery]) -> String {
+    let told =
+        |name: &String| format!("{} {name}.", Reception::of(alert, name, deliveries).phrase());
     match &alert.silenced_by {
-        _ if !alert.notified.is_empty() => alert.notified.join(", "),
+        _ if !alert.notified.is_empty() => alert.notified.iter().map(told).join(" "),
         _ if alert.quiet => "nobody: old or imported events raised it".to_owned(),
         Some(silence) => format!("nobody yet: the silence {silence} holds it"),
         None => "nobody".to_owned(),

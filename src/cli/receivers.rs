@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use anyhow::ensure;
 use clap::Subcommand;
 use futures_util::future::join_all;
-use seamwatch_model::alert::{Delivery, DeliveryState, Replay, Replayed};
+use seamwatch_model::alert::{Delivery, DeliveryChoice, DeliveryState, ReceiverStatus, Requeued};
 
 use super::choices::one_of;
 use super::connection::Connection;
@@ -20,6 +20,7 @@ use crate::service::alerts::try_receiver;
 const EXAMPLES: &str = "\
 Examples:
   seamwatch receivers test --config seamwatch.toml
+  seamwatch receivers list
   seamwatch receivers deliveries --state dead
   seamwatch receivers replay --receiver ops";
 
@@ -41,6 +42,13 @@ enum Command {
         #[command(flatten)]
         webhook: WebhookFlag,
     },
+    /// List the server's receivers, with what each has not accepted
+    List {
+        #[command(flatten)]
+        output: Output,
+        #[command(flatten)]
+        connection: Connection,
+    },
     /// List deliveries, newest first
     Deliveries {
         /// Only those in this state
@@ -60,17 +68,32 @@ enum Command {
         connection: Connection,
     },
     /// Send dead deliveries again
-    Replay {
-        /// Only this delivery [default: all]
-        id: Option<i64>,
-        /// Only this receiver's
-        #[arg(long, value_name = "NAME")]
-        receiver: Option<String>,
-        #[command(flatten)]
-        output: Output,
-        #[command(flatten)]
-        connection: Connection,
-    },
+    Replay(Chosen),
+    /// Retry failed deliveries now, and end a pause that the receiver asked for
+    Retry(Chosen),
+    /// Give dead deliveries up for good
+    Discard(Chosen),
+}
+
+#[derive(clap::Args)]
+struct Chosen {
+    /// Only this delivery [default: all]
+    id: Option<i64>,
+    /// Only this receiver's
+    #[arg(long, value_name = "NAME")]
+    receiver: Option<String>,
+    #[command(flatten)]
+    output: Output,
+    #[command(flatten)]
+    connection: Connection,
+}
+
+impl Chosen {
+    fn post(self, route: &str, report: impl FnOnce(&Requeued) -> String) -> anyhow::Result<()> {
+        let which = DeliveryChoice { id: self.id, receiver: self.receiver };
+        let requeued = self.connection.client()?.post(&["v1", "deliveries", route], &which)?;
+        Ok(self.output.one(&requeued, |requeued| writeln!(io::stdout(), "{}", report(requeued)))?)
+    }
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
@@ -89,15 +112,17 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             let headings = ["ID", "RECEIVER", "ALERT", "TYPE", "QUEUED", "STATE", "TRIES", "ERROR"];
             output.list(&found, "deliveries", headings, row)?;
         }
-        Command::Replay { id, receiver, output, connection } => {
-            let request = Replay { id, receiver };
-            let replayed = connection.client()?.post(&["v1", "deliveries", "replay"], &request)?;
-            output.one(&replayed, |Replayed { queued, skipped }| {
-                writeln!(
-                    io::stdout(),
-                    "Queued again: {queued}. Overtaken by later news: {skipped}."
-                )
-            })?;
+        Command::List { output, connection } => {
+            let found = connection.client()?.get(&["v1", "receivers"], &[])?;
+            let headings = ["NAME", "KIND", "PENDING", "FAILING", "DEAD", "PAUSED UNTIL"];
+            output.list(&found, "receivers", headings, status_row)?;
+        }
+        Command::Replay(chosen) => chosen.post("replay", |Requeued { queued, skipped }| {
+            format!("Queued again: {queued}. Overtaken by later news: {skipped}.")
+        })?,
+        Command::Retry(chosen) => chosen.post("retry", |it| format!("Due now: {}.", it.queued))?,
+        Command::Discard(chosen) => {
+            chosen.post("discard", |it| format!("Discarded: {}.", it.skipped))?
         }
     }
     Ok(ExitCode::SUCCESS)
@@ -120,6 +145,17 @@ fn test(config: &Config, names: &[String]) -> anyhow::Result<()> {
     let failed = results.iter().filter(|result| result.is_err()).count();
     ensure!(failed == 0, "{failed} of {} receivers failed", results.len());
     Ok(())
+}
+
+fn status_row(receiver: &ReceiverStatus) -> [String; 6] {
+    [
+        receiver.name.clone(),
+        receiver.kind.clone().unwrap_or_else(|| "not in the config".to_owned()),
+        receiver.pending.to_string(),
+        receiver.failing.to_string(),
+        receiver.dead.to_string(),
+        receiver.paused_until.map(seconds).unwrap_or_default(),
+    ]
 }
 
 fn row(delivery: &Delivery) -> [String; 8] {

@@ -5,21 +5,21 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use clap::{ArgGroup, Subcommand};
-use seamwatch_model::alert::{NewSilence, Silence};
+use seamwatch_model::alert::{NewSilence, Silence, SilencePreview};
 use seamwatch_model::finding::FindingKind;
 
 use super::choices::one_of;
 use super::connection::Connection;
 use super::table::{Output, seconds};
-use super::terminal::harmless;
+use super::terminal::{harmless, tell};
 
 const EXAMPLES: &str = "\
 Examples:
   seamwatch silences add --agent coder --for 2h --note 'trying a new prompt'
-  seamwatch silences add --kind tail_growth --for 7d
+  seamwatch silences add --kind tail_growth --for 7d --dry-run
   seamwatch silences list
 
-Silenced alerts are still raised and listed. They go out when the silence ends, if they still fire.";
+Silenced alerts are still raised and listed. They go out when the silence ends, if they are still open.";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -52,6 +52,9 @@ enum Command {
         /// Why, for whoever finds it later
         #[arg(long)]
         note: Option<String>,
+        /// Only show what it would match
+        #[arg(long)]
+        dry_run: bool,
     },
     /// List the silences in force
     List,
@@ -67,7 +70,20 @@ pub fn run(Args { command, output, connection }: Args) -> anyhow::Result<ExitCod
         })
     };
     match command {
-        Command::Add { agent, session, kind, duration, note } => {
+        Command::Add { agent, session, kind, duration, note, dry_run } => {
+            let scope = [
+                ("agent", agent.as_deref()),
+                ("session", session.as_deref()),
+                ("kind", kind.map(Into::into)),
+            ];
+            let scope: Vec<_> =
+                scope.iter().filter_map(|&(name, value)| Some((name, value?))).collect();
+            let preview: SilencePreview = client.get(&["v1", "silences", "preview"], &scope)?;
+            if dry_run {
+                output.one(&preview, describe)?;
+                return Ok(ExitCode::SUCCESS);
+            }
+            tell(preview.in_words());
             let request = NewSilence { agent, session, kind, duration, note };
             report(&client.post(&["v1", "silences"], &request)?, "ends")?;
         }
@@ -78,6 +94,12 @@ pub fn run(Args { command, output, connection }: Args) -> anyhow::Result<ExitCod
         Command::End { id } => report(&client.delete(&["v1", "silences", &id])?, "ended")?,
     }
     Ok(ExitCode::SUCCESS)
+}
+
+fn describe(preview: &SilencePreview) -> io::Result<()> {
+    let mut out = io::stdout().lock();
+    writeln!(out, "{}", preview.in_words())?;
+    preview.alerts.iter().try_for_each(|alert| writeln!(out, "  {}", harmless(&alert.title)))
 }
 
 fn row(silence: &Silence) -> [String; 6] {

@@ -1,11 +1,10 @@
-//! Alerts, silences and deliveries.
+//! Alerts.
 
 use axum::Json;
 use axum::extract::State;
-use axum::http::StatusCode;
 use seamwatch_model::access::Caller;
 use seamwatch_model::alert::{
-    Acknowledge, Alert, Delivery, NewSilence, Replay, Replayed, Resolve, Silence,
+    Alert, AlertCount, NewNote, Resolution, Resolve, Triage, TriageMany, TriageOne, Triaged,
 };
 use seamwatch_model::query::{Listing, Page};
 use utoipa_axum::routes;
@@ -13,8 +12,8 @@ use utoipa_axum::routes;
 use super::Routes;
 use super::error::Result;
 use super::extract::{JsonBody, ListParams, Path, Query};
-use crate::service::Service;
-use crate::store::alerts::{AlertFilter, DeliveryFilter};
+use crate::service::{Service, ServiceError};
+use crate::store::alerts::AlertFilter;
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -22,10 +21,10 @@ pub fn routes() -> Routes {
         .routes(routes!(get_alert))
         .routes(routes!(acknowledge_alert))
         .routes(routes!(resolve_alert))
-        .routes(routes!(list_silences, start_silence))
-        .routes(routes!(end_silence))
-        .routes(routes!(list_deliveries))
-        .routes(routes!(replay_deliveries))
+        .routes(routes!(undo_triage))
+        .routes(routes!(add_note))
+        .routes(routes!(count_alerts))
+        .routes(routes!(triage_alerts))
 }
 
 /// List alerts
@@ -54,19 +53,32 @@ async fn get_alert(
     Ok(Json(service.alert(&id, &caller.agents).await?))
 }
 
+/// Count alerts
+#[utoipa::path(
+    get, path = "/v1/alerts/counts", tag = "Alerts",
+    params(("agent" = Option<String>, Query), ("session" = Option<String>, Query)),
+    responses((status = OK, description = "By agent, state and severity.", body = Page<AlertCount>)),
+)]
+async fn count_alerts(
+    State(service): State<Service>,
+    listing: Listing,
+) -> Result<Json<Page<AlertCount>>> {
+    Ok(Json(Page::whole(service.store.count_alerts(&listing).await?)))
+}
+
 /// Acknowledge an alert
 #[utoipa::path(
     post, path = "/v1/alerts/{id}/acknowledge", tag = "Alerts", params(("id" = String, Path)),
-    request_body = Acknowledge,
+    request_body = TriageOne,
     responses((status = OK, description = "The alert as it now is.", body = Alert)),
 )]
 async fn acknowledge_alert(
     State(service): State<Service>,
     caller: Caller,
     Path(id): Path<String>,
-    JsonBody(request): JsonBody<Acknowledge>,
+    JsonBody(request): JsonBody<TriageOne>,
 ) -> Result<Json<Alert>> {
-    Ok(Json(service.acknowledge_alert(&id, &caller.agents, request).await?))
+    Ok(Json(service.triage_alert(&id, &caller.agents, Triage::Acknowledge, request).await?))
 }
 
 /// Resolve an alert
@@ -79,71 +91,60 @@ async fn resolve_alert(
     State(service): State<Service>,
     caller: Caller,
     Path(id): Path<String>,
-    JsonBody(request): JsonBody<Resolve>,
+    JsonBody(Resolve { resolution, note, revision }): JsonBody<Resolve>,
 ) -> Result<Json<Alert>> {
-    Ok(Json(service.resolve_alert(&id, &caller.agents, request).await?))
+    let action = match resolution {
+        Resolution::Handled => Triage::Resolve,
+        Resolution::FalseAlarm => Triage::FalseAlarm,
+        _ => {
+            let cause = "`resolution` must be handled or false_alarm";
+            return Err(ServiceError::Invalid(cause.to_owned()).into());
+        }
+    };
+    let request = TriageOne { note, revision };
+    Ok(Json(service.triage_alert(&id, &caller.agents, action, request).await?))
 }
 
-/// List the silences in force
+/// Undo what was last done to an alert
 #[utoipa::path(
-    get, path = "/v1/silences", tag = "Alerts",
-    responses((status = OK, description = "All of them, those that end last first.", body = Page<Silence>)),
+    post, path = "/v1/alerts/{id}/undo", tag = "Alerts", params(("id" = String, Path)),
+    request_body = TriageOne,
+    responses((status = OK, description = "The alert as it now is.", body = Alert)),
 )]
-async fn list_silences(
-    State(service): State<Service>,
-    caller: Caller,
-) -> Result<Json<Page<Silence>>> {
-    Ok(Json(Page { items: service.silences(&caller.agents).await?, next: None, previous: None }))
-}
-
-/// Start a silence
-#[utoipa::path(
-    post, path = "/v1/silences", tag = "Alerts", request_body = NewSilence,
-    responses((status = CREATED, description = "The silence.", body = Silence)),
-)]
-async fn start_silence(
-    State(service): State<Service>,
-    caller: Caller,
-    JsonBody(request): JsonBody<NewSilence>,
-) -> Result<(StatusCode, Json<Silence>)> {
-    Ok((StatusCode::CREATED, Json(service.start_silence(&caller.agents, request).await?)))
-}
-
-/// End a silence
-#[utoipa::path(
-    delete, path = "/v1/silences/{id}", tag = "Alerts", params(("id" = String, Path)),
-    responses((status = OK, description = "The silence, which has ended.", body = Silence)),
-)]
-async fn end_silence(
+async fn undo_triage(
     State(service): State<Service>,
     caller: Caller,
     Path(id): Path<String>,
-) -> Result<Json<Silence>> {
-    Ok(Json(service.end_silence(&id, &caller.agents).await?))
+    JsonBody(request): JsonBody<TriageOne>,
+) -> Result<Json<Alert>> {
+    Ok(Json(service.triage_alert(&id, &caller.agents, Triage::Undo, request).await?))
 }
 
-/// List deliveries
+/// Add a note to an alert
 #[utoipa::path(
-    get, path = "/v1/deliveries", tag = "Alerts", params(ListParams, DeliveryFilter),
-    responses((status = OK, description = "Newest first.", body = Page<Delivery>)),
+    post, path = "/v1/alerts/{id}/notes", tag = "Alerts", params(("id" = String, Path)),
+    request_body = NewNote,
+    responses((status = OK, description = "The alert as it now is.", body = Alert)),
 )]
-async fn list_deliveries(
-    State(service): State<Service>,
-    listing: Listing,
-    Query(filter): Query<DeliveryFilter>,
-) -> Result<Json<Page<Delivery>>> {
-    Ok(Json(service.store.list_deliveries(&listing, &filter).await?))
-}
-
-/// Send dead deliveries again
-#[utoipa::path(
-    post, path = "/v1/deliveries/replay", tag = "Alerts", request_body = Replay,
-    responses((status = OK, description = "How many were queued.", body = Replayed)),
-)]
-async fn replay_deliveries(
+async fn add_note(
     State(service): State<Service>,
     caller: Caller,
-    JsonBody(request): JsonBody<Replay>,
-) -> Result<Json<Replayed>> {
-    Ok(Json(service.replay_deliveries(&caller.agents, &request).await?))
+    Path(id): Path<String>,
+    JsonBody(NewNote { note }): JsonBody<NewNote>,
+) -> Result<Json<Alert>> {
+    let request = TriageOne { note: Some(note), revision: None };
+    Ok(Json(service.triage_alert(&id, &caller.agents, Triage::Note, request).await?))
+}
+
+/// Do the same to many alerts
+#[utoipa::path(
+    post, path = "/v1/alerts/triage", tag = "Alerts", request_body = TriageMany,
+    responses((status = OK, description = "Those that changed, and those that were refused.", body = Triaged)),
+)]
+async fn triage_alerts(
+    State(service): State<Service>,
+    caller: Caller,
+    JsonBody(request): JsonBody<TriageMany>,
+) -> Result<Json<Triaged>> {
+    Ok(Json(service.triage_alerts(&caller.agents, request).await?))
 }

@@ -5,6 +5,7 @@ mod agents;
 mod alerts;
 mod body;
 mod check;
+mod deliveries;
 mod error;
 mod events;
 mod extract;
@@ -18,6 +19,7 @@ mod pins;
 mod prefix;
 mod server;
 mod sessions;
+mod silences;
 
 use axum::Router;
 use axum::extract::FromRef;
@@ -51,6 +53,8 @@ pub fn router(service: &Service) -> Router {
         .merge(check::routes())
         .merge(forgets::routes())
         .merge(alerts::routes())
+        .merge(silences::routes())
+        .merge(deliveries::routes())
         .merge(agents::routes())
         .merge(metrics::routes())
         .merge(health::routes());

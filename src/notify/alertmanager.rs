@@ -27,14 +27,16 @@ pub fn body(message: &Message, resend_every: Duration, now: Timestamp) -> Value 
     for notice in message.notices() {
         let alert = &notice.alert;
         // Labels are an alert's identity, so under its former severity it is another, which ends.
-        entries.extend(notice.former_severity.map(|former| entry(alert, former, alert.updated_at)));
-        let ends_at = alert.resolved_at.unwrap_or(now + resend_every * LIFE_IN_RESENDS);
-        entries.push(entry(alert, alert.severity, ends_at));
+        let former = notice.former_severity;
+        entries.extend(former.map(|former| entry(alert, former, alert.updated_at.min(now), now)));
+        let resolved_at = alert.resolved_at.map(|time| time.min(now));
+        let ends_at = resolved_at.unwrap_or(now + resend_every * LIFE_IN_RESENDS);
+        entries.push(entry(alert, alert.severity, ends_at, now));
     }
     Value::Array(entries)
 }
 
-fn entry(alert: &Alert, severity: Severity, ends_at: Timestamp) -> Value {
+fn entry(alert: &Alert, severity: Severity, ends_at: Timestamp, now: Timestamp) -> Value {
     let labels = present([
         ("alertname", Some("SeamwatchAlert".to_owned())),
         ("alert_id", Some(alert.id.clone())),
@@ -54,9 +56,9 @@ fn entry(alert: &Alert, severity: Severity, ends_at: Timestamp) -> Value {
     json!({
         "labels": labels,
         "annotations": annotations,
-        "startsAt": alert.fired_at,
-        // The clocks of replicas can differ, and an end before the start is refused.
-        "endsAt": ends_at.max(alert.fired_at),
+        // A clock can be set back, and an end before the start is refused.
+        "startsAt": alert.fired_at.min(ends_at).min(now),
+        "endsAt": ends_at,
         "generatorURL": alert.url,
     })
 }

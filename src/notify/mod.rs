@@ -11,9 +11,10 @@ mod webhook;
 
 use std::time::Duration;
 
+use itertools::Itertools;
 use reqwest::header::CONTENT_TYPE;
 use reqwest::{Client, redirect};
-use seamwatch_model::alert::{Alert, Notice};
+use seamwatch_model::alert::{Alert, IncidentEvent, Notice};
 use seamwatch_model::time::Timestamp;
 use secrecy::{ExposeSecret, SecretString};
 use url::Url;
@@ -31,10 +32,10 @@ pub struct Message {
     pub id: String,
     pub first: Notice,
     pub others: Vec<Notice>,
-    /// The incident that the message opens or closes, if that stands for a group.
-    pub incident: Option<String>,
-    /// The page of the first alert's agent, where a group leads.
-    pub agent_url: String,
+    /// What it does at a receiver that keeps incidents.
+    pub incident: Option<IncidentEvent>,
+    /// The page where a group leads.
+    pub group_url: String,
 }
 
 impl Message {
@@ -44,6 +45,11 @@ impl Message {
 
     pub fn alerts(&self) -> impl Iterator<Item = &Alert> {
         self.notices().map(|notice| &notice.alert)
+    }
+
+    /// The agent that every alert is about, if they share one.
+    pub fn agent(&self) -> Option<&str> {
+        self.alerts().map(|alert| alert.agent.as_str()).all_equal_value().ok()
     }
 
     fn count(&self) -> usize {
@@ -110,7 +116,10 @@ impl Receiver {
         let body = match &self.protocol {
             Protocol::Webhook(_) => webhook::body(message),
             Protocol::Slack => slack::body(message),
-            Protocol::PagerDuty { routing_key } => pagerduty::body(message, routing_key),
+            Protocol::PagerDuty { routing_key } => {
+                let event = message.incident.as_ref().ok_or("it names no incident".to_owned())?;
+                pagerduty::body(message, event, routing_key)
+            }
             Protocol::Alertmanager { resend_every } => {
                 alertmanager::body(message, *resend_every, now)
             }

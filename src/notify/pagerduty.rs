@@ -1,6 +1,6 @@
 //! PagerDuty's Events API, version 2.
 
-use seamwatch_model::alert::AlertState;
+use seamwatch_model::alert::{IncidentAction, IncidentEvent};
 use seamwatch_model::text::shortened;
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::{Value, json};
@@ -14,26 +14,21 @@ const DETAIL_CHARS: usize = 8_000;
 /// How many of a group's alerts are named.
 const LISTED: usize = 50;
 
-pub fn body(message: &Message, routing_key: &SecretString) -> Value {
+pub fn body(message: &Message, incident: &IncidentEvent, routing_key: &SecretString) -> Value {
     let alert = &message.first.alert;
-    let action = match alert.state {
-        AlertState::Firing => "trigger",
-        AlertState::Acknowledged => "acknowledge",
-        AlertState::Resolved => "resolve",
-    };
     let mut event = json!({
         "routing_key": routing_key.expose_secret(),
-        "event_action": action,
-        "dedup_key": format!("seamwatch-{}", message.incident.as_ref().unwrap_or(&alert.id)),
+        "event_action": <&str>::from(incident.action),
+        "dedup_key": format!("seamwatch-{}", incident.key),
     });
-    if alert.state == AlertState::Firing {
-        let url = if message.is_group() { &message.agent_url } else { &alert.url };
+    if incident.action == IncidentAction::Trigger {
+        let url = if message.is_group() { &message.group_url } else { &alert.url };
         event["client"] = json!("seamwatch");
         event["client_url"] = json!(url);
         event["links"] = json!([{"href": url, "text": "Evidence"}]);
         event["payload"] = json!({
             "summary": text::fit(characters(&text::headline(message)), HEADLINE_BYTES),
-            "source": text::fit(characters(&alert.agent), SOURCE_BYTES),
+            "source": text::fit(characters(message.agent().unwrap_or("seamwatch")), SOURCE_BYTES),
             "severity": alert.severity,
             "timestamp": alert.fired_at,
             "class": alert.kind,

@@ -20,7 +20,8 @@ pub fn body(message: &Message) -> Value {
         let listed = message.alerts().take(LISTED).map(|alert| format!("• {}", alert.title));
         let rest = message.count().checked_sub(LISTED).filter(|&rest| rest > 0);
         blocks.push(plain(&listed.chain(rest.map(|rest| format!("and {rest} more"))).join("\n")));
-        blocks.push(link(&message.agent_url, "See the agent"));
+        let label = if message.agent().is_some() { "See the agent" } else { "See the alerts" };
+        blocks.push(link(&message.group_url, label));
     } else {
         blocks.extend(details(alert).iter().map(|detail| plain(detail)));
         blocks.push(link(&alert.url, "See the evidence"));
@@ -29,13 +30,12 @@ pub fn body(message: &Message) -> Value {
 }
 
 fn status(message: &Message) -> String {
-    let Alert { state, severity, .. } = message.first.alert;
+    let severity = message.first.alert.severity;
+    let is_acknowledged = message.alerts().all(|alert| alert.state == AlertState::Acknowledged);
     let shared_resolution = message.alerts().map(|alert| alert.resolution).all_equal_value();
     match (message.first.r#type, shared_resolution) {
+        _ if is_acknowledged => format!("Acknowledged ({severity})"),
         (NoticeType::Firing, _) => format!("Firing ({severity})"),
-        (NoticeType::Updated, _) if state == AlertState::Acknowledged && !message.is_group() => {
-            format!("Acknowledged ({severity})")
-        }
         (NoticeType::Updated, _) => format!("Updated ({severity})"),
         (NoticeType::Resolved, Ok(Some(why))) => format!("Resolved ({why})").replace('_', " "),
         (NoticeType::Resolved, _) => "Resolved".to_owned(),

@@ -18,7 +18,11 @@ pub fn headline(message: &Message) -> String {
         Ok(Some(version)) => format!(" at version {version}"),
         _ => String::new(),
     };
-    format!("{} alerts for {}{version}: {kinds}", message.count(), first.agent)
+    let agents = match message.agent() {
+        Some(agent) => agent.to_owned(),
+        None => format!("{} agents", message.alerts().unique_by(|alert| &alert.agent).count()),
+    };
+    format!("{} alerts for {agents}{version}: {kinds}", message.count())
 }
 
 /// What stands, a finding to a line.

@@ -53,7 +53,7 @@ pub fn body(message: &Message) -> Value {
         body["group"] = json!({
             "count": message.count(),
             "title": text::headline(message),
-            "url": message.agent_url,
+            "url": message.group_url,
             "alerts": message.alerts().map(outline).collect::<Value>(),
         });
     }

@@ -14,18 +14,16 @@ fn decode(body: &str) -> Result<Tombstone> {
 }
 
 impl Store {
-    /// Some of the sessions to which no event has arrived since `time`. It passes over those whose
-    /// receivers have yet to hear the end of an alert.
+    /// Some of the sessions to which no event has arrived since `time`. It passes over those with
+    /// news of an alert still on its way.
     pub async fn sessions_idle_since(
         &self,
         time: Timestamp,
         limit: usize,
     ) -> Result<Vec<SessionId>> {
         let query = sql("SELECT id FROM sessions WHERE received_at < ? AND NOT EXISTS (
-                           SELECT 1 FROM alerts WHERE session_id = sessions.id
-                           AND (notified AND state <> 'resolved' OR EXISTS (
-                             SELECT 1 FROM deliveries
-                             WHERE alert_id = alerts.id AND deliveries.state = 'pending'))
+                           SELECT 1 FROM alerts JOIN deliveries ON alert_id = alerts.id
+                           WHERE session_id = sessions.id AND deliveries.state = 'pending'
                          ) ORDER BY id LIMIT ?");
         let ids: Vec<(SessionId,)> = query.bind(time).bind(limit).all(self).await?;
         Ok(ids.into_iter().map(|(id,)| id).collect())

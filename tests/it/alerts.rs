@@ -77,6 +77,53 @@ fn alerts_are_filtered_paged_acknowledged_and_resolved() {
 }
 
 #[test]
+fn many_alerts_are_triaged_at_once_noted_guarded_and_undone() {
+    let server = Server::start();
+    ["a", "b"].iter().for_each(|session| drop(server.tell("bot", session, untraced_loss())));
+    let alerts = items(&server, "/v1/alerts");
+    let [a, b] = [0, 1].map(|index| alerts[index]["id"].as_str().unwrap());
+
+    assert_eq!(
+        run(&server, &format!("alerts resolve {a} {b} --note first")),
+        "Changed 2 alerts.\n"
+    );
+    run(&server, &format!("alerts note {a} second"));
+    let shown = run(&server, &format!("alerts undo {a}"));
+    assert!(["firing", "first", "second"].iter().all(|word| shown.contains(word)), "{shown}");
+    let counts = run(&server, "alerts count");
+    assert!(
+        counts.contains("firing    critical  1") && counts.contains("resolved  critical  1"),
+        "{counts}"
+    );
+
+    let refusal = fails(&mut server.command(&["alerts", "resolve", a, "--revision", "0"]));
+    assert!(refusal.contains("has changed since you saw it"), "{refusal}");
+    let post =
+        |route: &str, body: &str| server.post(&format!("/v1/alerts/{a}/{route}"), body.to_owned());
+    assert_eq!(post("resolve", r#"{"revision": 0}"#).status, 409);
+    assert_eq!(post("undo", "").status, 409);
+    assert_eq!(post("notes", r#"{"note": " "}"#).status, 422);
+    assert_eq!(post("notes", r#"{"note": "third"}"#).ok()["notes"][2]["text"], "third");
+    assert_eq!(post("resolve", r#"{"revision": 1}"#).ok()["state"], "resolved");
+}
+
+#[test]
+fn a_false_alarm_leaves_the_drift_rate_and_outlives_an_export() {
+    let server = Server::start();
+    server.tell("bot", "s", events::drifting());
+    let id = items(&server, "/v1/alerts")[0]["id"].as_str().unwrap().to_owned();
+    run(&server, &format!("alerts resolve {id} --false-alarm"));
+    run(&server, "check");
+
+    let copy = Server::start();
+    copy.post("/v1/events?wait=true", run(&server, "export")).ok();
+    for server in [server, copy] {
+        assert_eq!(items(&server, "/v1/agents")[0]["verdicts"], json!({"false_alarm": 1}));
+        assert_eq!(server.session("bot", "s")["recommendation"]["action"], "none");
+    }
+}
+
+#[test]
 fn a_silence_holds_an_alert_until_it_is_ended() {
     let mock = Mock::start();
     let server = Server::with_config(&webhook("ops", &mock.url, ""));
@@ -84,6 +131,8 @@ fn a_silence_holds_an_alert_until_it_is_ended() {
     {
         assert_eq!(server.post("/v1/silences", bad).status, 422, "{bad}");
     }
+    let preview = run(&server, "silences add --agent bot --for 1h --dry-run");
+    assert!(preview.starts_with("It matches no known session."), "{preview}");
     let added = run(&server, "silences add --agent bot --for 1h");
     let id = added.split(' ').next().unwrap();
     assert!(run(&server, "silences list").contains(id));
@@ -138,6 +187,9 @@ fn a_dead_delivery_is_shown_without_its_secret_and_can_be_replayed() {
     let listed = run(&server, "receivers deliveries --state dead");
     assert!(listed.contains("the request failed"), "{listed}");
     assert!(!(listed + &server.log() + &server.get("/metrics").text).contains("hunter2"));
+
+    assert!(run(&server, "receivers list").ends_with("chat  slack  0        0        1\n"));
+    assert_eq!(run(&server, "receivers retry"), "Due now: 0.\n");
 
     mock.answer(Some("200 OK"));
     assert!(run(&server, "receivers replay --receiver chat").starts_with("Queued again: 1."));

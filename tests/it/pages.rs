@@ -222,10 +222,14 @@ fn submit(server: &Server, path: &str, fields: &str) -> Reply {
 fn a_form_goes_back_to_its_page_but_never_to_another_site() {
     let server = Server::start();
     server.tell("shop", "s", drifting());
-    let acknowledge = values(&page(&server, "/"), "formaction").remove(0);
-    for (back, location) in [("/sessions/shop/s", "/sessions/shop/s"), ("//a.test", "/alerts")] {
-        let reply = submit(&server, &acknowledge, &format!("back={back}&note="));
-        assert_eq!((reply.status, reply.headers["location"].to_str().unwrap()), (303, location));
+    let seen = format!("{}.0", server.get("/v1/alerts").ok()["items"][0]["id"].as_str().unwrap());
+    for (back, location) in [
+        ("/sessions/shop/s%23top", format!("/sessions/shop/s?done=acknowledge-{seen}#top")),
+        ("//a.test", "/alerts?done=acknowledge-".to_owned()),
+    ] {
+        let fields = format!("action=acknowledge&alert={seen}&back={back}&note=");
+        let reply = submit(&server, "/alerts/triage", &fields);
+        assert_eq!((reply.status, reply.headers["location"].to_str().unwrap()), (303, &*location));
     }
     assert!(boundary_page(&server, "shop", "s").contains("Alert acknowledged"));
 }
@@ -234,20 +238,21 @@ fn a_form_goes_back_to_its_page_but_never_to_another_site() {
 fn a_silence_takes_every_duration_on_offer_and_names_what_is_wrong() {
     let server = Server::start();
     let html = page(&server, "/silences");
+    let shop = r#"agent=shop&previewed=["shop","",""]"#;
     let offered = html.split("<option>").skip(1).map(|rest| rest.split('<').next().unwrap());
     for duration in offered {
-        let fields = format!("agent=shop&session=&kind=&note=&duration={duration}");
+        let fields = format!("{shop}&session=&kind=&note=&duration={duration}");
         assert_eq!(submit(&server, "/silences", &fields).status, 303, "{duration}");
     }
     assert_in_order(&page(&server, "/silences"), &["in 7 days", "in 1 hour"]);
-    for (fields, status, cause) in [
-        ("agent=&kind=&duration=1h", 422, "a silence needs"),
-        ("kind=gloom&duration=1h", 400, "is not a kind of finding"),
-        ("agent=shop&duration=soon", 400, "duration"),
+    for (fields, cause) in [
+        ("agent=&kind=&duration=1h", "name at least one"),
+        ("kind=gloom&duration=1h", "choose a finding"),
+        (&format!("{shop}&duration=soon"), "choose how long"),
     ] {
-        let reply = submit(&server, "/silences", fields);
-        assert_eq!(reply.status, status, "{fields}");
-        assert_in_order(&reply.text, &["<!DOCTYPE html>", cause]);
+        let reply = submit(&server, "/silences", &format!("{fields}&note=typed"));
+        assert_eq!(reply.status, 422, "{fields}");
+        assert_in_order(&reply.text, &["<!DOCTYPE html>", r#"value="typed""#, cause]);
     }
 }
 

@@ -34,9 +34,13 @@ def test_an_alert_leads_to_its_evidence_and_is_acknowledged_by_keyboard(serve, r
 
     for _ in range(20):
         page.keyboard.press("Tab")
-        if page.locator("input[name=note]:focus").count():
+        if page.locator("summary:focus", has_text="Add a note").count():
             break
+    page.keyboard.press("Enter")
+    page.keyboard.press("Tab")
     page.keyboard.type("On it")
+    while not page.locator("button:focus", has_text="Acknowledge").count():
+        page.keyboard.press("Tab")
     page.keyboard.press("Enter")
     expect(page.get_by_role("region", name="Alert")).to_contain_text("Alert acknowledged")
     alert = only_alert(service)

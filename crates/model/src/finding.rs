@@ -56,7 +56,7 @@ impl Finding {
 }
 
 /// What a finding is about. Its wording, counts and even its time can change in a replay.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema)]
 pub struct Damage {
     pub kind: FindingKind,
     #[serde(skip_serializing_if = "Option::is_none")]

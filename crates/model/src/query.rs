@@ -73,3 +73,10 @@ pub struct Page<T> {
     #[serde(skip)]
     pub previous: Option<String>,
 }
+
+impl<T> Page<T> {
+    /// The only page of a short list.
+    pub fn whole(items: Vec<T>) -> Self {
+        Self { items, next: None, previous: None }
+    }
+}

@@ -22,12 +22,13 @@ pub static STYLESHEET: LazyLock<Asset> = LazyLock::new(|| {
         include_str!("assets/base.css"),
         include_str!("assets/elements.css"),
         include_str!("assets/evidence.css"),
+        include_str!("assets/oncall.css"),
     );
     Asset::new("/assets/pages.css", "text/css; charset=utf-8", text)
 });
 
 pub static SCRIPT: LazyLock<Asset> = LazyLock::new(|| {
-    let text = include_str!("assets/copy.js");
+    let text = concat!(include_str!("assets/copy.js"), include_str!("assets/oncall.js"));
     Asset::new("/assets/copy.js", "text/javascript; charset=utf-8", text)
 });
 

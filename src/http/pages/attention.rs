@@ -49,7 +49,7 @@ pub async fn section(frame: &Frame, open: &[OpenAlerts], agent: Option<&str>) ->
             @if shown.is_empty() {
                 (empty("No open alerts", "Boundaries that are still pending may yet raise one."))
             } @else {
-                (alerts::list(frame, &shown))
+                (alerts::list(frame, &shown).await?)
             }
         }
     })

@@ -3,10 +3,13 @@
 use std::time::Duration;
 
 use axum::extract::{FromRequest, Request};
+use axum::http::Uri;
 use axum::response::Redirect;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
+use super::done::{self, Done};
+use super::links::encoded;
 use crate::http::App;
 use crate::http::error::{ApiError, Result};
 
@@ -24,14 +27,34 @@ impl<T: DeserializeOwned> FromRequest<App> for Form<T> {
     }
 }
 
-/// The address of the page that held a form.
+/// The address of the page that held a form, with the form's place in it as the fragment.
 #[derive(Default, Deserialize)]
 pub struct Back(String);
+
+impl From<String> for Back {
+    fn from(address: String) -> Self {
+        Self(address)
+    }
+}
 
 impl Back {
     /// Goes to `fallback` unless the address is on this server.
     pub fn or(self, fallback: &str) -> Redirect {
         Redirect::to(if self.is_local() { &self.0 } else { fallback })
+    }
+
+    /// As [`Self::or`], and has the page say what was done.
+    pub(super) fn after(self, done: &Done, fallback: &str) -> Redirect {
+        let address = if self.is_local() { &self.0 } else { fallback };
+        let (page, fragment) = address.split_at(address.find('#').unwrap_or(address.len()));
+        let joint = if page.contains('?') { '&' } else { '?' };
+        let done = encoded(&done.to_string()).to_string();
+        Redirect::to(&format!("{page}{joint}{}={done}{fragment}", done::PARAMETER))
+    }
+
+    pub(super) fn page_or(&self, fallback: &'static str) -> Uri {
+        let page = self.0.parse().ok().filter(|_| self.is_local());
+        page.unwrap_or_else(|| Uri::from_static(fallback))
     }
 
     fn is_local(&self) -> bool {

@@ -10,7 +10,9 @@ use seamwatch_model::query::{Listing, PageSize};
 use seamwatch_model::time::Timestamp;
 use strum::{IntoStaticStr, VariantArray};
 
+use super::done::{self, Done};
 use super::layout::document;
+use super::links;
 use super::phrases::{clock_time, relative};
 use crate::http::App;
 use crate::http::error::{ApiError, Result};
@@ -55,17 +57,21 @@ pub struct Frame {
     pub caller: Caller,
     pub now: Timestamp,
     pub uri: Uri,
+    /// What the form did that led here.
+    pub done: Option<Done>,
 }
 
 impl FromRequestParts<App> for Frame {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
+        let (done, uri) = links::take_parameter(&parts.uri, done::PARAMETER);
         Ok(Self {
+            done: done.and_then(|done| done.parse().ok()),
             caller: Caller::from_request_parts(parts, app).await?,
             now: app.service.clock.now(),
             service: app.service.clone(),
-            uri: parts.uri.clone(),
+            uri,
         })
     }
 }
@@ -84,7 +90,7 @@ impl Frame {
                 form method="post" action="/sign-out" { button { "Sign out" } }
             }
         };
-        document(title, &navigation, content)
+        document(title, &navigation, &html! { (content) (done::notice(self)) })
     }
 
     /// The first `rows` of what the caller may see of an agent, or of one of its sessions.

@@ -35,10 +35,8 @@ pub fn evidence(alert: &Alert) -> String {
     }
 }
 
-/// Where a form posts to do something to an alert.
-pub fn alert(alert: &Alert, deed: &str) -> String {
-    format!("/alerts/{}/{deed}", encoded(&alert.id))
-}
+/// Where a form posts to do something to alerts.
+pub const TRIAGE: &str = "/alerts/triage";
 
 /// The form for a silence, filled in to cover an alert.
 pub fn silence(alert: &Alert) -> String {
@@ -69,6 +67,13 @@ pub fn varied(uri: &Uri, name: &str, value: Option<&str>) -> String {
     let kept = parameters(uri).filter(|(other, _)| other != name && other != "cursor");
     let changed = value.map(|value| (name.into(), value.into()));
     with_query(uri.path(), kept.chain(changed))
+}
+
+/// The value of the parameter `name`, and `uri` without it.
+pub fn take_parameter(uri: &Uri, name: &str) -> (Option<String>, Uri) {
+    let (taken, kept): (Vec<_>, Vec<_>) = parameters(uri).partition(|(other, _)| other == name);
+    let rest = with_query(uri.path(), kept).parse().unwrap_or_else(|_| uri.clone());
+    (taken.into_iter().next().map(|(_, value)| value.into_owned()), rest)
 }
 
 pub fn without_blanks(uri: &Uri) -> String {

@@ -8,6 +8,7 @@ mod attention;
 mod boundaries;
 mod boundary;
 mod deliveries;
+mod done;
 mod elements;
 mod failure;
 mod findings;
@@ -18,6 +19,7 @@ mod links;
 mod lists;
 mod overview;
 mod phrases;
+mod receivers;
 mod session;
 mod sessions;
 mod silences;
@@ -45,12 +47,11 @@ pub fn routes(service: &Service) -> Router<App> {
         .route("/boundaries/{id}", get(boundary::page))
         .route("/agents/{agent}", get(agent::page))
         .route("/alerts", get(alerts::page))
-        .route("/alerts/{id}/acknowledge", post(alerts::acknowledge))
-        .route("/alerts/{id}/resolve", post(alerts::resolve))
+        .route(links::TRIAGE, post(alerts::triage))
         .route("/silences", get(silences::page).post(silences::start))
         .route("/silences/{id}/expire", post(silences::expire))
         .route("/deliveries", get(deliveries::page))
-        .route("/deliveries/replay", post(deliveries::replay))
+        .route("/deliveries/{how}", post(receivers::requeue))
         .route_layer(map_request(drop_blank_parameters))
         .route_layer(from_fn_with_state(service.clone(), failure::as_page))
         .merge(assets::routes())

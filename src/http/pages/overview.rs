@@ -9,7 +9,7 @@ use seamwatch_model::text::{counted, grouped};
 
 use super::agents::{self, AgentPaging};
 use super::frame::Frame;
-use super::{attention, deliveries, sessions, welcome};
+use super::{attention, receivers, sessions, welcome};
 use crate::http::error::Result;
 use crate::http::extract::Query;
 use crate::store::SessionFilter;
@@ -35,7 +35,7 @@ pub async fn page(
     let agents = agents::section(&frame, paging).await?;
     let sessions = sessions::section(&frame, None, listing, filter).await?;
     let open = frame.service.store.count_open_alerts(&frame.caller.agents).await?;
-    let trouble = deliveries::trouble(&frame).await?;
+    let trouble = receivers::trouble(&frame).await?;
     let attention = attention::section(&frame, &open, None).await?;
     let [total, critical] =
         [Severity::Info, Severity::Critical].map(|least| attention::count(&open, None, least));

@@ -3,15 +3,15 @@
 use std::time::Duration;
 
 use itertools::Itertools;
-use seamwatch_model::alert::NoticeType;
 use seamwatch_model::time::Timestamp;
 
+use super::incidents::Incidents;
 use super::links;
 use crate::config::alerting::{ReceiverConfig, ReceiverKind};
 use crate::notify::Message;
 use crate::service::{Result, Service};
 use crate::store::Tx;
-use crate::store::alerts::{Grouping, Lease, Queued, Stream};
+use crate::store::alerts::{Group, Grouping, Lease, Queued, Stream};
 
 /// How soon another replica takes over from one that died while sending.
 pub const LEASE: Duration = Duration::from_secs(6);
@@ -57,29 +57,29 @@ async fn take(
     now: Timestamp,
 ) -> Result<Option<Claim>> {
     let lease = Lease { message_id: lead.message_id.clone(), claims: lead.claims + 1 };
-    let (is_first_try, failures) = (lead.claims == 0, lead.failures.unsigned_abs() as usize);
-    let (lead_id, mut incident) = (lead.id, lead.incident.clone());
+    let failures = lead.failures.unsigned_abs() as usize;
+    let mut incident = lead.incident();
     let members = gather(tx, receiver, lead, now).await?;
-    let ids = members.iter().map(|member| member.id).collect_vec();
-    let notices = members.iter().filter_map(Queued::notice).collect();
+    let mut ids = members.iter().map(|member| member.id).collect_vec();
+    let readable = members.iter().filter_map(|member| Some((member.id, member.notice()?)));
+    let mut notices = readable.collect_vec();
 
-    let message = links::message(&service.config, lease.message_id.clone(), notices);
-    let Some(message) = message else {
-        tx.lease(&ids, &lease, None, now).await?;
+    if receiver.kind == ReceiverKind::PagerDuty && incident.is_none() && !notices.is_empty() {
+        let mut incidents = Incidents { tx, receiver: &receiver.name, now };
+        incident = incidents.plan(&lease.message_id, &mut notices).await?;
+        let is_needed = |id: &i64| incident.is_some() && notices.iter().any(|(kept, _)| kept == id);
+        let needless = ids.extract_if(.., |id| !is_needed(id)).collect_vec();
+        tx.mark_skipped(&needless, now).await?;
+        if ids.is_empty() {
+            return Ok(None);
+        }
+    }
+    tx.lease(&ids, &lease, incident.as_ref(), now..now + LEASE).await?;
+    let notices = notices.into_iter().map(|(_, notice)| notice).collect();
+    let Some(message) = links::message(&service.config, lease.message_id.clone(), notices) else {
         tx.give_up(&lease, "the stored notice cannot be read", now).await?;
         return Ok(None);
     };
-    if is_first_try && receiver.kind == ReceiverKind::PagerDuty {
-        match incident_for(tx, &receiver.name, &message).await? {
-            Incident::Own => {}
-            Incident::Shared(key) => incident = Some(key),
-            Incident::Unaffected => {
-                tx.mark_skipped(lead_id, now).await?;
-                return Ok(None);
-            }
-        }
-    }
-    tx.lease(&ids, &lease, incident.as_deref(), now + LEASE).await?;
     Ok(Some(Claim { message: Message { incident, ..message }, lease, failures }))
 }
 
@@ -91,36 +91,14 @@ async fn gather(
     now: Timestamp,
 ) -> Result<Vec<Queued>> {
     let stream = lead.notice().map(|notice| Stream::of(&receiver.name, &notice));
-    let grouping = match &stream {
+    let grouping = match (&stream, lead.group()) {
         _ if lead.claims > 0 => Grouping::SameMessage(&lead.message_id),
         _ if receiver.kind == ReceiverKind::Alertmanager => Grouping::Untried,
-        Some(stream) if lead.grouped => Grouping::SameStream(stream),
+        (Some(stream), Some(Group::OfAgent)) => Grouping::OfAgent(stream, &lead.agent),
+        (Some(stream), Some(Group::AcrossAgents)) => Grouping::AcrossAgents(stream, lead.priority),
         _ => return Ok(vec![lead]),
     };
     let mut members = tx.ready_together(&receiver.name, grouping, now, MOST_IN_A_MESSAGE).await?;
     members.sort_by_key(|member| member.id);
     Ok(members)
-}
-
-/// Which PagerDuty incident a message is for.
-enum Incident {
-    /// That of its one alert.
-    Own,
-    /// That of a group, which opens with the group and closes with its last alert.
-    Shared(String),
-    /// Its alert is in a group's incident, which stays as it is.
-    Unaffected,
-}
-
-async fn incident_for(tx: &mut Tx, receiver: &str, message: &Message) -> Result<Incident> {
-    if !message.others.is_empty() {
-        let alerts = message.alerts().map(|alert| alert.id.as_str()).collect_vec();
-        tx.open_incident(receiver, &message.id, &alerts).await?;
-        return Ok(Incident::Shared(message.id.clone()));
-    }
-    let alert = &message.first.alert.id;
-    let Some(incident) = tx.incident_of(receiver, alert).await? else { return Ok(Incident::Own) };
-    let closes =
-        message.first.r#type == NoticeType::Resolved && tx.leave_incident(&incident, alert).await?;
-    Ok(if closes { Incident::Shared(incident) } else { Incident::Unaffected })
 }

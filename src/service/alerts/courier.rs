@@ -8,7 +8,7 @@ use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
 use super::claim::{self, Claim, LEASE};
-use super::{links, random_id};
+use super::{CLOCK_SKEW, links, random_id};
 use crate::config::alerting::{ReceiverConfig, ReceiverKind};
 use crate::metrics::DeliveryOutcome;
 use crate::notify::{Failure, Message, Receiver};
@@ -19,18 +19,20 @@ use crate::store::alerts::Lease;
 const POLL: Duration = Duration::from_millis(500);
 /// A retry comes up to this share of its delay early or late, so that retries spread out.
 const JITTER: f64 = 0.2;
+/// Once the receiver accepts something, a retry that is further off than this is made at once.
+const LONG_WAIT: Duration = Duration::from_mins(1);
 
 pub struct Courier {
     service: Service,
     config: ReceiverConfig,
     /// Opened when needed and again after a failure, which picks up a rotated secret.
     receiver: Option<Receiver>,
-    next_reminder: Timestamp,
+    reminded_at: Timestamp,
 }
 
 impl Courier {
     pub fn new(service: Service, config: ReceiverConfig) -> Self {
-        Self { service, config, receiver: None, next_reminder: Timestamp::MIN }
+        Self { service, config, receiver: None, reminded_at: Timestamp::MIN }
     }
 
     pub async fn run(mut self, stop: CancellationToken) {
@@ -53,7 +55,9 @@ impl Courier {
         if self.config.kind == ReceiverKind::Alertmanager {
             self.remind().await?;
         }
-        let Some(claim) = claim::next(&self.service, &self.config).await? else { return Ok(false) };
+        let Some(claim) = claim::next(&self.service, &self.config).await? else {
+            return self.follow_clock_back().await;
+        };
         let (service, name) = (self.service.clone(), self.config.name.clone());
         let sent = CancellationToken::new();
         let sending = async {
@@ -62,6 +66,19 @@ impl Courier {
         };
         let (result, ()) = tokio::join!(sending, hold(&service, &name, &claim.lease, &sent));
         self.settle(&claim, result).await?;
+        Ok(true)
+    }
+
+    /// Keeps a clock that was set back from lengthening the waits, and says whether it had to.
+    async fn follow_clock_back(&self) -> Result<bool> {
+        let (store, name) = (&self.service.store, &self.config.name);
+        if !store.has_waits_set_after(name, self.service.clock.now() + CLOCK_SKEW).await? {
+            return Ok(false);
+        }
+        let mut tx = store.begin().await?;
+        tx.lock_receiver(name).await?;
+        tx.restart_waits(name, self.service.clock.now()).await?;
+        tx.commit().await?;
         Ok(true)
     }
 
@@ -79,15 +96,18 @@ impl Courier {
         tx.lock_receiver(name).await?;
         let (outcome, count) = match &result {
             Ok(()) => {
-                (DeliveryOutcome::Delivered, tx.mark_delivered(&lease.message_id, now).await?)
+                let count = tx.mark_delivered(&lease.message_id, now).await?;
+                tx.retry_once_early(name, now + LONG_WAIT, now).await?;
+                (DeliveryOutcome::Delivered, count)
             }
             Err(failure) => {
                 if let Some(pause) = failure.retry_after {
-                    tx.pause_receiver(name, now + pause).await?;
+                    tx.pause_receiver(name, now..now + pause).await?;
                 }
                 match self.retry_delay(failure, claim.failures) {
                     Some(delay) => {
-                        let count = tx.retry_at(lease, &failure.reason, now + delay).await?;
+                        let count =
+                            tx.retry_after(lease, &failure.reason, now..now + delay).await?;
                         (DeliveryOutcome::Failed, count)
                     }
                     None => (DeliveryOutcome::Dead, tx.give_up(lease, &failure.reason, now).await?),
@@ -116,10 +136,10 @@ impl Courier {
     /// next one replaces any that is lost.
     async fn remind(&mut self) -> Result<()> {
         let now = self.service.clock.now();
-        if now < self.next_reminder {
+        if (self.reminded_at..self.reminded_at + self.config.resend_every()).contains(&now) {
             return Ok(());
         }
-        self.next_reminder = now + self.config.resend_every();
+        self.reminded_at = now;
         let mut last_id = String::new();
         loop {
             let alerts = self.service.store.notified_alerts_after(&last_id).await?;
@@ -152,6 +172,7 @@ async fn hold(service: &Service, receiver: &str, lease: &Lease, sent: &Cancellat
 async fn renew(service: &Service, receiver: &str, lease: &Lease) -> Result<()> {
     let mut tx = service.store.begin().await?;
     tx.lock_receiver(receiver).await?;
-    tx.renew(lease, service.clock.now() + LEASE).await?;
+    let now = service.clock.now();
+    tx.renew(lease, now..now + LEASE).await?;
     Ok(tx.commit().await?)
 }

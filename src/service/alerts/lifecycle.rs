@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 use seamwatch_model::alert::{Alert, AlertState, Resolution, worst_standing};
-use seamwatch_model::finding::{Finding, FindingKind, Severity};
+use seamwatch_model::finding::{Damage, Finding, Severity};
 use seamwatch_model::recommendation::Recommendation;
 use seamwatch_model::time::Timestamp;
 use sha2::{Digest, Sha256};
@@ -40,6 +40,8 @@ pub enum TransitionKind {
     Updated,
     /// Only wording or counts changed, or the change came from old events.
     Amended,
+    /// A person changed its state, which is news only to those who have heard of it.
+    Triaged,
     Resolved,
 }
 
@@ -62,10 +64,13 @@ pub fn alert_id(subject: &[&str]) -> String {
 /// A new alert, unless nothing stands.
 pub fn fire(assessment: Assessment, now: Timestamp) -> Option<Transition> {
     let worst = worst_standing(assessment.findings)?;
-    let alert = Alert {
+    let mut alert = Alert {
         id: assessment.id.to_owned(),
         state: AlertState::Firing,
         resolution: None,
+        former_resolution: None,
+        revision: 0,
+        escalation: 0,
         severity: worst.severity,
         kind: worst.kind,
         agent: assessment.agent.to_owned(),
@@ -73,7 +78,7 @@ pub fn fire(assessment: Assessment, now: Timestamp) -> Option<Transition> {
         boundary: assessment.boundary.map(|(id, _)| id.to_owned()),
         generation: assessment.boundary.map(|(_, generation)| generation),
         version: assessment.version.map(str::to_owned),
-        title: title(assessment, worst),
+        title: String::new(),
         findings: assessment.findings.to_vec(),
         recommendation: assessment.recommendation.clone(),
         url: String::new(),
@@ -82,42 +87,59 @@ pub fn fire(assessment: Assessment, now: Timestamp) -> Option<Transition> {
         acknowledged_at: None,
         resolved_at: None,
         note: None,
+        notes: Vec::new(),
         quiet: !assessment.is_live,
         silenced_by: None,
         notified: Vec::new(),
     };
+    describe(&mut alert);
     Some(Transition::new(TransitionKind::Fired, alert))
+}
+
+/// A resolved alert begins a new life, and keeps its notes.
+pub fn fire_again(old: &Alert, assessment: Assessment, now: Timestamp) -> Option<Transition> {
+    let mut transition = fire(assessment, now)?;
+    let alert = &mut transition.alert;
+    alert.note.clone_from(&old.note);
+    alert.notes.clone_from(&old.notes);
+    alert.revision = old.revision + 1;
+    alert.escalation = alert.revision;
+    Some(transition)
 }
 
 /// Brings a stored alert in line with new evidence. `None` if it is so already.
 pub fn follow(old: &Alert, assessment: Assessment, now: Timestamp) -> Option<Transition> {
-    let is_worse = has_new_damage(old, assessment.findings);
+    let new_damage = worst_new_damage(old, assessment.findings);
+    let is_worse = new_damage.is_some() || has_recurred(old, assessment.findings);
     let mut alert = old.clone();
     alert.findings = assessment.findings.to_vec();
     alert.generation = assessment.boundary.map(|(_, generation)| generation);
     if !old.is_open() {
         return match is_worse {
-            true => fire(assessment, now),
+            true => fire_again(old, assessment, now),
             false => (alert != *old).then(|| Transition::new(TransitionKind::Amended, alert)),
         };
     }
 
     alert.recommendation = assessment.recommendation.clone();
-    let Some(worst) = worst_standing(assessment.findings) else {
+    if alert.standing().next().is_none() {
         return Some(resolve(alert, ending(old, assessment.findings), now));
-    };
-    (alert.severity, alert.kind, alert.title) =
-        (worst.severity, worst.kind, title(assessment, worst));
+    }
+    describe(&mut alert);
     if alert == *old {
         return None;
     }
     alert.updated_at = now;
     alert.quiet &= !(is_worse && assessment.is_live);
-    if alert.severity > old.severity {
-        // Whoever acknowledged it took on something milder.
-        (alert.state, alert.acknowledged_at) = (AlertState::Firing, None);
+    if alert.severity > old.severity || new_damage == Some(Severity::Critical) {
+        // Whoever acknowledged it took on something else.
+        alert.state = AlertState::Firing;
+        alert.acknowledged_at = None;
+        escalate(&mut alert);
+    } else if is_worse {
+        alert.revision += 1;
     }
-    let is_news = assessment.is_live && (is_worse || gist(&alert) != gist(old));
+    let is_news = assessment.is_live && (new_damage.is_some() || gist(&alert) != gist(old));
     Some(Transition {
         kind: if is_news { TransitionKind::Updated } else { TransitionKind::Amended },
         former_severity: Some(old.severity).filter(|&former| former != alert.severity),
@@ -125,44 +147,56 @@ pub fn follow(old: &Alert, assessment: Assessment, now: Timestamp) -> Option<Tra
     })
 }
 
-pub fn acknowledge(mut alert: Alert, now: Timestamp) -> Transition {
-    (alert.state, alert.acknowledged_at, alert.updated_at) =
-        (AlertState::Acknowledged, Some(now), now);
-    Transition::new(TransitionKind::Updated, alert)
+/// Has the alert call for attention anew, even where it was acknowledged unknown to us.
+pub fn escalate(alert: &mut Alert) {
+    alert.revision += 1;
+    alert.escalation = alert.revision;
 }
 
 pub fn resolve(mut alert: Alert, resolution: Resolution, now: Timestamp) -> Transition {
-    (alert.state, alert.resolution) = (AlertState::Resolved, Some(resolution));
-    (alert.resolved_at, alert.updated_at) = (Some(now), now);
+    alert.state = AlertState::Resolved;
+    alert.resolution = Some(resolution);
+    alert.resolved_at = Some(now);
+    alert.updated_at = now;
     Transition::new(TransitionKind::Resolved, alert)
 }
 
-/// What a finding is about. Its wording, counts and even its time can change in a replay.
-type Damage<'a> = (FindingKind, Option<&'a str>);
-
-fn damage(finding: &Finding) -> Damage<'_> {
-    (finding.kind, finding.pin.as_deref())
-}
-
-/// Whether something stands that did not, or has happened once more.
-fn has_new_damage(old: &Alert, findings: &[Finding]) -> bool {
+/// The severity of the worst thing that stands and did not, or has been found once more.
+fn worst_new_damage(old: &Alert, findings: &[Finding]) -> Option<Severity> {
     // An alert keeps the findings that vanished, as history.
     let known = if old.resolution == Some(Resolution::Vanished) { &[] } else { &old.findings[..] };
-    let times = |findings: &[Finding], what: Damage| {
-        findings.iter().filter(|finding| damage(finding) == what).count()
+    let stood: BTreeSet<_> = standing(known).map(Finding::damage).collect();
+    let times = |findings: &[Finding]| findings.iter().map(Finding::damage).counts();
+    let (times_before, times_now) = (times(known), times(findings));
+    let is_new = |what: Damage| !stood.contains(&what) || times_now[&what] > times_before[&what];
+    standing(findings).filter(|found| is_new(found.damage())).map(|found| found.severity).max()
+}
+
+/// Whether a rule that was known to be broken has been broken again.
+fn has_recurred(old: &Alert, findings: &[Finding]) -> bool {
+    let repeats = |findings: &[Finding]| {
+        standing(findings).map(|found| (found.damage(), found.repeats)).into_grouping_map().sum()
     };
-    findings.iter().filter(|finding| finding.stands()).map(damage).any(|what| {
-        !known.iter().any(|finding| finding.stands() && damage(finding) == what)
-            || times(findings, what) > times(known, what)
-    })
+    let before = repeats(&old.findings);
+    repeats(findings).iter().any(|(what, now)| before.get(what).is_some_and(|before| now > before))
+}
+
+fn standing(findings: &[Finding]) -> impl Iterator<Item = &Finding> {
+    findings.iter().filter(|finding| finding.stands())
 }
 
 /// Why an alert ends of which nothing stands.
 fn ending(old: &Alert, findings: &[Finding]) -> Resolution {
-    let stood: BTreeSet<_> = old.standing().map(damage).collect();
-    let ended = findings.iter().filter(|finding| stood.contains(&damage(finding))).collect_vec();
+    let stood: BTreeSet<_> = old.standing().map(Finding::damage).collect();
+    ending_of(&findings.iter().filter(|found| stood.contains(&found.damage())).collect_vec())
+}
+
+/// What became of findings that no longer stand.
+pub fn ending_of(ended: &[&Finding]) -> Resolution {
     if ended.is_empty() {
         Resolution::Vanished
+    } else if ended.iter().all(|finding| finding.false_alarm) {
+        Resolution::FalseAlarm
     } else if ended.iter().all(|finding| finding.repaired) {
         Resolution::Repaired
     } else {
@@ -172,20 +206,24 @@ fn ending(old: &Alert, findings: &[Finding]) -> Resolution {
 
 /// The parts of an alert whose change is worth a notification.
 fn gist(alert: &Alert) -> impl PartialEq {
-    let standing: BTreeSet<_> = alert.standing().map(damage).collect();
+    let standing: BTreeSet<_> = alert.standing().map(Finding::damage).collect();
     let advice = &alert.recommendation;
-    (alert.severity, standing, advice.action, &advice.checkpoint)
+    (alert.severity, alert.quiet, standing, advice.action, &advice.checkpoint)
 }
 
-fn title(assessment: Assessment, worst: &Finding) -> String {
-    let more = match assessment.findings.iter().filter(|finding| finding.stands()).count() {
-        0 | 1 => String::new(),
+/// Takes the alert's severity, kind and title from what stands.
+pub fn describe(alert: &mut Alert) {
+    let Some(worst) = worst_standing(&alert.findings) else { return };
+    alert.severity = worst.severity;
+    alert.kind = worst.kind;
+    let more = match alert.standing().count() {
+        1 => String::new(),
         count => format!(" (and {} more)", count - 1),
     };
-    let (what, agent) = (worst.kind.headline(), assessment.agent);
-    match (assessment.session, assessment.version) {
+    let (what, agent) = (alert.kind.headline(), &alert.agent);
+    alert.title = match (&alert.session, &alert.version) {
         (Some(session), _) => format!("{what}{more} in {agent}/{session}"),
         (None, Some(version)) => format!("{what}{more}: {agent} {version}"),
         (None, None) => format!("{what}{more}: {agent}"),
-    }
+    };
 }

@@ -1,23 +1,28 @@
 //! Alerts: raising them from results, their life, and their delivery.
 //!
-//! `lifecycle` decides what happens to an alert and `routing` who hears of it; neither does I/O.
-//! `record` stores both in the caller's transaction. Each receiver's `courier` then empties its
-//! part of the outbox.
+//! `lifecycle` and `triage` decide what the evidence and people do to an alert, `routing` who hears
+//! of it and `storms` when; none does I/O. `record` stores all that in the caller's transaction.
+//! Each receiver's `courier` then empties its part of the outbox.
 
 mod actions;
 mod agent;
 mod claim;
 mod courier;
 mod deliveries;
+mod false_alarms;
+mod incidents;
 mod lifecycle;
 mod links;
 mod reconcile;
 mod record;
+mod removal;
 mod routing;
 mod silences;
+mod storms;
 mod sweeps;
 #[cfg(test)]
 mod tests;
+mod triage;
 mod trial;
 
 use std::time::Duration;
@@ -26,7 +31,9 @@ use seamwatch_model::limits::NOTE_BYTES;
 use tokio::sync::watch;
 
 pub use self::agent::AgentConcern;
+pub use self::deliveries::Requeue;
 pub(super) use self::reconcile::{Scoring, reconcile};
+pub(super) use self::removal::close_for_removal;
 pub use self::trial::try_receiver;
 use super::{Result, ServiceError, Workers};
 use crate::config::Config;
@@ -34,6 +41,9 @@ use crate::config::alerting::ReceiverConfig;
 
 const SILENCE_CHECK: Duration = Duration::from_secs(1);
 const TIDY_PERIOD: Duration = Duration::from_mins(1);
+/// A stored time that is further ahead than this shows that the clock has been set back, and not
+/// just that another replica's differs.
+const CLOCK_SKEW: Duration = Duration::from_secs(5);
 
 pub(super) struct Alerting {
     receivers: Vec<ReceiverConfig>,
@@ -60,6 +70,7 @@ pub(super) fn start(workers: &mut Workers) {
     workers.every(expiry_check, "expire alerts", sweeps::expire_idle);
     workers.every(SILENCE_CHECK, "release silenced alerts", sweeps::release_silenced);
     workers.every(TIDY_PERIOD, "tidy the outbox", sweeps::tidy_outbox);
+    workers.every(TIDY_PERIOD, "tidy the silences", sweeps::tidy_silences);
 }
 
 fn random_id(prefix: &str) -> String {

@@ -51,6 +51,7 @@ pub async fn reconcile(
     for (id, scoring, concern) in &concerns {
         let assessment = assessment(id, scoring, concern);
         let transition = match unclaimed.remove(id) {
+            Some(row) if row.is_removed() => lifecycle::fire_again(&row.alert, assessment, now),
             Some(row) if awaits_answer(&row.alert, &concern.findings, scoring) => None,
             Some(row) => lifecycle::follow(&row.alert, assessment, now),
             None => lifecycle::fire(assessment, now),

@@ -1,18 +1,17 @@
 //! Stores changes to alerts together with the notices that they cause.
 
 use std::collections::HashMap;
-use std::collections::hash_map::Entry;
 
 use itertools::Itertools;
-use seamwatch_model::alert::{Notice, NoticeType, Resolution};
+use seamwatch_model::alert::{AlertState, Notice, NoticeType, Resolution};
 use seamwatch_model::finding::{FindingKind, Severity};
 use seamwatch_model::time::Timestamp;
 
 use super::lifecycle::{Transition, TransitionKind};
-use super::{random_id, routing};
+use super::{CLOCK_SKEW, random_id, routing, storms};
 use crate::config::alerting::ReceiverKind;
 use crate::service::{Result, Service};
-use crate::store::alerts::{AlertRow, NewDelivery, Stream};
+use crate::store::alerts::{AlertRow, NewDelivery, Priority, Stream};
 use crate::store::{SessionId, Tx};
 
 /// The changes of one transaction, and what is left to do once it has committed.
@@ -46,7 +45,7 @@ impl Recorded {
             match kind {
                 TransitionKind::Fired => self.raised.push((alert.kind, alert.severity)),
                 TransitionKind::Resolved => self.resolved.extend(alert.resolution),
-                TransitionKind::Updated | TransitionKind::Amended => {}
+                TransitionKind::Updated | TransitionKind::Amended | TransitionKind::Triaged => {}
             }
             for (receiver, r#type) in told {
                 let former_severity = former_severity.filter(|_| r#type == NoticeType::Updated);
@@ -56,8 +55,7 @@ impl Recorded {
         }
         tx.put_alerts(&rows.iter().collect_vec()).await?;
         self.has_queued |= !notices.is_empty();
-        let deliveries = schedule(service, tx, notices, now).await?;
-        tx.queue(&deliveries, now).await?;
+        queue(service, tx, notices, now).await?;
         Ok(rows)
     }
 
@@ -88,49 +86,52 @@ pub async fn commit(
     Ok(rows)
 }
 
-/// A notice is due at once, unless it is part of a storm.
-async fn schedule(
+/// Puts each notice in the outbox of the receiver that it comes with.
+pub async fn queue(
     service: &Service,
     tx: &mut Tx,
     notices: Vec<(String, Notice)>,
     now: Timestamp,
-) -> Result<Vec<NewDelivery>> {
-    if notices.iter().any(|(receiver, notice)| may_group(service, receiver, notice)) {
-        // Commits that count a storm side by side would each let its first notices through.
-        for name in service.alerting.receivers.iter().map(|receiver| &receiver.name).sorted() {
-            tx.lock_receiver(name).await?;
-        }
+) -> Result<()> {
+    if notices.is_empty() {
+        return Ok(());
+    }
+    // Commits that count a storm side by side would each let its first notices through.
+    for name in service.alerting.receivers.iter().map(|receiver| &receiver.name).sorted() {
+        tx.lock_receiver(name).await?;
     }
     let config = &service.config.alerts;
-    let (mut streams, mut deliveries) = (HashMap::new(), Vec::new());
-    for (receiver, notice) in notices {
-        let mut group_due_at = None;
-        if may_group(service, &receiver, &notice) {
-            let traffic = match streams.entry(Stream::of(&receiver, &notice)) {
-                Entry::Occupied(known) => known.into_mut(),
-                Entry::Vacant(new) => {
-                    let traffic = tx.traffic(new.key(), now - config.group_window).await?;
-                    new.insert(traffic)
-                }
-            };
-            group_due_at = routing::join_group(traffic, config, now);
-        }
-        deliveries.push(NewDelivery {
-            receiver,
-            message_id: random_id("msg"),
-            notice,
-            grouped: group_due_at.is_some(),
-            due_at: group_due_at.unwrap_or(now),
-        });
+    let mut streams = HashMap::new();
+    let agents = notices.iter().map(|(to, notice)| (Stream::of(to, notice), &*notice.alert.agent));
+    for (stream, agents) in agents.unique().into_group_map() {
+        let window = now - config.group_window..=now + CLOCK_SKEW;
+        let enough = storms::most_agents_apart(config).saturating_add(1);
+        let traffic = tx.traffic(&stream, window, &agents, enough).await?;
+        streams.insert(stream, traffic);
     }
-    Ok(deliveries)
+
+    let mut deliveries = Vec::new();
+    for (receiver, notice) in notices {
+        let traffic = streams.entry(Stream::of(&receiver, &notice)).or_default();
+        let may_group = may_group(service, &receiver, &notice);
+        let storms::Timing { priority, group, due_at } =
+            storms::join(traffic, &notice, may_group, config, now);
+        let message_id = random_id("msg");
+        let delivery =
+            NewDelivery { receiver, message_id, notice, priority, group, due_at, incident: None };
+        if priority != Priority::Routine && delivery.notice.alert.revision > 0 {
+            tx.clear_the_way(&delivery).await?;
+        }
+        deliveries.push(delivery);
+    }
+    Ok(tx.queue(&deliveries, now).await?)
 }
 
 fn may_group(service: &Service, receiver: &str, notice: &Notice) -> bool {
     let Some(receiver) = service.alerting.receiver(receiver) else { return false };
     // Each PagerDuty event is about one incident, so only the opening of one can be shared.
-    let is_shareable =
-        receiver.kind != ReceiverKind::PagerDuty || notice.r#type == NoticeType::Firing;
+    let may_open = notice.r#type == NoticeType::Firing || notice.alert.state == AlertState::Firing;
+    let is_shareable = receiver.kind != ReceiverKind::PagerDuty || may_open;
     // An alert about a whole agent explains a storm, and must not drown in it.
     receiver.groups() && is_shareable && notice.alert.session.is_some()
 }

@@ -1,11 +1,9 @@
-//! Who hears of a change to an alert, and when.
+//! Who hears of a change to an alert.
 
-use seamwatch_model::alert::{Alert, AlertState, NoticeType, Silence};
-use seamwatch_model::time::Timestamp;
+use seamwatch_model::alert::{Alert, NoticeType, Silence};
 
 use super::lifecycle::{Transition, TransitionKind};
-use crate::config::alerting::{AlertsConfig, ReceiverConfig};
-use crate::store::alerts::Traffic;
+use crate::config::alerting::ReceiverConfig;
 
 /// Decides which receivers are told what, and notes that on the alert.
 pub fn route(
@@ -18,10 +16,13 @@ pub fn route(
         return Vec::new();
     }
     let follow_up = |r#type| alert.notified.iter().map(move |name| (name.clone(), r#type));
-    if transition.kind == TransitionKind::Resolved {
-        // No silence holds this back, or an incident would stay open for good.
+    // No silence holds these two back, or an incident would go on paging, or stay open for good.
+    if !alert.is_open() {
         alert.silenced_by = None;
         return follow_up(NoticeType::Resolved).collect();
+    }
+    if transition.kind == TransitionKind::Triaged {
+        return follow_up(NoticeType::Updated).collect();
     }
     alert.silenced_by = silence_over(alert, silences).map(|silence| silence.id.clone());
     if alert.silenced_by.is_some() {
@@ -30,8 +31,7 @@ pub fn route(
 
     let mut told: Vec<_> = follow_up(NoticeType::Updated).collect();
     for receiver in receivers {
-        let is_news = alert.state == AlertState::Firing && !alert.notified.contains(&receiver.name);
-        if is_news && receiver.wants(alert) {
+        if !alert.notified.contains(&receiver.name) && receiver.wants(alert) {
             alert.notified.push(receiver.name.clone());
             told.push((receiver.name.clone(), NoticeType::Firing));
         }
@@ -47,19 +47,4 @@ fn silence_over<'a>(alert: &Alert, silences: &'a [Silence]) -> Option<&'a Silenc
     };
     let covers: Option<Vec<_>> = alert.standing().map(|finding| longest(finding.kind)).collect();
     covers?.into_iter().min_by_key(|silence| silence.ends_at)
-}
-
-/// Adds a notice to a stream's traffic. In a storm, gives the time at which its group goes out.
-///
-/// A group waits twice as long as the storm has lasted, so the number of messages grows with the
-/// logarithm of its length until the wait reaches the window.
-pub fn join_group(
-    traffic: &mut Traffic,
-    config: &AlertsConfig,
-    now: Timestamp,
-) -> Option<Timestamp> {
-    traffic.count += 1;
-    let age = now.since(*traffic.earliest.get_or_insert(now));
-    let wait = (age * 2).max(config.group_wait).min(config.group_window);
-    (traffic.count > config.group_after).then(|| *traffic.group_due_at.get_or_insert(now + wait))
 }

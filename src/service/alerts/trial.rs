@@ -1,13 +1,15 @@
 //! Trying a receiver out, with no store.
 
-use seamwatch_model::alert::{Alert, Notice, NoticeType, Resolution};
+use seamwatch_model::alert::{
+    Alert, IncidentAction, IncidentEvent, Notice, NoticeType, Resolution,
+};
 use seamwatch_model::finding::{Finding, FindingKind, Severity};
 use seamwatch_model::recommendation::Recommendation;
 use seamwatch_model::time::Timestamp;
 use serde_json::json;
 
 use super::lifecycle::{self, Assessment};
-use super::random_id;
+use super::{incidents, random_id};
 use crate::config::Config;
 use crate::config::alerting::ReceiverConfig;
 use crate::notify::{Failure, Message, Receiver};
@@ -21,20 +23,20 @@ pub async fn try_receiver(
 ) -> Result<(), Failure> {
     let receiver = Receiver::open(receiver)?;
     let url = format!("{}/", config.base_url());
-    let send = async |r#type, alert| {
+    let send = async |r#type, action, alert: Alert| {
         let message = Message {
             id: random_id("msg"),
+            incident: Some(IncidentEvent { action, key: incidents::own_key(&alert) }),
             first: Notice { r#type, alert, former_severity: None },
             others: Vec::new(),
-            incident: None,
-            agent_url: url.clone(),
+            group_url: url.clone(),
         };
         receiver.send(&message, clock.now()).await
     };
     let alert = Alert { url: url.clone(), ..test_alert(clock.now()) };
-    send(NoticeType::Firing, alert.clone()).await?;
+    send(NoticeType::Firing, IncidentAction::Trigger, alert.clone()).await?;
     let resolved = lifecycle::resolve(alert, Resolution::Handled, clock.now());
-    send(NoticeType::Resolved, resolved.alert).await
+    send(NoticeType::Resolved, IncidentAction::Resolve, resolved.alert).await
 }
 
 fn test_alert(now: Timestamp) -> Alert {

@@ -69,7 +69,7 @@ impl Service {
             self.store.agents_by_age(),
             self.store.scoring_backlog(),
             self.store.count_questions(),
-            self.store.backlogs(),
+            self.store.backlogs(&Agents::All),
             self.store.size_in_bytes(),
         )?;
         // A receiver with nothing waiting reads as zero, not as absent.

@@ -6,7 +6,7 @@ use seamwatch_model::event::SessionKey;
 use seamwatch_model::time::Timestamp;
 use seamwatch_model::tombstone::{Removal, Tombstone};
 
-use crate::service::{Result, Service, ServiceError, Workers};
+use crate::service::{Result, Service, ServiceError, Workers, alerts};
 use crate::store::{SessionId, SessionRow, Tx};
 
 const LOOK_EVERY: Duration = Duration::from_secs(60);
@@ -50,6 +50,7 @@ impl Service {
         let mut tx = self.store.begin().await?;
         if let Some(row) = row {
             for row in tx.lock_sessions(&[row.id]).await? {
+                alerts::close_for_removal(self, &mut tx, &[row.id]).await?;
                 self.bury(&mut tx, row, Removal::Erased).await?;
             }
         }
@@ -81,6 +82,8 @@ impl Service {
         // An event may have arrived since they were chosen.
         rows.retain(|row| row.received_at < cutoff);
         let sessions = rows.len();
+        let ids = Vec::from_iter(rows.iter().map(|row| row.id));
+        alerts::close_for_removal(self, &mut tx, &ids).await?;
         for row in rows {
             self.bury(&mut tx, row, Removal::Retention).await?;
         }

@@ -6,31 +6,45 @@
 mod delivery_log;
 mod incidents;
 mod outbox;
+mod removal;
+mod schedule;
 mod silences;
+mod traffic;
 
-use seamwatch_model::alert::{Alert, AlertState};
+use seamwatch_model::alert::{Alert, AlertCount, AlertState, Note};
 use seamwatch_model::finding::Severity;
 use seamwatch_model::query::{Agents, Listing, Page};
 use seamwatch_model::time::Timestamp;
 use serde::Deserialize;
 use utoipa::IntoParams;
 
-pub use self::delivery_log::{Backlog, DeliveryFilter};
-pub use self::outbox::{Grouping, Lease, NewDelivery, Queued, Stream, Traffic};
+pub use self::delivery_log::DeliveryFilter;
+pub use self::incidents::Member;
+pub use self::outbox::{Group, Grouping, Lease, NewDelivery, Priority, Queued};
+pub use self::traffic::{Stream, Traffic};
 use super::paging::Order;
 use super::sql::{Sql, batches, sql};
 use super::values::{Param, variant};
-use super::{Result, SessionId, Store, Tx};
+use super::{NewEvent, Result, SessionId, Store, Tx};
 
 /// The most alerts that one step of a sweep takes.
 pub const SWEEP_STEP: usize = 256;
 
 #[derive(Debug, Clone)]
 pub struct AlertRow {
-    /// `None` for an alert about an agent as a whole.
+    /// `None` for an alert about an agent as a whole, and once its session is removed.
     pub session: Option<SessionId>,
     pub alert: Alert,
 }
+
+impl AlertRow {
+    /// Its session is gone. It is hidden, and stays only until its receivers have been told.
+    pub fn is_removed(&self) -> bool {
+        self.session.is_none() && self.alert.session.is_some()
+    }
+}
+
+const NOT_REMOVED: &str = " AND (session_id IS NOT NULL OR session IS NULL)";
 
 #[derive(Debug, Clone, Default, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -41,6 +55,15 @@ pub struct AlertFilter {
     pub open: Option<bool>,
     #[param(inline)]
     pub severity: Option<Severity>,
+}
+
+impl AlertFilter {
+    /// Whether a list with this filter has the alerts that are counted.
+    pub fn admits(&self, counted: &AlertCount) -> bool {
+        self.state.is_none_or(|state| state == counted.state)
+            && self.open.is_none_or(|open| open == (counted.state != AlertState::Resolved))
+            && self.severity.is_none_or(|severity| severity == counted.severity)
+    }
 }
 
 /// How many alerts are firing or acknowledged.
@@ -78,7 +101,12 @@ impl Overdue {
 }
 
 fn decode((body,): (String,)) -> Result<Alert> {
-    Ok(serde_json::from_str(&body)?)
+    let mut alert: Alert = serde_json::from_str(&body)?;
+    // The first release kept one note, with no time.
+    if let Some(text) = alert.note.clone().filter(|_| alert.notes.is_empty()) {
+        alert.notes.push(Note { text, written_at: alert.updated_at });
+    }
+    Ok(alert)
 }
 
 /// A damaged alert must not stop its session's scoring. It is written afresh if it still stands.
@@ -89,7 +117,7 @@ fn readable(rows: Vec<(Option<SessionId>, String)>) -> Vec<AlertRow> {
 
 impl Store {
     pub async fn alert(&self, id: &str) -> Result<Option<Alert>> {
-        let query = sql("SELECT body FROM alerts WHERE id = ?").bind(id);
+        let query = sql("SELECT body FROM alerts WHERE id = ?").bind(id).push(NOT_REMOVED);
         query.first(self).await?.map(decode).transpose()
     }
 
@@ -101,6 +129,7 @@ impl Store {
     ) -> Result<Page<Alert>> {
         type Row = (i64, String, String);
         let query = sql("SELECT fired_at, id, body FROM alerts WHERE TRUE")
+            .push(NOT_REMOVED)
             .narrowed(listing)
             .filter(" AND state = ?", filter.state.map(<&str>::from))
             .filter(" AND severity = ?", filter.severity.map(<&str>::from))
@@ -112,6 +141,28 @@ impl Store {
         let order = Order::Descending(&["fired_at", "id"]);
         let sort_key = |row: &Row| (row.0, row.1.clone());
         query.page(self, listing, order, sort_key, |row| decode((row.2,))).await
+    }
+
+    pub async fn count_alerts(&self, listing: &Listing) -> Result<Vec<AlertCount>> {
+        let query = sql("SELECT agent, state, severity, COUNT(*) FROM alerts WHERE TRUE")
+            .push(NOT_REMOVED)
+            .narrowed(listing)
+            .push(" GROUP BY agent, state, severity ORDER BY agent, state, severity");
+        let counted = |(agent, state, severity, count): (String, String, String, i64)| {
+            Ok(AlertCount {
+                agent,
+                state: variant(&state)?,
+                severity: variant(&severity)?,
+                count: count.cast_unsigned(),
+            })
+        };
+        query.all(self).await?.into_iter().map(counted).collect()
+    }
+
+    pub async fn sessions_of_alerts(&self, ids: &[&str]) -> Result<Vec<SessionId>> {
+        let query = sql("SELECT DISTINCT session_id FROM alerts WHERE session_id IS NOT NULL");
+        let rows = query.push(" AND id IN ").list(ids.iter().copied()).all(self).await?;
+        Ok(rows.into_iter().map(|(id,)| id).collect())
     }
 
     pub async fn count_open_alerts(&self, visible: &Agents) -> Result<Vec<OpenAlerts>> {
@@ -147,7 +198,8 @@ impl Tx {
         let mut rows = Vec::new();
         for ids in batches(ids) {
             let query = sql("SELECT session_id, body FROM alerts WHERE id IN ");
-            let query = query.list(ids.iter().copied()).push(self.for_update());
+            let query =
+                query.list(ids.iter().copied()).push(" ORDER BY id").push(self.for_update());
             rows.extend(readable(query.all(&mut *self).await?));
         }
         Ok(rows)
@@ -170,6 +222,15 @@ impl Tx {
         Ok(readable(query.all(self).await?))
     }
 
+    /// Adds one event at the end of a locked session's log. The agent did not send it, so the session
+    /// counts as idle for as long as it did.
+    pub async fn append_own(&mut self, event: NewEvent<'_>, now: Timestamp) -> Result<()> {
+        let update =
+            sql("UPDATE sessions SET events = ?, due_at = COALESCE(due_at, ?) WHERE id = ?");
+        update.bind(event.entry.number).bind(now).bind(event.session).execute(self).await?;
+        self.append(&[event]).await
+    }
+
     /// Stores an alert unless one has its id, and says whether it did.
     pub async fn add_alert(&mut self, row: &AlertRow) -> Result<bool> {
         Ok(insert(&[row])?.push(" ON CONFLICT (id) DO NOTHING").execute(self).await? == 1)
@@ -178,10 +239,10 @@ impl Tx {
     pub async fn put_alerts(&mut self, rows: &[&AlertRow]) -> Result<()> {
         for rows in batches(rows) {
             let upsert = insert(rows)?.push(
-                " ON CONFLICT (id) DO UPDATE SET state = excluded.state,
-                  severity = excluded.severity, fired_at = excluded.fired_at,
-                  notified = excluded.notified, silenced_by = excluded.silenced_by,
-                  body = excluded.body",
+                " ON CONFLICT (id) DO UPDATE SET session_id = excluded.session_id,
+                  state = excluded.state, severity = excluded.severity,
+                  fired_at = excluded.fired_at, notified = excluded.notified,
+                  silenced_by = excluded.silenced_by, body = excluded.body",
             );
             upsert.execute(self).await?;
         }

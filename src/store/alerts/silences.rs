@@ -1,6 +1,7 @@
-//! Silences. One that has ended stays until the next is started.
+//! Silences.
 
 use seamwatch_model::alert::Silence;
+use seamwatch_model::query::Listing;
 use seamwatch_model::time::Timestamp;
 
 use crate::store::sql::{On, sql};
@@ -18,9 +19,22 @@ impl Store {
     pub async fn silences_ending_after(&self, time: Timestamp) -> Result<Vec<Silence>> {
         ending_after(time, self.into()).await
     }
+
+    pub async fn count_sessions(&self, listing: &Listing) -> Result<u64> {
+        let query = sql("SELECT COUNT(*) FROM sessions WHERE TRUE").narrowed(listing);
+        Ok(query.one::<(i64,)>(self).await?.0.cast_unsigned())
+    }
 }
 
 impl Tx {
+    /// Keeps other replicas from changing silences until the commit.
+    pub async fn lock_silences(&mut self) -> Result<()> {
+        if matches!(self, Self::Postgres(_)) {
+            sql("LOCK TABLE silences IN EXCLUSIVE MODE").execute(self).await?;
+        }
+        Ok(())
+    }
+
     /// Those that end last come first.
     pub async fn silences_ending_after(&mut self, time: Timestamp) -> Result<Vec<Silence>> {
         ending_after(time, self.into()).await

@@ -86,22 +86,39 @@ pub enum DeliveryState {
     Delivered,
     /// Given up on, until it is replayed.
     Dead,
-    /// Not needed: later news overtook it, or its group's incident speaks for it.
+    /// Not to be sent: later news overtook it, its group's incident speaks for it, or it was discarded.
     Skipped,
 }
 
-/// A request to send dead deliveries again. With neither field, it is for all of them.
+/// What one request does at a receiver that keeps incidents.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct IncidentEvent {
+    pub action: IncidentAction,
+    /// Names the incident.
+    pub key: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum IncidentAction {
+    Trigger,
+    Acknowledge,
+    Resolve,
+}
+
+/// The deliveries that a request is about. With neither field, it is about all.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 #[serde(default, deny_unknown_fields)]
-pub struct Replay {
+pub struct DeliveryChoice {
     /// Only this delivery, and those that went out with it.
     pub id: Option<i64>,
     pub receiver: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-pub struct Replayed {
+pub struct Requeued {
+    /// Those that are now due.
     pub queued: u64,
-    /// Those not sent again, because later news of their alert has been delivered.
+    /// Those that will not be sent: they were discarded, or later news of their alert was delivered.
     pub skipped: u64,
 }

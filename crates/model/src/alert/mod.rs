@@ -1,7 +1,9 @@
 //! Alerts: the history of what on-call was told.
 
 mod delivery;
+mod receiver;
 mod silence;
+mod triage;
 
 use std::cmp::Reverse;
 
@@ -9,8 +11,13 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 use utoipa::ToSchema;
 
-pub use self::delivery::{Delivery, DeliveryState, Notice, NoticeType, Replay, Replayed};
-pub use self::silence::{NewSilence, Silence};
+pub use self::delivery::{
+    Delivery, DeliveryChoice, DeliveryState, IncidentAction, IncidentEvent, Notice, NoticeType,
+    Requeued,
+};
+pub use self::receiver::{ReceiverStatus, Reception};
+pub use self::silence::{NewSilence, Silence, SilencePreview, SilenceScope};
+pub use self::triage::{NewNote, Refusal, Resolve, Seen, Triage, TriageMany, TriageOne, Triaged};
 use super::finding::{Finding, FindingKind, Severity};
 use super::recommendation::{Action, Recommendation};
 use super::time::Timestamp;
@@ -21,6 +28,15 @@ pub struct Alert {
     pub state: AlertState,
     /// Why it is resolved, if it is.
     pub resolution: Option<Resolution>,
+    /// Why it was resolved before it was marked as a false alarm.
+    #[serde(default)]
+    pub former_resolution: Option<Resolution>,
+    /// Rises when it gets worse or something is undone. An action that quotes an older one is refused.
+    #[serde(default)]
+    pub revision: u64,
+    /// The revision at which it last called for attention anew.
+    #[serde(default)]
+    pub escalation: u64,
     /// That of the worst finding that stands, or that stood last.
     pub severity: Severity,
     /// The kind of that finding.
@@ -45,8 +61,11 @@ pub struct Alert {
     pub updated_at: Timestamp,
     pub acknowledged_at: Option<Timestamp>,
     pub resolved_at: Option<Timestamp>,
-    /// What the person who acknowledged or resolved it wrote.
+    /// The text of the latest of `notes`.
     pub note: Option<String>,
+    /// What people wrote, oldest first.
+    #[serde(default)]
+    pub notes: Vec<Note>,
     /// Old or imported events raised it, so nobody is told.
     pub quiet: bool,
     /// The id of the silence that is holding back news of it.
@@ -60,7 +79,13 @@ impl Alert {
         self.state != AlertState::Resolved
     }
 
-    /// The findings that are neither repaired nor superseded.
+    /// Whether it is as a person left it, so that [`Triage::Undo`] has something to take back.
+    pub fn is_triaged(&self) -> bool {
+        self.state == AlertState::Acknowledged
+            || self.resolution.is_some_and(|why| Resolution::BY_HAND.contains(&why))
+    }
+
+    /// The findings that call for something to be done.
     pub fn standing(&self) -> impl Iterator<Item = &Finding> {
         self.findings.iter().filter(|finding| finding.stands())
     }
@@ -71,6 +96,21 @@ impl Alert {
         let target = checkpoint.as_ref().map(|to| format!(" to {to}")).unwrap_or_default();
         (self.is_open() && *action != Action::None).then(|| format!("{action}{target}. {reason}"))
     }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Note {
+    pub text: String,
+    pub written_at: Timestamp,
+}
+
+/// How many alerts are alike in these three things.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct AlertCount {
+    pub agent: String,
+    pub state: AlertState,
+    pub severity: Severity,
+    pub count: u64,
 }
 
 /// The earliest of the most severe findings that stand.
@@ -126,6 +166,8 @@ pub enum Resolution {
     Vanished,
     /// Its session ended or went quiet.
     Expired,
+    /// Its session was erased, or removed by retention.
+    Removed,
     /// A person dealt with it.
     #[default]
     Handled,
@@ -136,20 +178,4 @@ pub enum Resolution {
 impl Resolution {
     /// The reasons that a person can give. The others are for the evidence to show.
     pub const BY_HAND: [Self; 2] = [Self::Handled, Self::FalseAlarm];
-}
-
-/// A request to acknowledge an alert.
-#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct Acknowledge {
-    pub note: Option<String>,
-}
-
-/// A request to resolve an alert.
-#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct Resolve {
-    /// `handled`, the default, or `false_alarm`.
-    pub resolution: Resolution,
-    pub note: Option<String>,
 }

@@ -1,120 +1,193 @@
 //! An alert as an item of a list, and as a banner above its evidence.
 
+use std::slice;
+
 use maud::{Markup, html};
-use seamwatch_model::alert::{Alert, AlertState, Resolution};
+use seamwatch_model::alert::{Alert, AlertState, Resolution, Seen, Triage};
+use seamwatch_model::finding::Finding;
 use seamwatch_model::recommendation::Action;
 use seamwatch_model::text::shortened;
 
+use super::progress::Progress;
+use crate::http::error::Result;
+use crate::http::pages::done::seen_as_text;
 use crate::http::pages::elements::{Tone, badge, state};
 use crate::http::pages::findings::{order, prose};
 use crate::http::pages::frame::Frame;
 use crate::http::pages::links;
-use crate::http::pages::phrases::spaced;
 
 const MESSAGE_CHARS: usize = 240;
+/// The id of the form that acts on the selected alerts.
+const BULK: &str = "bulk";
+
+/// How the items of a list are shown.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Style<'a> {
+    Brief,
+    Selectable,
+    /// With every standing finding, and a note that is yet to be saved.
+    InFull {
+        note: &'a str,
+    },
+}
 
 /// Only an alert that nobody has answered is in colour.
 fn tone(alert: &Alert) -> Tone {
     if alert.state == AlertState::Firing { alert.severity.into() } else { Tone::Neutral }
 }
 
-pub fn list(frame: &Frame, alerts: &[Alert]) -> Markup {
-    html! { ul.card.list.alerts { @for alert in alerts { (item(frame, alert)) } } }
+pub async fn list(frame: &Frame, alerts: &[Alert]) -> Result<Markup> {
+    items(frame, alerts, Style::Brief).await
 }
 
-fn item(frame: &Frame, alert: &Alert) -> Markup {
-    let lead = alert.standing().chain(&alert.findings).find(|found| found.kind == alert.kind);
-    html! {
-        li.(tone(alert)) {
-            .stack {
-                .row {
-                    h3 { a href=(links::evidence(alert)) { (alert.title) } }
-                    @if alert.is_open() { (state(alert.severity)) }
-                }
-                @if let Some(lead) = lead {
-                    p { (prose(&shortened(&lead.message, MESSAGE_CHARS))) }
-                }
-                ul.meta {
-                    (progress(frame, alert))
-                    @if alert.is_open() && alert.recommendation.action != Action::None {
-                        li { "Advice: " (order(alert.recommendation.action)) }
-                    }
-                }
-            }
-            @if alert.is_open() && frame.may_act() {
-                form.row method="post" action=(links::alert(alert, "resolve")) {
-                    (frame.way_back())
-                    (next_step(alert))
-                    @if alert.state == AlertState::Acknowledged { (false_alarm()) }
-                }
-            }
-        }
-    }
+pub async fn list_in_full(frame: &Frame, alerts: &[Alert], note: &str) -> Result<Markup> {
+    items(frame, alerts, Style::InFull { note }).await
 }
 
-pub fn banner(frame: &Frame, alert: &Alert) -> Markup {
-    let may_answer = frame.may_act() && alert.resolution != Some(Resolution::FalseAlarm);
-    html! {
-        section.card.notice.banner.(tone(alert)) aria-label="Alert" {
-            .stack {
-                .row {
-                    strong { "Alert " (alert.state) }
-                    (badge(tone(alert), alert.severity.to_string()))
-                }
-                ul.meta {
-                    (progress(frame, alert))
-                    @if alert.is_open() && frame.may_act() {
-                        li { a href=(links::silence(alert)) { "Silence…" } }
-                    }
-                }
-            }
-            @if may_answer {
-                form.row method="post" action=(links::alert(alert, "resolve")) {
-                    (frame.way_back())
-                    input name="note" placeholder="Note (optional)" aria-label="Note";
-                    @if alert.is_open() { (next_step(alert)) }
-                    @if alert.state == AlertState::Firing { button { "Resolve" } }
-                    (false_alarm())
+/// `extent` says how many of how many alerts it has.
+pub async fn selectable_list(frame: &Frame, alerts: &[Alert], extent: &str) -> Result<Markup> {
+    let list = items(frame, alerts, Style::Selectable).await?;
+    Ok(html! {
+        @if frame.may_act() {
+            form.card.triage.bulk id=(BULK) method="post" action=(links::TRIAGE) data-place {
+                (way_back(frame, "alerts"))
+                label.all hidden { input type="checkbox" data-select-all; "Select all" }
+                span.note aria-live="polite" { span data-selected {} (extent) }
+                (note_field("Note for the selected alerts", ""))
+                .buttons {
+                    (button(Triage::Acknowledge, "Acknowledge"))
+                    (button(Triage::Resolve, "Resolve"))
+                    (button(Triage::FalseAlarm, "False alarm"))
                 }
             }
-        }
-    }
-}
-
-/// The form's first button, which is also what Enter presses.
-fn next_step(alert: &Alert) -> Markup {
-    html! {
-        @if alert.state == AlertState::Firing {
-            button.next formaction=(links::alert(alert, "acknowledge")) { "Acknowledge" }
         } @else {
-            button.next { "Resolve" }
+            p.note { (extent) }
+        }
+        (list)
+    })
+}
+
+async fn items(frame: &Frame, alerts: &[Alert], style: Style<'_>) -> Result<Markup> {
+    let progress = Progress::of(frame, alerts).await?;
+    Ok(html! {
+        ul.card.list.alerts { @for alert in alerts { (item(frame, alert, &progress, style)) } }
+    })
+}
+
+fn item(frame: &Frame, alert: &Alert, progress: &Progress, style: Style) -> Markup {
+    let lead = alert.standing().chain(&alert.findings).find(|found| found.kind == alert.kind);
+    let (findings, draft): (Vec<&Finding>, _) = match style {
+        Style::InFull { note } => (alert.standing().collect(), Some(note)),
+        _ => (lead.into_iter().collect(), None),
+    };
+    let description = html! {
+        .row {
+            @if style == Style::Selectable && frame.may_act() {
+                input type="checkbox" form=(BULK) name="alert" value=(seen_as_text(&Seen::of(alert)))
+                    aria-label={ "Select " (alert.title) };
+            }
+            h3 { a href=(links::evidence(alert)) { (alert.title) } }
+            @if alert.is_open() { (state(alert.severity)) }
+        }
+        @for finding in findings { p { (prose(&shortened(&finding.message, MESSAGE_CHARS))) } }
+        ul.meta {
+            (progress.items(frame, alert))
+            @if alert.is_open() && alert.recommendation.action != Action::None {
+                li { "Advice: " (order(alert.recommendation.action)) }
+            }
+        }
+    };
+    html! {
+        li.(tone(alert)) id=(alert.id) tabindex="-1" data-place {
+            (with_controls(frame, alert, &description, draft))
         }
     }
 }
 
-fn false_alarm() -> Markup {
-    html! { button name="resolution" value=(Resolution::FalseAlarm) { "False alarm" } }
+pub async fn banner(frame: &Frame, alert: &Alert) -> Result<Markup> {
+    let progress = Progress::of(frame, slice::from_ref(alert)).await?;
+    let description = html! {
+        .row {
+            strong { "Alert " (alert.state) }
+            (badge(tone(alert), alert.severity.to_string()))
+        }
+        ul.meta { (progress.items(frame, alert)) }
+    };
+    Ok(html! {
+        section.card.notice.alert.(tone(alert)) id=(alert.id) tabindex="-1" data-place aria-label="Alert" {
+            (with_controls(frame, alert, &description, None))
+        }
+    })
 }
 
-/// What has happened to the alert, and who was told or why nobody was.
-fn progress(frame: &Frame, alert: &Alert) -> Markup {
-    html! {
-        li { "Fired " (frame.time(alert.fired_at)) }
-        @if let (Some(time), Some(resolution)) = (alert.resolved_at, alert.resolution) {
-            li { "Resolved " (frame.time(time)) ": " (spaced(resolution)) }
-        } @else if let Some(time) = alert.acknowledged_at {
-            li { "Acknowledged " (frame.time(time)) }
-        }
-        @if alert.silenced_by.is_some() { li { a href="/silences" { "Silenced" } } }
-        @if !alert.notified.is_empty() {
-            li {
-                a href={ "/deliveries?alert=" (links::encoded(&alert.id)) } {
-                    "Routed to " (alert.notified.join(", "))
+fn with_controls(
+    frame: &Frame,
+    alert: &Alert,
+    description: &Markup,
+    draft: Option<&str>,
+) -> Markup {
+    let notes = html! {
+        @if !alert.notes.is_empty() {
+            ul.notes aria-label="Notes" {
+                @for note in &alert.notes {
+                    li { (note.text) " " small { (frame.time(note.written_at)) } }
                 }
             }
-        } @else if alert.quiet {
-            li { "From old or imported events: nobody was told" }
         }
-        @if let Some(note) = &alert.note { li { "Note: " (shortened(note, MESSAGE_CHARS)) } }
+    };
+    if !frame.may_act() {
+        return html! { .stack { (description) (notes) } };
     }
+    html! {
+        form.triage method="post" action=(links::TRIAGE) {
+            .stack {
+                (description)
+                (notes)
+                .tools {
+                    details open[draft.is_some_and(|draft| !draft.is_empty())] {
+                        summary { "Add a note" }
+                        (note_field("Note", draft.unwrap_or_default()))
+                    }
+                    @if alert.is_open() { a href=(links::silence(alert)) { "Silence…" } }
+                    @if alert.is_triaged() { (button(Triage::Undo, undo_label(alert))) }
+                }
+            }
+            // Each has a column of its own, so that none lands where another was just clicked.
+            .buttons {
+                @if alert.state == AlertState::Firing { (button(Triage::Acknowledge, "Acknowledge")) }
+                @if alert.is_open() { (button(Triage::Resolve, "Resolve")) }
+                @if alert.resolution != Some(Resolution::FalseAlarm) {
+                    (button(Triage::FalseAlarm, "False alarm"))
+                }
+            }
+            input type="hidden" name="alert" value=(seen_as_text(&Seen::of(alert)));
+            (way_back(frame, &alert.id))
+        }
+    }
+}
+
+/// Its button must be the form's first, since that is what Enter presses.
+fn note_field(label: &str, draft: &str) -> Markup {
+    html! {
+        .note-field {
+            input name="note" value=(draft) aria-label=(label) placeholder="Note" autocomplete="off";
+            (button(Triage::Note, "Save note"))
+        }
+    }
+}
+
+fn button(action: Triage, label: &str) -> Markup {
+    html! { button name="action" value=(action) { (label) } }
+}
+
+fn undo_label(alert: &Alert) -> &'static str {
+    match alert.resolution {
+        None => "Unacknowledge",
+        Some(Resolution::FalseAlarm) => "Undo false alarm",
+        Some(_) => "Reopen",
+    }
+}
+
+fn way_back(frame: &Frame, id: &str) -> Markup {
+    html! { input type="hidden" name="back" value={ (frame.uri) "#" (id) }; }
 }

@@ -65,7 +65,7 @@ pub async fn page(frame: Frame, NamedBoundary(mut boundary): NamedBoundary) -> R
             (circumstances(&frame, &boundary))
         }
         .stack {
-            @for alert in &alerts { (alerts::banner(&frame, alert)) }
+            @for alert in &alerts { (alerts::banner(&frame, alert).await?) }
             (verdict::figures(&boundary, compaction))
         }
         (what_and_what_next(&boundary, &advice.unwrap_or_default()))

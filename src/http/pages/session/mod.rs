@@ -48,7 +48,7 @@ pub async fn page(frame: Frame, path: SessionPath) -> Result<Response> {
             p.card { strong { "Earlier events are missing: " } (pruned) "." }
         }
         (what_and_what_next(overview))
-        @if !open.is_empty() { section { h2 { "Open alerts" } (alerts::list(&frame, &open)) } }
+        @if !open.is_empty() { section { h2 { "Open alerts" } (alerts::list(&frame, &open).await?) } }
         section { h2 { "Over time" } (charts) }
         (history(&frame, overview, boundaries))
         (pins::section(boundaries))

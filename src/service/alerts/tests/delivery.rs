@@ -1,20 +1,10 @@
 //! Retries, leases, dead deliveries and the log.
 
-use seamwatch_model::alert::DeliveryState::{self, Dead, Delivered, Pending, Skipped};
-use seamwatch_model::alert::{Replay, Replayed};
+use seamwatch_model::alert::DeliveryState::{Dead, Delivered, Pending, Skipped};
+use seamwatch_model::alert::Reception;
 
 use super::*;
 use crate::service::alerts::claim::{self, LEASE};
-
-impl Timeline {
-    async fn states(&self) -> Vec<DeliveryState> {
-        self.deliveries().await.iter().map(|delivery| delivery.state).collect()
-    }
-
-    async fn replay(&self) -> Replayed {
-        self.service.replay_deliveries(ANYONE, &Replay::default()).await.unwrap()
-    }
-}
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_delivery_backs_off_under_one_id_until_it_is_dead_and_can_be_replayed() {
@@ -30,7 +20,7 @@ async fn a_delivery_backs_off_under_one_id_until_it_is_dead_and_can_be_replayed(
     assert_eq!(dead.error.unwrap(), "the receiver answered 500 Internal Server Error");
 
     timeline.mock.answer(Some("204 No Content"));
-    assert_eq!(timeline.replay().await, Replayed { queued: 1, skipped: 0 });
+    assert_eq!(timeline.requeue(Requeue::Replay).await, Requeued { queued: 1, skipped: 0 });
     timeline.run_until(20_000).await;
     assert_eq!(timeline.states().await, [Delivered]);
     let ids = timeline.received.iter().map(|(_, request)| &request.id).collect_vec();
@@ -39,7 +29,7 @@ async fn a_delivery_backs_off_under_one_id_until_it_is_dead_and_can_be_replayed(
 
 #[tokio::test(flavor = "multi_thread")]
 async fn news_of_one_alert_waits_its_turn_and_holds_up_no_other_alert() {
-    let mut timeline = Timeline::start(&format!("alerts.retry_delays = ['100s']\n{WEBHOOK}")).await;
+    let mut timeline = Timeline::start(&format!("alerts.retry_delays = ['50s']\n{WEBHOOK}")).await;
     timeline.mock.answer(Some("500 Oops"));
     timeline.at(0, "a", [untraced_loss()]).await;
     timeline.at(10, "a", repair()).await;
@@ -60,7 +50,7 @@ async fn retry_after_pauses_the_whole_receiver() {
     timeline.at(0, "a", [untraced_loss()]).await;
     timeline.at(10, "b", [untraced_loss()]).await;
     timeline.mock.answer(Some("200 OK"));
-    let expected = ["0s alert.firing a", "90s alert.firing b", "90s alert.firing a"];
+    let expected = ["0s alert.firing a", "90s alert.firing a", "90s alert.firing b"];
     assert_eq!(timeline.webhooks(600).await, expected);
 }
 
@@ -86,7 +76,7 @@ async fn a_replay_does_not_reopen_what_later_news_has_closed() {
     timeline.run_until(30).await;
     sweeps::tidy_outbox(timeline.service.clone()).await.unwrap();
     assert_eq!(timeline.states().await, [Dead, Delivered, Delivered]);
-    assert_eq!(timeline.replay().await, Replayed { queued: 0, skipped: 1 });
+    assert_eq!(timeline.requeue(Requeue::Replay).await, Requeued { queued: 0, skipped: 1 });
     assert_eq!(timeline.states().await, [Skipped, Delivered, Delivered]);
 }
 
@@ -104,12 +94,12 @@ async fn one_replica_gets_a_message_and_another_takes_over_when_its_lease_ends()
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn deliveries_for_a_receiver_that_has_left_the_config_end_up_dead() {
+async fn deliveries_for_a_receiver_that_has_left_the_config_die_and_are_then_discarded() {
     let mut timeline = Timeline::start(WEBHOOK).await;
     timeline.at(0, "s", [untraced_loss()]).await;
     let (store, clock) = (timeline.service.store.clone(), timeline.service.clock.clone());
     let without = Service::new(Config::default(), store, clock.clone()).unwrap();
-    for (hours, expected) in [(1, Pending), (2, Dead)] {
+    for (hours, expected) in [(1, Pending), (2, Dead), (25, Dead), (26, Skipped)] {
         clock.set(timeline.start + Duration::from_hours(hours));
         sweeps::tidy_outbox(without.clone()).await.unwrap();
         assert_eq!(timeline.states().await, [expected]);
@@ -131,4 +121,75 @@ async fn alertmanager_is_reminded_of_an_alert_for_as_long_as_it_is_open() {
         "80s critical 2026-03-27T09:01:20Z",
     ];
     assert_eq!(timeline.lines(600, &fields).await, expected);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_retry_by_hand_ends_a_pause_and_uses_up_no_retry() {
+    let mut timeline = Timeline::start(&format!("alerts.retry_delays = ['1s']\n{WEBHOOK}")).await;
+    timeline.mock.answer(Some("429 Too Many Requests\r\nRetry-After: 3000"));
+    timeline.at(0, "s", [untraced_loss()]).await;
+    timeline.run_until(10).await;
+    let status = timeline.service.receivers(ANYONE).await.unwrap().remove(0);
+    let pause_ends = timeline.start + Duration::from_secs(3_000);
+    assert_eq!((status.failing, status.paused_until), (1, Some(pause_ends)));
+
+    assert_eq!(timeline.requeue(Requeue::Retry).await.queued, 1);
+    timeline.run_until(20).await;
+    timeline.mock.answer(Some("200 OK"));
+    timeline.requeue(Requeue::Retry).await;
+    let expected = ["0s alert.firing s", "10s alert.firing s", "20s alert.firing s"];
+    assert_eq!(timeline.webhooks(9_000).await, expected);
+    assert_eq!(timeline.states().await, [Delivered]);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_receiver_that_is_back_is_sent_what_it_missed() {
+    let mut timeline = Timeline::start(&format!("alerts.retry_delays = ['1h']\n{WEBHOOK}")).await;
+    timeline.mock.answer(Some("503 Busy"));
+    timeline.at(0, "a", [untraced_loss()]).await;
+    timeline.at(10, "b", [untraced_loss()]).await;
+    timeline.mock.answer(Some("200 OK"));
+    let expected = ["0s alert.firing a", "10s alert.firing b", "10s alert.firing a"];
+    assert_eq!(timeline.webhooks(9_000).await, expected);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_clock_that_is_set_back_lengthens_no_wait_and_hides_no_lag() {
+    let mut timeline = Timeline::start(WEBHOOK).await;
+    timeline.mock.answer(Some("429 Too Many Requests\r\nRetry-After: 90"));
+    timeline.at(0, "s", [untraced_loss()]).await;
+    timeline.run_until(0).await;
+    timeline.mock.answer(Some("200 OK"));
+    timeline.set_clock_back(Duration::from_hours(1));
+    timeline.run_until(30).await;
+    let metrics = timeline.service.scrape(ANYONE).await.unwrap();
+    assert!(metrics.contains("seamwatch_outbox_lag_seconds{receiver=\"ops\"} 30\n"), "{metrics}");
+    assert_eq!(timeline.webhooks(600).await, ["0s alert.firing s", "90s alert.firing s"]);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn an_alert_is_said_to_have_reached_only_the_receivers_that_accepted_it() {
+    let mut timeline = Timeline::start(&format!("alerts.retry_delays = ['9s']\n{WEBHOOK}")).await;
+    let reception = async |timeline: &Timeline| {
+        let alert = timeline.alert_of("s").await;
+        let deliveries = timeline.service.store.deliveries_of(&[&alert.id]).await.unwrap();
+        Reception::of(&alert, "ops", &deliveries)
+    };
+    timeline.mock.answer(Some("503 Busy"));
+    timeline.at(0, "s", [untraced_loss()]).await;
+    assert_eq!(reception(&timeline).await, Reception::Queued);
+    timeline.run_until(1).await;
+    assert_eq!(reception(&timeline).await, Reception::Failing);
+    timeline.run_until(20).await;
+    assert_eq!(timeline.requeue(Requeue::Discard).await.skipped, 1);
+    assert_eq!(reception(&timeline).await, Reception::Missed);
+
+    timeline.mock.answer(Some("200 OK"));
+    timeline.triage(30, "s", Triage::Acknowledge).await;
+    timeline.run_until(30).await;
+    assert_eq!(reception(&timeline).await, Reception::Delivered);
+    timeline.mock.answer(Some("410 Gone"));
+    timeline.triage(40, "s", Triage::Resolve).await;
+    timeline.run_until(40).await;
+    assert_eq!(reception(&timeline).await, Reception::Outdated);
 }

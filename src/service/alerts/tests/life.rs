@@ -1,22 +1,10 @@
 //! When an alert fires, changes and ends, and who is told.
 
-use seamwatch_model::alert::{Acknowledge, AlertState, NewSilence, Resolution, Resolve};
+use seamwatch_model::alert::{AlertState, Resolution};
 use seamwatch_model::finding::FindingKind;
 
 use super::*;
 use crate::service::alerts::AgentConcern;
-
-impl Timeline {
-    async fn silence(&self, request: Value) -> String {
-        let request: NewSilence = serde_json::from_value(request).unwrap();
-        self.service.start_silence(ANYONE, request).await.unwrap().id
-    }
-
-    async fn resolve_as(&self, resolution: Resolution) {
-        let (id, request) = (self.alerts().await.remove(0).id, Resolve { resolution, note: None });
-        self.service.resolve_alert(&id, ANYONE, request).await.unwrap();
-    }
-}
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_change_of_counts_is_no_news_and_a_repair_is() {
@@ -84,7 +72,7 @@ async fn alerts_expire_when_their_session_ends_or_goes_quiet() {
 async fn a_resolved_alert_fires_again_only_for_new_damage() {
     let mut timeline = Timeline::start(WEBHOOK).await;
     timeline.at(0, "s", [rule(), untraced_loss()]).await;
-    timeline.resolve_as(Resolution::FalseAlarm).await;
+    timeline.triage(0, "s", Triage::FalseAlarm).await;
     timeline.at(10, "s", [forget("a")]).await;
     let late = json!({"type": "turn", "timestamp": "2026-03-27T08:59:00Z"});
     timeline.at(20, "s", [late]).await;
@@ -98,9 +86,8 @@ async fn a_resolved_alert_fires_again_only_for_new_damage() {
 async fn worse_damage_undoes_an_acknowledgement() {
     let mut timeline = Timeline::start(WEBHOOK).await;
     timeline.at(0, "s", [pin(), rule(), forgetful_summary()]).await;
-    let id = timeline.alerts().await.remove(0).id;
     for _ in 0..2 {
-        timeline.service.acknowledge_alert(&id, ANYONE, Acknowledge::default()).await.unwrap();
+        timeline.triage(0, "s", Triage::Acknowledge).await;
     }
     timeline.at(10, "s", [forced_push()]).await;
     let expected = [
@@ -202,8 +189,9 @@ async fn a_caller_cannot_touch_the_alerts_of_agents_that_it_may_not_see() {
     let (id, service) = (timeline.alerts().await.remove(0).id, &timeline.service);
     let stranger = &Agents::Only(["another".to_owned()].into());
     assert!(service.alert(&id, stranger).await.is_err());
-    assert!(service.acknowledge_alert(&id, stranger, Acknowledge::default()).await.is_err());
-    assert!(service.resolve_alert(&id, stranger, Resolve::default()).await.is_err());
+    assert!(
+        service.triage_alert(&id, stranger, Triage::Resolve, TriageOne::default()).await.is_err()
+    );
     assert_eq!(timeline.alerts().await[0].state, AlertState::Firing);
 
     for request in
@@ -214,21 +202,46 @@ async fn a_caller_cannot_touch_the_alerts_of_agents_that_it_may_not_see() {
         assert!(service.start_silence(stranger, request).await.is_err());
         assert!(service.end_silence(&silence, stranger).await.is_err());
     }
-    timeline.silence(json!({"kind": "loop", "duration": "1h"})).await;
+    timeline.silence(json!({"kind": "loop", "duration": "1h", "note": "bot is noisy"})).await;
     let seen = service.silences(stranger).await.unwrap();
-    assert_eq!(seen.iter().map(|it| it.kind.is_some()).collect::<Vec<_>>(), [true]);
+    assert_eq!(
+        seen.iter().map(|it| (it.kind, &it.note)).collect_vec(),
+        [(Some(FindingKind::Loop), &None)]
+    );
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn retention_waits_until_receivers_have_heard_the_end_of_an_alert() {
-    let config = format!("{WEBHOOK}\nretention.idle = '1m'\nalerts.expire_after = '1h'");
-    let mut timeline = Timeline::start(&config).await;
-    timeline.at(0, "s1", [untraced_loss()]).await;
-    timeline.run_until(120).await;
-    assert_eq!(timeline.alerts().await.len(), 1);
+async fn a_silence_loses_its_stray_spaces_says_what_it_matches_and_is_made_once() {
+    let mut timeline = Timeline::start(WEBHOOK).await;
+    timeline.at(0, "lost", [pin(), forgetful_summary()]).await;
+    timeline.at(0, "both", [pin(), rule(), forgetful_summary(), forced_push()]).await;
+    timeline.at(0, "spaced ", [pin()]).await;
+    let service = timeline.service.clone();
+    let preview = async |scope: Value| {
+        let scope = serde_json::from_value(scope).unwrap();
+        service.preview_silence(ANYONE, scope).await.unwrap().in_words()
+    };
+    assert_eq!(
+        preview(json!({"agent": "bot ", "kind": "fact_lost"})).await,
+        "It matches 3 sessions and holds 1 open alert. \
+         Findings that it does not cover keep 1 other alert notifying."
+    );
+    assert!(preview(json!({"session": "spaced "})).await.starts_with("It matches 1 session"));
+    assert!(preview(json!({"agent": "bolt"})).await.starts_with("It matches no known session"));
 
-    timeline.run_until(3_600).await;
-    let told = timeline.webhooks(3_700).await;
-    assert!(told.last().unwrap().ends_with("alert.resolved s1 expired"), "{told:?}");
-    assert!(timeline.alerts().await.is_empty());
+    let request = || json!({"agent": "bot ", "duration": "1h"});
+    let (first, second) = tokio::join!(timeline.silence(request()), timeline.silence(request()));
+    assert_eq!(first, second);
+    timeline.at(10, "later", [untraced_loss()]).await;
+    assert_eq!(timeline.alert_of("later").await.silenced_by, Some(first));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_clock_that_is_set_back_does_not_lengthen_a_silence() {
+    let mut timeline = Timeline::start(WEBHOOK).await;
+    timeline.silence(json!({"agent": "bot", "duration": "100s"})).await;
+    timeline.set_clock_back(Duration::from_hours(72));
+    sweeps::tidy_silences(timeline.service.clone()).await.unwrap();
+    timeline.at(10, "s", [untraced_loss()]).await;
+    assert_eq!(timeline.webhooks(100).await, ["100s alert.firing s"]);
 }

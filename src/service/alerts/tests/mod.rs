@@ -1,14 +1,19 @@
 //! Timelines: events go in at set times, and everything that a receiver gets is compared.
 
 mod delivery;
+mod incidents;
 mod life;
+mod removal;
 mod storms;
+mod triage;
 
 use std::fs;
 use std::time::Duration;
 
 use itertools::Itertools;
-use seamwatch_model::alert::{Alert, Delivery};
+use seamwatch_model::alert::{
+    Alert, Delivery, DeliveryChoice, DeliveryState, Requeued, Triage, TriageOne,
+};
 use seamwatch_model::query::{Agents, Listing, PageSize};
 use seamwatch_model::time::Timestamp;
 use seamwatch_sources::events::parse_batch;
@@ -16,7 +21,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::courier::Courier;
-use super::sweeps;
+use super::{Requeue, sweeps};
 use crate::config::Config;
 use crate::notify::mock::{Mock, Request};
 use crate::service::ingest::IngestOptions;
@@ -119,6 +124,47 @@ impl Timeline {
         self.lines(second, &["/type", "/data/session", "/data/resolution"]).await
     }
 
+    /// A line for each PagerDuty event, with its incident's number in the order of their opening.
+    async fn incidents(&mut self, second: u64) -> Vec<String> {
+        let lines = self.lines(second, &["/event_action"]).await;
+        let keys = self.received.iter().map(|(_, request)| request.body["dedup_key"].as_str());
+        let known = keys.clone().unique().collect_vec();
+        let numbers = keys.map(|key| known.iter().position(|&it| it == key).unwrap() + 1);
+        lines.iter().zip(numbers).map(|(line, number)| format!("{line} #{number}")).collect()
+    }
+
+    /// Runs to `second`, and then does something to the one alert of a session.
+    async fn triage(&mut self, second: u64, session: &str, action: Triage) -> Alert {
+        self.run_until(second).await;
+        let id = self.alert_of(session).await.id;
+        self.service.triage_alert(&id, ANYONE, action, TriageOne::default()).await.unwrap()
+    }
+
+    async fn silence(&self, request: Value) -> String {
+        let request = serde_json::from_value(request).unwrap();
+        self.service.start_silence(ANYONE, request).await.unwrap().id
+    }
+
+    async fn requeue(&self, how: Requeue) -> Requeued {
+        self.service.requeue(how, ANYONE, &DeliveryChoice::default()).await.unwrap()
+    }
+
+    /// The seconds of the timeline go on as they were.
+    fn set_clock_back(&mut self, by: Duration) {
+        self.start = self.start - by;
+        self.service.clock.set(self.service.clock.now() - by);
+    }
+
+    async fn alert_of(&self, session: &str) -> Alert {
+        let own =
+            self.alerts().await.into_iter().filter(|it| it.session.as_deref() == Some(session));
+        own.exactly_one().unwrap()
+    }
+
+    async fn states(&self) -> Vec<DeliveryState> {
+        self.deliveries().await.iter().map(|delivery| delivery.state).collect()
+    }
+
     async fn alerts(&self) -> Vec<Alert> {
         self.service.list_alerts(&everything(), &Default::default()).await.unwrap().items
     }
@@ -138,6 +184,11 @@ fn everything() -> Listing {
 fn of(session: &str, mut event: Value) -> Value {
     (event["agent"], event["session"]) = (json!("bot"), json!(session));
     event
+}
+
+fn in_sessions(numbers: std::ops::Range<u32>, events: &[Value]) -> Value {
+    let session = |number| events.iter().map(move |event| of(&format!("s{number}"), event.clone()));
+    numbers.flat_map(session).collect()
 }
 
 /// A compaction that drops two records and traces neither, which is critical.

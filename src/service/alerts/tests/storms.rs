@@ -2,11 +2,6 @@
 
 use super::*;
 
-fn in_sessions(numbers: std::ops::Range<u32>, events: &[Value]) -> Value {
-    let session = |number| events.iter().map(move |event| of(&format!("s{number}"), event.clone()));
-    numbers.flat_map(session).collect()
-}
-
 #[tokio::test(flavor = "multi_thread")]
 async fn five_hundred_alerts_in_ten_minutes_make_a_few_messages_that_name_them_all() {
     let mut timeline = Timeline::start(WEBHOOK).await;
@@ -58,14 +53,61 @@ async fn a_group_is_retried_with_the_same_id_and_members() {
     assert_eq!([&first.body["group"]["count"], &later.body["group"]["count"]], [3, 2]);
 }
 
+/// Three critical alerts for each agent.
+fn of_agents(agents: std::ops::Range<u32>) -> Value {
+    let of_agent = |agent| {
+        (0..3).map(move |session| {
+            json!({"agent": format!("a{agent}"), "session": format!("s{session}"),
+                   "type": "compaction", "summary_text": ""})
+        })
+    };
+    agents.flat_map(of_agent).collect()
+}
+
 #[tokio::test(flavor = "multi_thread")]
-async fn a_group_is_one_pagerduty_incident_that_closes_with_its_last_alert() {
-    let mut timeline = Timeline::start(&format!("alerts.group_after = 0\n{PAGERDUTY}")).await;
+async fn a_storm_across_agents_is_grouped_and_a_later_critical_alert_overtakes_it() {
+    let mut timeline = Timeline::start(WEBHOOK).await;
+    timeline.send(of_agents(0..10), true).await;
+    timeline.run_until(60).await;
+    timeline.send(of_agents(10..50), true).await;
+    timeline.at(70, "later", [untraced_loss()]).await;
+    let lines = timeline.lines(3_600, &["/data/kind", "/group/title"]).await;
+    assert_eq!(lines[..30], ["0s summary_failed"; 30]);
+    let rest = [
+        "65s summary_failed 40 alerts for 40 agents: Summary failed (40)",
+        "75s unobserved_forgetting",
+        "180s summary_failed 80 alerts for 40 agents: Summary failed (80)",
+    ];
+    assert_eq!(lines[30..], rest);
+    assert_eq!(timeline.received[30].1.body["group"]["url"], "http://127.0.0.1:7327/alerts");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_critical_alert_of_another_kind_stands_out_of_its_agents_storm() {
+    let mut timeline = Timeline::start(&format!("alerts.group_after = 1\n{WEBHOOK}")).await;
     timeline.send(in_sessions(0..3, &[untraced_loss()]), true).await;
-    for (second, session) in [(10, "s1"), (20, "s0"), (30, "s2")] {
-        timeline.at(second, session, repair()).await;
-    }
-    let expected = ["5s trigger routing-key", "30s resolve routing-key"];
-    assert_eq!(timeline.lines(600, &["/event_action", "/routing_key"]).await, expected);
-    assert!(timeline.received.iter().map(|(_, request)| &request.body["dedup_key"]).all_equal());
+    timeline.at(1, "other", [rule(), forced_push()]).await;
+    let expected = ["0s unobserved_forgetting", "1s rule_broken", "5s unobserved_forgetting 2"];
+    assert_eq!(timeline.lines(600, &["/data/kind", "/group/count"]).await, expected);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_warning_that_turns_critical_does_not_wait_for_its_group() {
+    let config = format!("alerts = {{ group_after = 1, group_wait = '1m' }}\n{WEBHOOK}");
+    let mut timeline = Timeline::start(&config).await;
+    timeline.at(0, "first", [pin(), forgetful_summary()]).await;
+    timeline.at(1, "s", [pin(), rule(), forgetful_summary()]).await;
+    timeline.at(2, "s", [forced_push()]).await;
+    let expected = ["0s alert.firing first", "2s alert.firing s", "2s alert.updated s"];
+    assert_eq!(timeline.webhooks(600).await, expected);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_critical_alert_goes_ahead_of_a_backlog_that_is_not_grouped() {
+    let config = r#"receivers = [{ name = "ops", kind = "webhook", url = "URL", group = false }]"#;
+    let mut timeline = Timeline::start(config).await;
+    timeline.send(in_sessions(0..2, &[pin(), forgetful_summary()]), true).await;
+    timeline.send(of("grave", untraced_loss()), true).await;
+    let expected = ["0s critical", "0s warning", "0s warning"];
+    assert_eq!(timeline.lines(600, &["/data/severity"]).await, expected);
 }
