@@ -14,6 +14,7 @@ mod judge;
 mod local;
 mod logging;
 mod receivers;
+mod replay;
 mod rescore;
 mod serve;
 mod silences;
@@ -50,6 +51,8 @@ enum Command {
     Serve(serve::Args),
     /// Report on event files or transcripts, with no server
     Analyze(analyze::Args),
+    /// Try a summariser on recorded histories, with no server
+    Replay(Box<replay::Args>),
     /// Send event files or transcripts to a server
     Import(import::Args),
     /// Follow live transcripts, and send them to a server as they grow
@@ -116,6 +119,7 @@ fn dispatch(command: Command) -> anyhow::Result<ExitCode> {
     match command {
         Command::Serve(args) => serve::run(args),
         Command::Analyze(args) => analyze::run(args),
+        Command::Replay(args) => replay::run(*args),
         Command::Import(args) => import::run(args),
         Command::Watch(args) => watch::run(args),
         Command::Hook(args) => hook::run(args),

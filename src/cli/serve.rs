@@ -120,7 +120,7 @@ async fn serve(service: &Service, listener: TcpListener) -> anyhow::Result<()> {
 
 /// Resolves on SIGTERM or Ctrl-C, either of which counts from this call on.
 #[cfg(unix)]
-fn stop_requested() -> io::Result<impl Future<Output = ()>> {
+pub(super) fn stop_requested() -> io::Result<impl Future<Output = ()>> {
     use tokio::signal::unix::{SignalKind, signal};
 
     let (mut terminate, mut interrupt) =
@@ -136,7 +136,7 @@ fn stop_requested() -> io::Result<impl Future<Output = ()>> {
 }
 
 #[cfg(windows)]
-fn stop_requested() -> io::Result<impl Future<Output = ()>> {
+pub(super) fn stop_requested() -> io::Result<impl Future<Output = ()>> {
     let mut interrupt = tokio::signal::windows::ctrl_c()?;
     Ok(async move {
         interrupt.recv().await;

@@ -178,7 +178,7 @@ pub struct ToolCall {
 }
 
 /// What went into a call and what came out of it, in full.
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct CallContents {
     /// JSON, or free text.
     pub arguments: String,

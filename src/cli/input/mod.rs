@@ -1,5 +1,6 @@
 //! Reads the files that a command is given, and says what is wrong with them.
 
+mod contents;
 mod sources;
 mod spool;
 
@@ -12,7 +13,9 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use seamwatch_model::event::{Event, SessionKey};
 use seamwatch_model::log::Entry;
 use seamwatch_model::text::counted;
-use seamwatch_sources::files::{Note, NoteKind, Output, Reader, Records, Unrecognised, unpack};
+use seamwatch_sources::files::{
+    Detail, Note, NoteKind, Output, Reader, Records, Unrecognised, unpack,
+};
 
 pub use self::sources::{Source, files_under, folder_from, harness_folders, sources};
 pub use self::spool::Spool;
@@ -71,12 +74,16 @@ pub struct Input {
 
 impl Input {
     pub fn new(sources: &[Source]) -> Self {
+        Self::in_detail(sources, Detail::Events)
+    }
+
+    fn in_detail(sources: &[Source], detail: Detail) -> Self {
         let progress = match sources.iter().map(Source::size).sum() {
             Some(total) => progress_bar("Reading {bar:24} {bytes}/{total_bytes} {wide_msg}", total),
             None => progress_bar("Reading {spinner} {bytes} {wide_msg}", 0),
         };
         Self {
-            reader: Reader::default(),
+            reader: Reader::new(detail),
             output: Output::new(Clock::System.now()),
             progress,
             notes: 0,
@@ -180,7 +187,7 @@ pub fn print_note(file: &str, note: &Note) {
 }
 
 /// It is drawn on standard error, and only if that is a terminal.
-fn progress_bar(template: &'static str, length: u64) -> ProgressBar {
+pub fn progress_bar(template: &'static str, length: u64) -> ProgressBar {
     let style = ProgressStyle::with_template(template).expect("the template is valid");
     ProgressBar::new(length).with_style(style).with_finish(ProgressFinish::AndClear)
 }

@@ -13,10 +13,10 @@ use seamwatch_model::event::{Event, SessionKey};
 use seamwatch_model::log::{Entry, Head};
 use seamwatch_model::settings::Settings;
 use seamwatch_model::time::Timestamp;
-use seamwatch_sources::files::IdHash;
+use seamwatch_sources::files::{Detail, IdHash};
 use tempfile::SpooledTempFile;
 
-use super::{Completeness, Input, Source, progress_bar};
+use super::{Completeness, Input, Source, contents, progress_bar};
 use crate::config::Config;
 use crate::service::Clock;
 
@@ -59,6 +59,14 @@ struct IndexEntry {
 
 impl Spool {
     pub fn fill(sources: &[Source], config: &Config) -> anyhow::Result<(Self, Completeness)> {
+        Self::fill_in_detail(sources, config, Detail::Events)
+    }
+
+    pub fn fill_in_detail(
+        sources: &[Source],
+        config: &Config,
+        detail: Detail,
+    ) -> anyhow::Result<(Self, Completeness)> {
         let mut spool = Self {
             bodies: BufWriter::new(SpooledTempFile::new(IN_MEMORY_BYTES)),
             length: 0,
@@ -67,7 +75,7 @@ impl Spool {
             settings: HashMap::new(),
             arrival: Clock::System.now(),
         };
-        let mut input = Input::new(sources);
+        let mut input = Input::in_detail(sources, detail);
         for source in sources {
             input
                 .read(source, |event| spool.append(event, source, config))
@@ -83,7 +91,7 @@ impl Spool {
             return Ok(());
         }
         scrub(&mut event, config.prose_for(&session.key.agent));
-        let body = serde_json::to_vec(&event)?;
+        let body = contents::encode(&event)?;
         self.bodies.write_all(&body)?;
         let (timestamp, number) = session.head.admit(event, self.arrival).order();
         session.index.push(IndexEntry {
@@ -140,6 +148,6 @@ impl IndexEntry {
         bodies.seek(SeekFrom::Start(self.offset))?;
         bodies.read_exact(&mut body)?;
         let mut head = Head { events: self.number - 1, ..Head::EMPTY };
-        Ok(head.admit(serde_json::from_slice(&body)?, self.timestamp))
+        Ok(head.admit(contents::decode(&body)?, self.timestamp))
     }
 }

@@ -16,6 +16,7 @@ use seamwatch_model::query::Agents;
 use tokio::time;
 
 use self::comparison::Sample;
+pub use self::statistics::mean_interval;
 use super::{Result, Service, ServiceError, Workers};
 use crate::metrics::{Outbox, Snapshot};
 

@@ -3,8 +3,8 @@
 use seamwatch_model::judgement::{Doubt, Judgement, Tier};
 use seamwatch_model::survival::PinStatus;
 use serde::Deserialize;
-use serde_json::Value;
 
+use super::chat::message_in;
 use crate::text::{Text, plain};
 
 /// A shorter part of a sentence could be found in any text.
@@ -29,9 +29,8 @@ pub enum BadAnswer {
 }
 
 pub fn read(reply: &[u8], text: &Text<'_>) -> Result<Judgement, BadAnswer> {
-    let reply: Value = serde_json::from_slice(reply).map_err(|_| BadAnswer::Envelope)?;
-    let message = reply["choices"][0]["message"]["content"].as_str();
-    let answer = parse(message.ok_or(BadAnswer::Envelope)?).ok_or(BadAnswer::Format)?;
+    let message = message_in(reply).ok_or(BadAnswer::Envelope)?;
+    let answer = parse(&message).ok_or(BadAnswer::Format)?;
     let sentence = match answer.status {
         PinStatus::Kept | PinStatus::Changed => {
             let quoted = answer.quote.and_then(|quote| quoted_sentence(&quote, text));
@@ -43,9 +42,8 @@ pub fn read(reply: &[u8], text: &Text<'_>) -> Result<Judgement, BadAnswer> {
     Ok(Judgement { status: answer.status, tier: Tier::Endpoint, sentence, doubt: None })
 }
 
-/// A server that ignores the schema lets its model think aloud first, or fence the object.
+/// A server that ignores the schema lets its model fence the object.
 fn parse(message: &str) -> Option<Answer> {
-    let message = message.rsplit("</think>").next()?;
     serde_json::from_str(message.get(message.find('{')?..=message.rfind('}')?)?).ok()
 }
 
