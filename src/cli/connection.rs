@@ -34,15 +34,19 @@ impl Connection {
 
 #[derive(clap::Args)]
 pub struct StateFlag {
-    /// Where to note how far each transcript has been sent [default: ~/.local/state/seamwatch]
+    /// Where to keep handovers, and how far each transcript has been sent [default: ~/.local/state/seamwatch]
     #[arg(long, env = "SEAMWATCH_STATE_DIR", value_name = "DIR")]
     pub state_dir: Option<PathBuf>,
 }
 
 impl StateFlag {
-    pub fn cursors(&self, command: &str, client: &Client) -> anyhow::Result<Cursors> {
+    pub fn folder(&self) -> anyhow::Result<PathBuf> {
         let folder = self.state_dir.clone().or_else(default_state_dir);
-        let folder = folder.context("there is no home folder; set --state-dir")?;
+        folder.context("there is no home folder; set --state-dir")
+    }
+
+    pub fn cursors(&self, command: &str, client: &Client) -> anyhow::Result<Cursors> {
+        let folder = self.folder()?;
         Cursors::open(&folder, command, client)
             .with_context(|| format!("cannot keep state in {}", folder.display()))
     }

@@ -14,6 +14,7 @@ mod judge;
 mod local;
 mod logging;
 mod receivers;
+mod recover;
 mod replay;
 mod rescore;
 mod serve;
@@ -42,7 +43,7 @@ struct Cli {
 const EXAMPLES: &str = "\
 Examples:
   seamwatch serve --demo     Look around some invented sessions
-  seamwatch analyze          Rank your own coding agent's transcripts
+  seamwatch analyze          See which of your coding agent's compactions hurt
   seamwatch serve            Take events on 127.0.0.1:7327";
 
 #[derive(Subcommand)]
@@ -53,6 +54,8 @@ enum Command {
     Analyze(analyze::Args),
     /// Try a summariser on recorded histories, with no server
     Replay(Box<replay::Args>),
+    /// Write a new session from before a compaction, or a handover, and print how to start it
+    Recover(recover::Args),
     /// Send event files or transcripts to a server
     Import(import::Args),
     /// Follow live transcripts, and send them to a server as they grow
@@ -120,6 +123,7 @@ fn dispatch(command: Command) -> anyhow::Result<ExitCode> {
         Command::Serve(args) => serve::run(args),
         Command::Analyze(args) => analyze::run(args),
         Command::Replay(args) => replay::run(*args),
+        Command::Recover(args) => recover::run(args),
         Command::Import(args) => import::run(args),
         Command::Watch(args) => watch::run(args),
         Command::Hook(args) => hook::run(args),

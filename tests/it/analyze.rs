@@ -42,25 +42,76 @@ fn troubled() -> Vec<Value> {
     timed([start, work(30), seam, vec![stuck; 20]].concat())
 }
 
+#[track_caller]
+fn assert_in_order(report: &str, parts: &[&str]) {
+    let mut rest = report;
+    for part in parts {
+        (_, rest) = rest.split_once(part).unwrap_or_else(|| panic!("no {part:?} in:\n{report}"));
+    }
+}
+
 #[test]
-fn the_report_shows_every_subject() {
+fn the_report_says_what_hurt_what_was_lost_what_it_cost_and_what_to_change() {
     let home = Home::new();
     home.write("run.jsonl", lines("billing", "march", troubled()));
     let report = succeeds(&mut home.run(&["analyze", "run.jsonl"]));
-    for expected in [
-        "billing/march\n50 turns, 50 tool calls, 1 boundary, 2026-03-02 09:00 to 2026-03-02 09:27 UTC",
+    let parts = [
+        "Finish the billing report",
+        "billing/march, 50 turns, 50 tool calls, 1 boundary, 2026-03-02 09:00 to 2026-03-02 09:27",
+        "1 compaction: 1 hurt",
+        " 1. Boundary 1 after turn 30, 2026-03-02 09:17\n    critical    ",
+        "    Lost        ",
+        "The pin “Round every total to 2 decimals.”\n",
+        "    Cost        ",
+        "    rollback    ",
+        "    Run         seamwatch recover billing/march --in run.jsonl\n",
+        "What to change",
+        "- Repeat every pinned fact and rule word for word",
+    ];
+    assert_in_order(&report, &parts);
+    assert!(!["sk-ant", "\x1b", "p = ", "p < "].iter().any(|it| report.contains(it)), "{report}");
+}
+
+#[test]
+fn the_details_show_every_subject() {
+    let home = Home::new();
+    home.write("run.jsonl", lines("billing", "march", troubled()));
+    let parts = [
         "  Boundary 1: drifted  after turn 30, 2026-03-02 09:17, auto\n    Behaviour   p ",
         "    Pins        1 lost (rounding; judged by the rules)\n",
         "    Forgetting  unobserved: 40 records traced, 10 unexplained\n",
-        "    critical    ",
         "[loop]\n",
         "    Rent        ",
-        "  Recommended: rollback to 3f2a91c\n",
-        "Round every total to 2 decimals.",
-    ] {
-        assert!(report.contains(expected), "no {expected:?} in:\n{report}");
-    }
-    assert!(!report.contains("sk-ant") && !report.contains('\x1b'), "{report}");
+    ];
+    assert_in_order(&succeeds(&mut home.run(&["analyze", "run.jsonl", "--details"])), &parts);
+}
+
+#[test]
+fn what_a_project_keeps_losing_is_offered_for_its_instruction_file() {
+    let check = json!({"type": "turn", "tools": [{"name": "bash", "target": "make check-fares"}]});
+    let session = |name| {
+        let events = [
+            json!({"type": "user", "project": "ferry", "text": "Add the night sailings."}),
+            check.clone(),
+            check.clone(),
+            json!({"type": "compaction", "summary_text": "The user said: add the night sailings."}),
+        ];
+        lines("coder", name, events)
+    };
+    let helper = json!({"type": "turn", "parent_session": "a", "title": "Count the piers"});
+    let home = Home::new();
+    home.write("run.jsonl", session("a") + &session("b") + &lines("coder", "helper", [helper]));
+
+    let report = succeeds(&mut home.run(&["analyze", "run.jsonl", "--details"]));
+    let parts = [
+        "2 sessions\n2 compactions: 0 hurt, and 2 lost something",
+        " 1. ferry: Add the night sailings.\n",
+        "- Keep the exact commands",
+        "Several sessions of ferry lost these",
+        "- Use `make check-fares`.\n",
+    ];
+    assert_in_order(&report, &parts);
+    assert!(!report.contains("Count the piers"), "{report}");
 }
 
 #[test]
@@ -116,14 +167,14 @@ fn with_no_file_it_finds_and_ranks_the_users_own_transcripts() {
     let failed_summary = transcript("pi.jsonl").replace("A firing is being planned.", "");
     let worst = home.write(".pi/agent/sessions/kiln/a.jsonl", failed_summary);
     let ranking = succeeds(home.run(&["analyze"]).env("CODEX_HOME", home.path().join("elsewhere")));
-    let expected = format!(
-        "\n 1. pi/kiln-1  2 turns, 1 boundary, until 2026-03-02 09:00
-    critical    Summary failed
-    Action      rollback
-    Report      seamwatch analyze {}\n",
-        worst.display()
-    );
-    assert!(ranking.starts_with("4 sessions, ") && ranking.contains(&expected), "{ranking}");
+    let parts = [
+        "\n 1. Plan the next kiln firing.\n    pi/kiln-1, boundary 1 after turn 2, 2026-03-02 09:00\n",
+        "    critical    Summary failed\n",
+        &format!("    More        seamwatch analyze --details {}\n", worst.display()),
+        "Going back to the prompt `Fire to cone 6.`",
+        "    Run         seamwatch recover pi/kiln-1\n",
+    ];
+    assert_in_order(&ranking, &parts);
 }
 
 #[test]
@@ -169,14 +220,15 @@ fn recorded_text_cannot_drive_the_terminal() {
     let (home, escape) = (Home::new(), "\x1b]0;owned\x07\r");
     let events = [
         json!({"type": "pin", "key": escape, "text": format!("Keep {escape} for 7 days."), escape: 1}),
-        json!({"type": "checkpoint", "ref": escape, "parent_session": escape}),
+        json!({"type": "checkpoint", "ref": escape, "parent_session": escape, "project": escape, "title": escape}),
         json!({"type": "compaction", "trigger": escape, "summary_text": ""}),
     ];
     home.write(
         &format!("runs/{escape}.jsonl"),
         lines(escape, "a", events) + &lines("b", escape, work(1)),
     );
-    let Output { status, stdout, stderr } = home.run(&["analyze", "runs"]).output().unwrap();
+    let Output { status, stdout, stderr } =
+        home.run(&["analyze", "runs", "--details"]).output().unwrap();
     let printed = String::from_utf8([stdout, stderr].concat()).unwrap();
     assert!(status.success() && printed.contains("owned"), "{printed}");
     assert!(!printed.chars().any(|c| c.is_control() && c != '\n'), "{printed:?}");

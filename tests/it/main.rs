@@ -22,6 +22,7 @@ mod judge;
 mod otlp;
 mod pages;
 mod pins;
+mod recover;
 mod replay;
 mod startup;
 mod upkeep;

@@ -8,7 +8,7 @@ use seamwatch_model::boundary::{Boundary, Reach};
 use seamwatch_model::event::{Compaction, Event, Payload, SessionKey};
 use seamwatch_model::judgement::{Judgements, Question};
 use seamwatch_model::log::{Entry, Head};
-use seamwatch_model::recommendation::Briefing;
+use seamwatch_model::recommendation::{Briefing, Recommendation};
 use seamwatch_model::session::{Session, SessionOverview};
 use seamwatch_model::settings::Settings;
 use seamwatch_model::survival::StandingPin;
@@ -16,7 +16,7 @@ use seamwatch_model::time::Timestamp;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::advice::{Adviser, Context};
+use super::advice::{Adviser, Context, Since};
 use super::audit::Auditor;
 use super::change::{Change, Told, Update};
 use super::concerns::concerns;
@@ -154,6 +154,19 @@ impl Analyzer {
         self.survival.has_pins_to_judge() || (self.events == 0 && !settings.pins.is_empty())
     }
 
+    /// What a model would be asked if `entry` came next, for a caller that can wait for the answers.
+    pub fn questions_about(&self, entry: &Entry, settings: &Settings) -> Vec<Question> {
+        self.survival.questions(&Step {
+            entry,
+            settings,
+            judgements: &Judgements { may_ask: true, ..Judgements::default() },
+            position: self.events + 1,
+            turns_before: self.turns,
+            opens: None,
+            restores: None,
+        })
+    }
+
     /// What a model is to be asked about the compaction that was just observed. The pins stay
     /// `pending` until it is observed again, with the answers.
     pub fn take_questions(&mut self) -> Vec<Question> {
@@ -211,10 +224,11 @@ impl Analyzer {
 
     pub fn overview(&self, settings: &Settings) -> SessionOverview {
         let findings = self.timeline.outer().to_vec();
-        SessionOverview { findings, ..self.overview_without_findings(settings) }
+        let recommendation = self.advice.recommend(&self.context(settings));
+        SessionOverview { findings, ..self.overview_without_findings(recommendation) }
     }
 
-    fn overview_without_findings(&self, settings: &Settings) -> SessionOverview {
+    fn overview_without_findings(&self, recommendation: Recommendation) -> SessionOverview {
         let standing = self.timeline.findings().filter(|(_, finding)| finding.stands());
         SessionOverview {
             key: self.key.clone(),
@@ -235,7 +249,7 @@ impl Analyzer {
             findings: Vec::new(),
             rent: self.rent.total(),
             generation_rent: self.rent.current_generation(),
-            recommendation: self.advice.recommend(&self.context(settings)),
+            recommendation,
             scoring_error: None,
         }
     }
@@ -262,6 +276,16 @@ impl Analyzer {
         self.advice.brief_in_full(&self.context(settings))
     }
 
+    /// The position of the event at which the damage began, if a rollback is advised.
+    pub fn onset(&self) -> Option<u64> {
+        self.advice.onset(&self.timeline)
+    }
+
+    /// A briefing for an agent whose conversation is put back to an earlier point.
+    pub fn briefing_for_resuming(&self, since: Since, settings: &Settings) -> Briefing {
+        self.advice.brief_for_resuming(&self.context(settings), since)
+    }
+
     /// The pins in force, suggested ones last.
     pub fn pins(&self) -> Vec<StandingPin> {
         let mut pins = self.survival.pins();
@@ -271,6 +295,7 @@ impl Analyzer {
 
     fn context<'a>(&'a self, settings: &'a Settings) -> Context<'a> {
         Context {
+            key: &self.key,
             settings,
             turns: self.turns,
             timeline: &self.timeline,
@@ -355,7 +380,11 @@ impl Analyzer {
     }
 
     fn update(&mut self, mut changes: Vec<Change>, settings: &Settings) -> Update {
-        let overview = self.overview_without_findings(settings);
+        let mut advice = mem::take(&mut self.advice);
+        let recommendation = advice.recommend_again(&self.context(settings));
+        self.advice = advice;
+
+        let overview = self.overview_without_findings(recommendation);
         let told = mem::replace(&mut self.told, Told::of(&overview));
         changes.extend(told.changes_to(&self.told));
 

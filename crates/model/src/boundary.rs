@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::drift::{Behaviour, WINDOW_TURNS};
-use super::event::{Forget, SessionKey, is_default};
+use super::event::{Forget, SessionKey, Trigger, is_default};
 use super::finding::Finding;
 use super::forgetting::Audit;
 use super::rent::Rent;
@@ -56,6 +56,12 @@ impl Boundary {
             (true, named) => *named == self.event_id && trail.all.contains(position),
             (false, _) => trail.all.contains(position),
         }
+    }
+
+    /// Whether the conversation was announced as cut, and not only old tool output cleared.
+    pub fn is_compaction(&self) -> bool {
+        let trigger = self.trigger.as_deref().and_then(|trigger| trigger.parse().ok());
+        self.announced && trigger != Some(Trigger::Microcompaction)
     }
 
     /// Sets `turns_after`, which is not worth storing anew at every turn.

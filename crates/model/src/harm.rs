@@ -51,7 +51,8 @@ pub fn harms(boundary: &Boundary) -> impl Iterator<Item = &Finding> {
         !finding.alerts()
             && matches!(finding.kind, UnannouncedDrop | DuplicateForget | ModelChanged)
     };
-    boundary.findings.iter().filter(move |finding| !finding.repaired && !is_notice(finding))
+    let is_unmended = |finding: &Finding| !finding.repaired && !finding.false_alarm;
+    boundary.findings.iter().filter(move |finding| is_unmended(finding) && !is_notice(finding))
 }
 
 /// What the agent spent on finding again what it had known.

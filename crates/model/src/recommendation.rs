@@ -4,6 +4,8 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 use utoipa::ToSchema;
 
+use crate::text::shell_word;
+
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Recommendation {
     pub action: Action,
@@ -12,6 +14,15 @@ pub struct Recommendation {
     /// How many turns going back to it discards, for `rollback`.
     #[serde(default)]
     pub turns_discarded: Option<u64>,
+    /// The start of the user's prompt at that checkpoint. Absent if there is none, or no prose is kept.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub prompt: Option<String>,
+    /// The actions since that checkpoint, which going back cannot undo. The newest come first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub effects: Vec<String>,
+    /// The `seamwatch recover` command that carries out a `rollback` or a `restart`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub command: Option<String>,
     /// Why, for a person.
     pub reason: String,
     /// Ready to put in the agent's context.
@@ -45,6 +56,17 @@ pub enum Action {
     Reinject,
     Rollback,
     Restart,
+}
+
+/// The command line that recovers a session. `flags` are written as they are.
+pub fn recover_command(session: &str, flags: &[String]) -> String {
+    let word = shell_word(session);
+    let flags: String = flags.iter().flat_map(|flag| [" ", flag]).collect();
+    if session.starts_with('-') {
+        format!("seamwatch recover{flags} -- {word}")
+    } else {
+        format!("seamwatch recover {word}{flags}")
+    }
 }
 
 /// What to put back in an agent's context, whether or not anything alerts.

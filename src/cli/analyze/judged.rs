@@ -13,13 +13,9 @@ pub fn observe(analyzer: &mut Analyzer, entry: &Entry, settings: &Settings, judg
     let mut judgements = Judgements::default();
     if let Some(judge) = judge
         && let Payload::Compaction(compaction) = &entry.payload
-        && analyzer.has_pins_to_judge(settings)
+        && let questions = analyzer.questions_about(entry, settings)
+        && !questions.is_empty()
     {
-        judgements.may_ask = true;
-        let mut trial = analyzer.clone();
-        trial.observe(entry, settings, &judgements);
-
-        let questions = trial.take_questions();
         let claims = questions.iter().map(|question| &*question.claim).collect_vec();
         let answers = judge.judge(&claims, &compaction.remaining_text());
         judgements.answers = questions.into_iter().map(|it| it.key).zip(answers).collect();

@@ -1,8 +1,11 @@
 //! `seamwatch analyze`: the server's analysis, straight from files.
 
+mod analysed;
+mod changes;
+mod details;
+mod hurt;
 mod judged;
 mod layout;
-mod ranking;
 mod report;
 
 use std::io::{self, BufWriter, Write};
@@ -11,13 +14,13 @@ use std::process::ExitCode;
 
 use itertools::Itertools;
 use seamwatch_analysis::Analyzer;
-use seamwatch_model::boundary::Boundary;
-use seamwatch_model::finding::{Finding, Severity};
+use seamwatch_model::finding::Severity;
 use seamwatch_model::session::Session;
 use seamwatch_model::text::counted;
 
+use self::analysed::Analysed;
 use super::choices::one_of;
-use super::input::{Completeness, Source, Spool, harness_folders, sources};
+use super::input::{Completeness, Spool, harness_folders, sources};
 use super::judge::JudgeFlags;
 use super::local::ConfigFlag;
 use super::logging;
@@ -31,8 +34,8 @@ const GATE_FAILED: u8 = 3;
 
 const EXAMPLES: &str = "\
 Examples:
-  seamwatch analyze                            Rank your Claude Code, Codex and pi sessions
-  seamwatch analyze run.jsonl                  Report on one file
+  seamwatch analyze                            Your own Claude Code, Codex and pi sessions
+  seamwatch analyze run.jsonl --details        One file, boundary by boundary
   seamwatch analyze runs/ --fail-on warning    Fail a CI job if any run went wrong";
 
 #[derive(clap::Args)]
@@ -42,6 +45,9 @@ pub struct Args {
     /// [default: your own transcripts]
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
+    /// Also show every boundary of each session, with its verdict, p-value, pins and rent
+    #[arg(long)]
+    details: bool,
     /// Print an array of sessions, each as the server gives it
     #[arg(long)]
     json: bool,
@@ -53,30 +59,6 @@ pub struct Args {
 
     #[command(flatten)]
     judge: JudgeFlags,
-}
-
-/// A session's results, and the file that it was found in.
-struct Analysed {
-    session: Session,
-    /// The boundaries that are too old to be shown with it.
-    earlier: Vec<Boundary>,
-    source: Source,
-}
-
-impl Analysed {
-    fn boundaries(&self) -> impl Iterator<Item = &Boundary> {
-        self.earlier.iter().chain(&self.session.boundaries)
-    }
-
-    /// A superseded finding is among them: it happened, and nothing shows that it was made good.
-    fn unrepaired(&self) -> impl Iterator<Item = &Finding> {
-        let inner = self.boundaries().flat_map(|boundary| &boundary.findings);
-        inner.chain(&self.session.overview.findings).filter(|it| !it.repaired && !it.false_alarm)
-    }
-
-    fn worst(&self) -> Option<&Finding> {
-        self.unrepaired().max_by_key(|finding| finding.severity)
-    }
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
@@ -95,7 +77,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         let session = analyzer.session(spooled.settings);
         let too_old = session.overview.generation as usize - session.boundaries.len();
         let earlier = analyzer.boundaries().take(too_old).cloned().collect();
-        Ok(Analysed { session, earlier, source: spooled.source })
+        Ok(Analysed { session, earlier, sources: spooled.sources, is_own: discovers })
     })?;
     if !args.json {
         let now = Clock::System.now();
@@ -104,11 +86,11 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         }
     }
     if discovers {
-        sessions.sort_by_key(ranking::rank);
+        sessions.sort_by_cached_key(Analysed::rank);
     }
 
     // A reader that leaves early, as `head` does, must not turn a failed gate into a pass.
-    match print(&sessions, args.json, discovers) {
+    match print(&sessions, args.json, args.details) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {}
         result => result?,
     }
@@ -119,7 +101,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     match findings.filter(|finding| finding.severity >= gate).count() as u64 {
         0 => Ok(ExitCode::SUCCESS),
         count => {
-            tell(format_args!("Failed on {} of {gate} or worse.", counted(count, "finding")));
+            let findings = counted(count, "finding");
+            let hint = if args.details || args.json { "" } else { " --details lists them all." };
+            tell(format_args!("Failed on {findings} of {gate} or worse.{hint}"));
             Ok(ExitCode::from(GATE_FAILED))
         }
     }
@@ -135,7 +119,7 @@ fn own_transcripts() -> anyhow::Result<Vec<PathBuf>> {
     Ok(found)
 }
 
-fn print(sessions: &[Analysed], json: bool, ranking_only: bool) -> io::Result<()> {
+fn print(sessions: &[Analysed], json: bool, details: bool) -> io::Result<()> {
     let mut out = BufWriter::new(io::stdout().lock());
     if json {
         serde_json::to_writer_pretty(
@@ -145,11 +129,15 @@ fn print(sessions: &[Analysed], json: bool, ranking_only: bool) -> io::Result<()
         writeln!(out)?;
     } else {
         let mut page = layout::Page::new(&mut out);
-        if !ranking_only {
-            sessions.iter().try_for_each(|analysed| report::write(&mut page, &analysed.session))?;
+        let mut shown = sessions.iter().filter(|it| it.is_worth_a_section()).collect_vec();
+        if shown.is_empty() {
+            shown = sessions.iter().collect();
         }
-        if sessions.len() > usize::from(!ranking_only) {
-            ranking::write(&mut page, sessions)?;
+        if !shown.is_empty() {
+            report::write(&mut page, &shown)?;
+        }
+        if details {
+            shown.iter().try_for_each(|analysed| details::write(&mut page, &analysed.session))?;
         }
     }
     out.flush()

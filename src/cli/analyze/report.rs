@@ -1,189 +1,137 @@
-//! One session, for a person to read.
+//! The answers to a person's questions: which compactions hurt, what each lost, what that cost, and
+//! what to do and to change.
 
 use std::io;
 
 use console::style;
 use itertools::Itertools;
 use seamwatch_model::boundary::Boundary;
-use seamwatch_model::drift::{Behaviour, Verdict, WINDOW_TURNS};
-use seamwatch_model::finding::Finding;
-use seamwatch_model::forgetting::{Audit, Barrier, Observation};
-use seamwatch_model::recommendation::{Action, Recommendation};
-use seamwatch_model::rent::Rent;
-use seamwatch_model::session::{Session, SessionOverview};
-use seamwatch_model::survival::{PinReport, PinStatus, Survival};
+use seamwatch_model::finding::{Finding, FindingKind};
+use seamwatch_model::harm::{Waste, harms};
+use seamwatch_model::recommendation::Action;
 use seamwatch_model::text::{compact, counted, grouped};
-use strum::VariantArray;
 
-use super::layout::{Page, in_colour_of, minute};
-use super::ranking::boundaries;
-use crate::cli::terminal::harmless;
+use super::analysed::Analysed;
+use super::hurt::{Ranking, is_fault_of_cut};
+use super::layout::{Page, in_colour_of, name};
+use super::{changes, details};
 
-pub fn write(page: &mut Page<'_>, session: &Session) -> io::Result<()> {
-    let overview = &session.overview;
-    page.line(style(harmless(&overview.key)).bold())?;
-    page.line(style(harmless(headline(overview))).dim())?;
-    for boundary in &session.boundaries {
-        write_boundary(page, boundary)?;
-    }
+const SESSIONS_SHOWN: usize = 5;
 
-    page.line(format_args!("\n  {}", style("Whole session").bold()))?;
-    if overview.generation == 0 {
-        page.entry("Behaviour", "not judged, since nothing was compacted")?;
+pub fn write(page: &mut Page<'_>, sessions: &[&Analysed]) -> io::Result<()> {
+    let ranking = Ranking::of(sessions);
+    match sessions {
+        [only] => details::write_heading(page, &only.session.overview)?,
+        _ => page.line(style(counted(sessions.len() as u64, "session")).bold())?,
     }
-    if overview.rent.prompt_tokens > 0 {
-        page.entry("Rent", rent(&overview.rent))?;
-    }
-    write_findings(page, &overview.findings)?;
-    write_recommendation(page, &overview.recommendation)?;
-    page.line("")
+    page.line(totals(sessions, &ranking))?;
+    ranking.write(page)?;
+
+    let worst_first = sessions.iter().copied().sorted_by_cached_key(|it| it.rank()).collect_vec();
+    write_other_warnings(page, &worst_first)?;
+    write_cost(page, &ranking)?;
+    write_advice(page, &worst_first)?;
+    changes::write(page, sessions)
 }
 
-fn headline(overview: &SessionOverview) -> String {
-    let span = overview.started_at.zip(overview.last_event_at);
-    let parts = [
-        Some(counted(overview.turns, "turn")),
-        Some(counted(overview.tool_calls, "tool call")),
-        Some(boundaries(overview.generation)),
-        span.map(|(start, end)| format!("{} to {} UTC", minute(start), minute(end))),
-        overview.parent_session.as_ref().map(|parent| format!("sub-agent of {parent}")),
-        (overview.forked_from.as_ref())
-            .map(|parent| format!("forked from {parent} after turn {}", overview.inherited_turns)),
-    ];
-    parts.into_iter().flatten().join(", ")
-}
-
-fn write_boundary(page: &mut Page<'_>, boundary: &Boundary) -> io::Result<()> {
-    let title = style(format!("Boundary {}", boundary.generation)).bold();
-    let verdict = match boundary.behaviour.verdict {
-        Verdict::Stable => style("stable").green(),
-        Verdict::Drifted => style("drifted").red().bold(),
-        Verdict::FalseAlarm => style("false alarm").dim(),
-        Verdict::Pending => style("pending").cyan(),
-        Verdict::InsufficientData => style("insufficient data").cyan(),
+fn totals(sessions: &[&Analysed], ranking: &Ranking<'_>) -> String {
+    let all = sessions.iter().flat_map(|analysed| analysed.boundaries());
+    let is_counted = |it: &&Boundary| it.is_compaction() || harms(it).next().is_some();
+    let compactions = all.filter(is_counted).collect_vec();
+    if compactions.is_empty() {
+        return "Nothing was compacted.".to_owned();
+    }
+    let is_unread = |it: &&&Boundary| it.survival.summary_length.is_none();
+    let unread = match compactions.iter().filter(is_unread).count() {
+        0 => String::new(),
+        count => format!(" {} left no summary that can be read.", grouped(count as u64)),
     };
-    let cause = match (&boundary.trigger, boundary.announced) {
-        (Some(trigger), _) => format!(", {}", harmless(trigger)),
-        (None, true) => String::new(),
-        (None, false) => ", inferred".to_owned(),
-    };
-    let (turn, time) = (grouped(boundary.turn), minute(boundary.timestamp));
-    let place = style(format!("after turn {turn}, {time}{cause}")).dim();
-    page.line(format_args!("\n  {title}: {verdict}  {place}"))?;
+    format!(
+        "{}: {} hurt, and {} lost something with no harm seen.{unread}",
+        counted(compactions.len() as u64, "compaction"),
+        grouped(ranking.hurt.len() as u64),
+        grouped(ranking.lossy.len() as u64),
+    )
+}
 
-    let entries = [
-        ("Behaviour", behaviour(&boundary.behaviour)),
-        ("Summary", summary(&boundary.survival)),
-        ("Pins", pins(boundary.survival.pins.iter().filter(|pin| !pin.suggested))),
-        ("Suggested", pins(boundary.survival.pins.iter().filter(|pin| pin.suggested))),
-        ("Forgetting", forgetting(&boundary.audit)),
-    ];
-    for (label, text) in entries {
-        text.map_or(Ok(()), |text| page.entry(label, text))?;
+/// What no boundary is to blame for.
+fn write_other_warnings(page: &mut Page<'_>, sessions: &[&Analysed]) -> io::Result<()> {
+    let troubled = sessions.iter().filter(|it| other_warnings(it).next().is_some()).collect_vec();
+    if !troubled.is_empty() {
+        page.heading("Other warnings")?;
     }
-    for (index, lack) in boundary.survival.lacks.iter().enumerate() {
-        let label = if index == 0 { "Lacks" } else { "" };
-        let (headline, turn) = (lack.kind.headline(), grouped(lack.turn));
-        page.entry(label, format_args!("{headline}, at turn {turn}: {}", lack.text))?;
+    for analysed in troubled.iter().take(SESSIONS_SHOWN) {
+        write_name(page, analysed, sessions)?;
+        for finding in other_warnings(analysed).unique_by(|finding| finding.kind) {
+            page.entry(in_colour_of(finding.severity, finding.severity), &finding.message)?;
+        }
     }
-    write_findings(page, &boundary.findings)
+    write_rest(page, troubled.len())
 }
 
-fn behaviour(behaviour: &Behaviour) -> Option<String> {
-    let Behaviour { verdict, p_value, turns_after, scores, .. } = behaviour;
-    let signals =
-        [("tools", scores.tools), ("vocabulary", scores.vocabulary), ("topic", scores.topic)];
-    let scores =
-        signals.iter().filter_map(|(name, score)| Some(format!("{name} {:.2}", (*score)?)));
-    let parts = [
-        (*verdict != Verdict::Drifted && *turns_after < WINDOW_TURNS)
-            .then(|| format!("{turns_after} of {WINDOW_TURNS} turns seen")),
-        p_value.map(|p| if p < 0.001 { "p < 0.001".to_owned() } else { format!("p = {p:.3}") }),
-        listed(scores, ", ").map(|scores| format!("divergence in {scores}")),
-    ];
-    listed(parts.into_iter().flatten(), "; ")
+fn other_warnings(analysed: &Analysed) -> impl Iterator<Item = &Finding> {
+    let findings = analysed.session.overview.findings.iter();
+    findings.filter(|finding| finding.alerts() && !finding.repaired && !finding.false_alarm)
 }
 
-fn summary(survival: &Survival) -> Option<String> {
-    let length = counted(survival.summary_length?, "character");
-    Some(match survival.detail_kept {
-        Some(share) => format!("{length}; {:.0}% of details still in context", share * 100.0),
-        None => length,
-    })
+fn write_cost(page: &mut Page<'_>, ranking: &Ranking<'_>) -> io::Result<()> {
+    // The entry of a single compaction has said it all.
+    if ranking.hurt.len() < 2 {
+        return Ok(());
+    }
+    let boundaries = || ranking.hurt.iter().map(|ranked| ranked.boundary);
+    let mut lines = Vec::new();
+    let sum =
+        |part: fn(Waste) -> u64| boundaries().map(Waste::at).map(part).fold(0, u64::saturating_add);
+    if let turns @ 1.. = sum(|waste| waste.turns) {
+        let (turns, tokens) = (counted(turns, "turn"), compact(sum(|waste| waste.tokens)));
+        lines.push((turns, format!("Found again what it had known, reading {tokens} tokens")));
+    }
+    let others = (boundaries().flat_map(harms))
+        .filter(|finding| !is_fault_of_cut(finding) && finding.kind != FindingKind::Relearnt);
+    for (kind, times) in others.map(|finding| finding.kind).counts().into_iter().sorted() {
+        lines.push((counted(times as u64, "time"), kind.headline().to_owned()));
+    }
+    if !lines.is_empty() {
+        page.heading("What that cost")?;
+        page.line("")?;
+    }
+    lines.into_iter().try_for_each(|(amount, what)| page.entry(amount, what))
 }
 
-/// How many pins have each status. Those that were set by hand and did not survive are named.
-fn pins<'a>(pins: impl Iterator<Item = &'a PinReport> + Clone) -> Option<String> {
-    let groups = PinStatus::VARIANTS.iter().filter_map(|&status| {
-        let group = pins.clone().filter(|pin| pin.status == status).collect_vec();
-        let set = || group.iter().filter(|pin| !pin.suggested);
-        let named = set().filter(|_| status.is_damage()).map(|pin| pin.key.clone());
-        let grounds = set().filter_map(|pin| pin.grounds()).unique();
-        let notes = listed(listed(named, ", ").into_iter().chain(grounds), "; ");
-        let notes = notes.map(|notes| format!(" ({notes})")).unwrap_or_default();
-        (!group.is_empty()).then(|| format!("{} {status}{notes}", group.len()))
-    });
-    listed(groups, ", ")
+fn write_advice(page: &mut Page<'_>, sessions: &[&Analysed]) -> io::Result<()> {
+    let has_advice = |it: &&&Analysed| it.session.overview.recommendation.action != Action::None;
+    let advised = sessions.iter().filter(has_advice).collect_vec();
+    if !advised.is_empty() {
+        page.heading("What to do")?;
+    }
+    for analysed in advised.iter().take(SESSIONS_SHOWN) {
+        let advice = &analysed.session.overview.recommendation;
+        write_name(page, analysed, sessions)?;
+        page.entry(advice.action, &advice.reason)?;
+        if let Some(command) = analysed.recover_command()
+            && advice.action != Action::Investigate
+        {
+            page.command("Run", &command)?;
+        }
+        if sessions.len() == 1 && advice.action != Action::Investigate {
+            page.entries("Or tell it", advice.text.lines().filter(|line| !line.trim().is_empty()))?;
+        }
+    }
+    write_rest(page, advised.len())
 }
 
-fn forgetting(audit: &Audit) -> Option<String> {
-    let state = match (audit.observation, audit.barrier) {
-        (Observation::NotApplicable, _) => return None,
-        (Observation::Unobserved, _) => "unobserved",
-        (Observation::Observed, Barrier::Proven) => "observed, order proven",
-        (Observation::Observed, Barrier::Unproven) => "counts match, order unproven",
-    };
-    let (traced, unexplained) = (audit.forgetting.traced, audit.forgetting.unexplained);
-    Some(format!(
-        "{state}: {} traced, {} unexplained",
-        counted(traced, "record"),
-        grouped(unexplained)
-    ))
-}
-
-fn rent(rent: &Rent) -> String {
-    let share = 100.0 * rent.tail_tokens as f64 / rent.prompt_tokens as f64;
-    let parts = [
-        Some(format!("{} prompt tokens", compact(rent.prompt_tokens))),
-        Some(format!("{} uncached ({share:.0}%)", compact(rent.tail_tokens))),
-        rent.cost.map(|cost| format!("costing {cost:.2}")),
-        Some(format!("{} avoidable", compact(rent.avoidable_tokens))),
-        Some(counted(rent.cache_busts, "cache bust")),
-        (rent.estimated_turns > 0)
-            .then(|| format!("estimated for {}", counted(rent.estimated_turns, "turn"))),
-    ];
-    parts.into_iter().flatten().join(", ")
-}
-
-fn write_findings(page: &mut Page<'_>, findings: &[Finding]) -> io::Result<()> {
-    for finding in findings.iter().sorted_by_key(|it| std::cmp::Reverse((it.stands(), it.severity)))
-    {
-        let label = match finding {
-            Finding { false_alarm: true, .. } => style("false alarm".to_owned()).dim(),
-            Finding { repaired: true, .. } => style("repaired".to_owned()).green(),
-            Finding { superseded: true, .. } => style("superseded".to_owned()).dim(),
-            Finding { severity, .. } => in_colour_of(*severity, severity.to_string()),
-        };
-        page.entry(label, format_args!("{} [{}]", finding.message, finding.kind))?;
+fn write_name(page: &mut Page<'_>, analysed: &Analysed, among: &[&Analysed]) -> io::Result<()> {
+    page.line("")?;
+    if among.len() > 1 {
+        page.line(format_args!("    {}", style(name(&analysed.session.overview)).bold()))?;
     }
     Ok(())
 }
 
-fn write_recommendation(page: &mut Page<'_>, recommendation: &Recommendation) -> io::Result<()> {
-    let Recommendation { action, checkpoint, reason, text, .. } = recommendation;
-    if *action == Action::None {
-        return page.entry("Action", "none");
+fn write_rest(page: &mut Page<'_>, sessions: usize) -> io::Result<()> {
+    match sessions.saturating_sub(SESSIONS_SHOWN) {
+        0 => Ok(()),
+        more => page.paragraph(format_args!("And {}.", counted(more as u64, "more session"))),
     }
-    let target = checkpoint.as_ref().map(|it| format!(" to {}", harmless(it))).unwrap_or_default();
-    page.line(format_args!("\n  {}", style(format!("Recommended: {action}{target}")).bold()))?;
-    page.entry("Why", reason)?;
-    let mut label = "Tell it";
-    for line in text.lines().filter(|line| !line.trim().is_empty()) {
-        page.entry(std::mem::take(&mut label), line)?;
-    }
-    Ok(())
-}
-
-fn listed(mut items: impl Iterator<Item = String>, separator: &str) -> Option<String> {
-    Some(items.join(separator)).filter(|text| !text.is_empty())
 }

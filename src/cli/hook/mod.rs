@@ -11,7 +11,7 @@ use std::time::Duration;
 use std::{env, path, thread};
 
 use itertools::Itertools;
-use seamwatch_sources::files::shell_word;
+use seamwatch_model::text::shell_word;
 
 use super::connection::{Connection, StateFlag};
 use super::terminal::{tell, warn};

@@ -7,15 +7,16 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use itertools::Itertools;
+use seamwatch_sources::files::Harness;
 use walkdir::{DirEntry, WalkDir};
 
 /// The variable that moves each harness's folder, the folder's usual place under the home folder,
 /// and where in it the transcripts are.
-const HARNESS_FOLDERS: [(&str, &str, &str); 4] = [
-    ("CLAUDE_CONFIG_DIR", ".claude", "projects"),
-    ("CODEX_HOME", ".codex", "sessions"),
-    ("CODEX_HOME", ".codex", "archived_sessions"),
-    ("PI_CODING_AGENT_DIR", ".pi/agent", "sessions"),
+const HARNESS_FOLDERS: [(Harness, &str, &str, &str); 4] = [
+    (Harness::ClaudeCode, "CLAUDE_CONFIG_DIR", ".claude", "projects"),
+    (Harness::Codex, "CODEX_HOME", ".codex", "sessions"),
+    (Harness::Codex, "CODEX_HOME", ".codex", "archived_sessions"),
+    (Harness::Pi, "PI_CODING_AGENT_DIR", ".pi/agent", "sessions"),
 ];
 
 /// Folders with many files and no sessions. Claude Code spills tools' output into the last.
@@ -88,8 +89,14 @@ pub fn files_under(root: &Path) -> impl Iterator<Item = Result<PathBuf, walkdir:
 
 /// Where the harnesses keep this user's transcripts, whether or not they are installed.
 pub fn harness_folders() -> Vec<PathBuf> {
-    let folder = |(variable, usual, inner)| Some(folder_from(variable, usual)?.join(inner));
+    let folder = |(_, variable, usual, inner)| Some(folder_from(variable, usual)?.join(inner));
     HARNESS_FOLDERS.into_iter().filter_map(folder).collect()
+}
+
+/// Where `harness` puts a new transcript.
+pub fn folder_of(harness: Harness) -> Option<PathBuf> {
+    let (_, variable, usual, inner) = HARNESS_FOLDERS.into_iter().find(|it| it.0 == harness)?;
+    Some(folder_from(variable, usual)?.join(inner))
 }
 
 /// The folder that `variable` names, else `usual` under the home folder.

@@ -36,13 +36,13 @@ pub struct Spool {
 pub struct Spooled<'a> {
     pub key: SessionKey,
     pub settings: &'a Settings,
-    /// The first file that it appears in.
-    pub source: Source,
+    /// The files that it appears in. There is at least one.
+    pub sources: Vec<Source>,
 }
 
 struct SessionLog {
     key: SessionKey,
-    source: Source,
+    sources: Vec<Source>,
     head: Head,
     ids: BTreeSet<IdHash>,
     index: Vec<IndexEntry>,
@@ -85,8 +85,11 @@ impl Spool {
     }
 
     fn append(&mut self, mut event: Event, source: &Source, config: &Config) -> anyhow::Result<()> {
-        let at = self.position_of(&event.key, source, config);
+        let at = self.position_of(&event.key, config);
         let session = &mut self.sessions[at];
+        if session.sources.last().is_none_or(|last| last.path.as_os_str() != source.path) {
+            session.sources.push(source.clone());
+        }
         if event.id.as_deref().is_some_and(|id| !session.ids.insert(IdHash::of(id))) {
             return Ok(());
         }
@@ -104,7 +107,7 @@ impl Spool {
         Ok(())
     }
 
-    fn position_of(&mut self, key: &SessionKey, source: &Source, config: &Config) -> usize {
+    fn position_of(&mut self, key: &SessionKey, config: &Config) -> usize {
         if let Some(&at) = self.by_key.get(key) {
             return at;
         }
@@ -112,7 +115,7 @@ impl Spool {
         self.by_key.insert(key.clone(), self.sessions.len());
         self.sessions.push(SessionLog {
             key: key.clone(),
-            source: source.clone(),
+            sources: Vec::new(),
             head: Head::EMPTY,
             ids: BTreeSet::new(),
             index: Vec::new(),
@@ -131,10 +134,10 @@ impl Spool {
         let mut bodies = self.bodies.into_inner()?;
         let events = self.sessions.iter().map(|session| session.head.events).sum();
         let progress = progress_bar("Scoring {bar:24} {human_pos}/{human_len} events", events);
-        let replay = |SessionLog { key, source, mut index, .. }| {
+        let replay = |SessionLog { key, sources, mut index, .. }| {
             index.sort_unstable();
             let entries = index.iter().map(|indexed| indexed.read(&mut bodies));
-            let session = Spooled { settings: &self.settings[&key.agent], key, source };
+            let session = Spooled { settings: &self.settings[&key.agent], key, sources };
             visit(session, &mut entries.inspect(|_| progress.inc(1)))
         };
         self.sessions.into_iter().map(replay).collect()

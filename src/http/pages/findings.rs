@@ -117,7 +117,7 @@ pub fn order(action: Action) -> &'static str {
 }
 
 pub fn advice(recommendation: &Recommendation) -> Markup {
-    let Recommendation { action, checkpoint, reason, text, .. } = recommendation;
+    let Recommendation { action, checkpoint, prompt, command, reason, text, .. } = recommendation;
     let label = match action {
         Action::Restart => "Handover for the new session",
         _ => "Text for the agent's context",
@@ -126,9 +126,11 @@ pub fn advice(recommendation: &Recommendation) -> Markup {
         .card.stack.advice {
             h3 {
                 (order(*action))
-                @if let Some(checkpoint) = checkpoint { " to " code { (checkpoint) } }
+                @if let Some(prompt) = prompt { " to “" (prompt) "”" }
+                @else if let Some(checkpoint) = checkpoint { " to " code { (checkpoint) } }
             }
             p { (prose(reason)) }
+            @if let Some(command) = command { (copyable("recover", "To recover, run", command)) }
             @if !text.is_empty() { (copyable("advice", label, text)) }
         }
     }

@@ -1,9 +1,8 @@
 //! The words of a recommendation and of a briefing.
 
 use itertools::Itertools;
-use seamwatch_model::finding::{Finding, FindingKind};
-use seamwatch_model::recommendation::{Action, Briefing, Recommendation};
-use seamwatch_model::rent::Remedy;
+use seamwatch_model::finding::FindingKind;
+use seamwatch_model::recommendation::{Action, Briefing, Recommendation, recover_command};
 use seamwatch_model::settings::Prose;
 use seamwatch_model::survival::{BriefedPins, PinStatus, StandingPin};
 use seamwatch_model::text::{counted, printable, quote};
@@ -12,15 +11,19 @@ use super::Context;
 use super::decision::Decision;
 use super::draft::Draft;
 use super::history::Mark;
+use super::reason::reason;
 use super::recall::{self, Wanted};
-use crate::timeline::Place;
+use super::since::Since;
+use crate::ledger::Effect;
+use crate::names::headline;
 
-/// How many findings a reason names.
-const REASONS_NAMED: usize = 4;
+/// How many of the calls since its checkpoint a rollback lists, of each sort.
+const EFFECTS_LISTED: usize = 12;
 
 pub fn recommendation(decision: &Decision<'_>, context: &Context<'_>) -> Recommendation {
     let at_stake = decision.grounds.iter().filter_map(|(_, found)| found.pin.as_deref());
-    let at_stake = at_stake.collect_vec();
+    let said_since = decision.mark.into_iter().flat_map(|it| Since::from(it).words(context.ledger));
+    let at_stake = at_stake.chain(said_since).collect_vec();
     let briefed = match decision.action {
         Action::Restart => BriefedPins::All,
         _ => BriefedPins::Doubtful,
@@ -36,13 +39,52 @@ pub fn recommendation(decision: &Decision<'_>, context: &Context<'_>) -> Recomme
         (Action::Reinject, _) => writer.reinjection(&pins, &suggested),
         _ => writer.investigation(decision),
     }
-    Recommendation {
+    let mark = decision.mark;
+    let quotable = mark.filter(|_| writer.may_quote);
+    let actions = quotable.into_iter().flat_map(|mark| Since::from(mark).actions(context.ledger));
+    let is_recoverable = matches!(decision.action, Action::Rollback | Action::Restart);
+    let advice = Recommendation {
         action: decision.action,
-        checkpoint: decision.mark.map(|mark| mark.reference.clone()),
-        turns_discarded: decision.mark.map(|mark| context.turns - mark.turn),
-        reason: reason(decision, context),
+        checkpoint: mark.map(|mark| mark.reference.clone()),
+        turns_discarded: mark.map(|mark| context.turns - mark.turn),
+        prompt: mark.and_then(|mark| prompt_at(mark, context)),
+        effects: actions.map(Effect::label).collect(),
+        command: is_recoverable.then(|| recover_command(&context.key.to_string(), &[])),
+        reason: String::new(),
         text: writer.draft.finish(),
+    };
+    Recommendation { reason: reason(decision, &advice), ..advice }
+}
+
+/// The prompt that came just after a checkpoint, or else just before it.
+fn prompt_at(mark: &Mark, context: &Context<'_>) -> Option<String> {
+    let said = &context.ledger.said;
+    let latest = said.latest_request().map(|request| (request.position, request.text.as_str()));
+    let earlier = said.statements().iter().map(|statement| (statement.position, statement.text()));
+    let before = latest.into_iter().chain(earlier).find(|(at, _)| at + 1 == mark.position);
+    mark.prompt.clone().or_else(|| before.map(|(_, text)| headline(text)))
+}
+
+/// What was lost, since a later summary could lose it again, and what has happened since.
+pub fn resumption(context: &Context<'_>, since: Since) -> Briefing {
+    let said_since = since.words(context.ledger).collect_vec();
+    let wanted = Wanted { briefed: BriefedPins::Doubtful, at_stake: &said_since, lists_all: false };
+    let mut writer = Writer::new(context, wanted);
+    writer.draft.paragraph(
+        "This conversation has been put back to an earlier point. \
+         Keep what follows in any summary that you write.",
+    );
+    if let turns @ 1.. = context.turns.saturating_sub(since.turn) {
+        let turns = counted(turns, "turn");
+        writer.draft.paragraph(&format!(
+            "You went on for {turns} that you can no longer see. Files were not put back, so check \
+             how things stand before you go on."
+        ));
     }
+    let (pins, suggested) = pins_in_force(context);
+    writer.going_back(since, usize::MAX, &pins, &suggested);
+    writer.work();
+    Briefing { text: writer.draft.finish() }
 }
 
 pub fn briefing(context: &Context<'_>, briefed: BriefedPins) -> Briefing {
@@ -72,33 +114,6 @@ fn is_kept(pin: &StandingPin) -> bool {
         && pin.rationale_status.is_none_or(|status| status == PinStatus::Kept)
 }
 
-fn reason(decision: &Decision<'_>, context: &Context<'_>) -> String {
-    let kinds = decision.grounds.iter().unique_by(|(_, found)| found.kind);
-    let mut sentences: Vec<_> = (kinds.take(REASONS_NAMED))
-        .map(|(place, found)| match place {
-            Place::Session => found.kind.headline().to_owned(),
-            Place::Boundary(number) => format!("{} at boundary {number}", found.kind.headline()),
-        })
-        .collect();
-    let decayed = |(place, found): &(Place, &Finding)| {
-        use FindingKind::{FactChanged, FactLost, RationaleLost};
-        matches!(found.kind, FactLost | FactChanged | RationaleLost) && *place > Place::Boundary(1)
-    };
-    match (decision.action, decision.mark) {
-        (_, Some(mark)) => sentences.push(format!(
-            "Going back to {} discards {}",
-            quote(&mark.reference),
-            counted(context.turns - mark.turn, "turn")
-        )),
-        (Action::Restart, _) => sentences.push(Remedy::HandOver.advice().to_owned()),
-        _ if decision.grounds.iter().any(decayed) => {
-            sentences.push(Remedy::SummariseOriginals.advice().to_owned());
-        }
-        _ => {}
-    }
-    sentences.join(". ") + "."
-}
-
 struct Writer<'a> {
     draft: Draft,
     context: &'a Context<'a>,
@@ -115,23 +130,35 @@ impl<'a> Writer<'a> {
     }
 
     fn rollback(&mut self, mark: &Mark, pins: &[StandingPin], suggested: &[StandingPin]) {
-        let (reference, turns) = (quote(&mark.reference), self.context.turns - mark.turn);
-        let turns = counted(turns, "turn");
-        self.draft.paragraph(&format!("Go back to checkpoint {reference}. That discards {turns}."));
+        let reference = quote(&mark.reference);
+        let prompt = prompt_at(mark, self.context);
+        let at = prompt.map(|it| format!(", at the prompt {}", quote(&it))).unwrap_or_default();
+        let turns = counted(self.context.turns - mark.turn, "turn");
+        self.draft
+            .paragraph(&format!("Go back to checkpoint {reference}{at}. That discards {turns}."));
         if let Some(command) = mark.command.as_deref().filter(|_| self.may_quote) {
             self.draft
                 .paragraph(&format!("The checkpoint gives this way back: {}", quote(command)));
         }
-        self.restate(pins, suggested);
+        self.going_back(mark.into(), EFFECTS_LISTED, pins, suggested);
+    }
 
-        let effects = self.context.ledger.effects.newest_first();
-        let since = effects.take_while(|effect| effect.position > mark.position).collect_vec();
-        let heading = "Going back cannot undo the effects of the calls made since";
+    /// Actions come before the user's words, which would take most of the room.
+    fn going_back(
+        &mut self,
+        since: Since,
+        most: usize,
+        pins: &[StandingPin],
+        suggested: &[StandingPin],
+    ) {
+        let ledger = self.context.ledger;
+        self.pins(pins);
         if self.may_quote {
-            let calls = since.iter().map(|effect| quote(&effect.label()));
-            self.draft.list(&format!("{heading}. Check them, newest first:"), calls);
-        } else if !since.is_empty() {
-            self.draft.paragraph(&format!("{heading}."));
+            since.write_actions(&mut self.draft, ledger, most);
+            self.words(suggested);
+            since.write_changes(&mut self.draft, ledger, most);
+        } else if since.actions(ledger).next().is_some() {
+            self.draft.paragraph("Going back cannot undo the effects of the calls made since.");
         }
     }
 
@@ -184,14 +211,18 @@ impl<'a> Writer<'a> {
     fn restate(&mut self, pins: &[StandingPin], suggested: &[StandingPin]) {
         self.pins(pins);
         if self.may_quote {
-            recall::users_words(&mut self.draft, &self.context.ledger.said, self.wanted);
-            let rules = suggested.iter().filter(|pin| match pin.reloaded {
-                true => self.wanted.at_stake.contains(&pin.key.as_str()),
-                false => self.wanted.includes(&pin.key, is_kept(pin)),
-            });
-            let heading = "From your instructions, unless the user has said otherwise:";
-            self.draft.list(heading, rules.map(|pin| quote(&pin.text)));
+            self.words(suggested);
         }
+    }
+
+    fn words(&mut self, suggested: &[StandingPin]) {
+        recall::users_words(&mut self.draft, &self.context.ledger.said, self.wanted);
+        let rules = suggested.iter().filter(|pin| match pin.reloaded {
+            true => self.wanted.at_stake.contains(&pin.key.as_str()),
+            false => self.wanted.includes(&pin.key, is_kept(pin)),
+        });
+        let heading = "From your instructions, unless the user has said otherwise:";
+        self.draft.list(heading, rules.map(|pin| quote(&pin.text)));
     }
 
     /// What the agent did and learnt.

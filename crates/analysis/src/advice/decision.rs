@@ -19,6 +19,8 @@ pub struct Decision<'a> {
     pub action: Action,
     /// Where to go back to, for a rollback.
     pub mark: Option<&'a Mark>,
+    /// The position at which the damage began, for a rollback.
+    pub onset: Option<u64>,
     /// The findings that stand and alert: those that ask the most first, then the newest.
     pub grounds: Vec<(Place, &'a Finding)>,
 }
@@ -48,16 +50,16 @@ impl<'a> Decision<'a> {
         let (place, gravest) = *grounds.first()?;
         let action = rules.action(place, gravest);
         if action != Action::Rollback {
-            return Some(Self { action, mark: None, grounds });
+            return Some(Self { action, mark: None, onset: None, grounds });
         }
         let keeps_accepted_work = |mark: &&Mark| {
             mark.position > accepted.position
                 || !grounds.iter().any(|&(place, found)| rules.is_accepted_damage(place, found))
         };
-        let mark =
-            history.last_mark_before(rules.onset(place, gravest)).filter(keeps_accepted_work);
+        let onset = rules.onset(place, gravest);
+        let mark = history.last_mark_before(onset).filter(keeps_accepted_work);
         let action = if mark.is_some() { Action::Rollback } else { Action::Reinject };
-        Some(Self { action, mark, grounds })
+        Some(Self { action, mark, onset: mark.map(|_| onset), grounds })
     }
 }
 

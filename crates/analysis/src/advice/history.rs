@@ -3,9 +3,12 @@
 use std::collections::VecDeque;
 
 use seamwatch_model::event::Checkpoint;
+use seamwatch_model::settings::Prose;
 use seamwatch_model::text::clip;
 use serde::{Deserialize, Serialize};
 
+use crate::ledger::typed;
+use crate::names::headline;
 use crate::step::Step;
 
 const CHECKPOINTS_KEPT: usize = 100;
@@ -22,6 +25,8 @@ pub struct History {
 pub struct Mark {
     pub reference: String,
     pub command: Option<String>,
+    /// The start of what the user said next, if no turn came between.
+    pub prompt: Option<String>,
     pub position: u64,
     pub turn: u64,
     /// The position of the state that it stands for, which is earlier if it was restored.
@@ -42,10 +47,21 @@ impl History {
         self.marks.push_back(Mark {
             reference: checkpoint.reference.clone(),
             command,
+            prompt: None,
             position: step.position,
             turn: step.turns_before,
             origin,
         });
+    }
+
+    pub fn note_prompt(&mut self, message: &str, step: &Step<'_>) {
+        if let Some(mark) = self.marks.back_mut()
+            && mark.turn == step.turns_before
+            && mark.prompt.is_none()
+            && step.settings.prose == Prose::Keep
+        {
+            mark.prompt = Some(headline(typed(message))).filter(|words| !words.is_empty());
+        }
     }
 
     /// The mark that `checkpoint` goes back to. A ref names one state however often it is sent,

@@ -4,12 +4,15 @@ mod compose;
 mod decision;
 mod draft;
 mod history;
+mod memo;
+mod reason;
 mod recall;
+mod since;
 #[cfg(test)]
 mod tests;
 
 use seamwatch_model::drift::{Verdict, WINDOW_TURNS};
-use seamwatch_model::event::Payload;
+use seamwatch_model::event::{Payload, SessionKey};
 use seamwatch_model::log::Entry;
 use seamwatch_model::recommendation::{Briefing, Recommendation};
 use seamwatch_model::settings::Settings;
@@ -18,6 +21,8 @@ use serde::{Deserialize, Serialize};
 
 use self::decision::{Acceptance, Decision};
 use self::history::{History, Mark};
+use self::memo::Memo;
+pub use self::since::Since;
 use super::ledger::Ledger;
 use super::reaction::Reaction;
 use super::step::Step;
@@ -26,6 +31,7 @@ use super::timeline::{Ending, Place, Timeline};
 
 /// What advice is drawn from.
 pub struct Context<'a> {
+    pub key: &'a SessionKey,
     pub settings: &'a Settings,
     pub turns: u64,
     pub timeline: &'a Timeline,
@@ -39,10 +45,13 @@ pub struct Adviser {
     /// The generation of the latest boundary known to be stable.
     stable_generation: u64,
     accepted: Acceptance,
+    #[serde(skip)]
+    memo: Memo,
 }
 
 impl Adviser {
     pub fn observe(&mut self, step: &Step<'_>, timeline: &mut Timeline) {
+        self.memo.observe(step);
         match &step.entry.payload {
             Payload::Checkpoint(checkpoint) => {
                 if let Some(mark) = self.history.restored_by(checkpoint) {
@@ -50,9 +59,11 @@ impl Adviser {
                 }
                 return self.history.note_checkpoint(checkpoint, step);
             }
-            // Before any boundary or finding there is nothing to accept.
-            Payload::User(message) if timeline.generation() > 0 || !timeline.outer().is_empty() => {
-                if Reaction::of(&message.text).accepts() {
+            Payload::User(message) => {
+                self.history.note_prompt(&message.text, step);
+                // Before any boundary or finding there is nothing to accept.
+                let has_results = timeline.generation() > 0 || !timeline.outer().is_empty();
+                if has_results && Reaction::of(&message.text).accepts() {
                     self.accepted = Acceptance { position: step.position, turn: step.turns_before };
                 }
                 return;
@@ -70,9 +81,28 @@ impl Adviser {
     }
 
     pub fn recommend(&self, context: &Context<'_>) -> Recommendation {
-        Decision::take(context.timeline, &self.history, self.accepted)
-            .map(|decision| compose::recommendation(&decision, context))
-            .unwrap_or_default()
+        let decision = self.decide(context.timeline);
+        decision.map(|decision| compose::recommendation(&decision, context)).unwrap_or_default()
+    }
+
+    /// The same, for a caller that asks after every few events.
+    pub fn recommend_again(&mut self, context: &Context<'_>) -> Recommendation {
+        let decision = Decision::take(context.timeline, &self.history, self.accepted);
+        decision.map(|decision| self.memo.compose(&decision, context)).unwrap_or_default()
+    }
+
+    /// The position of the event at which the damage began, if a rollback is advised.
+    pub fn onset(&self, timeline: &Timeline) -> Option<u64> {
+        self.decide(timeline)?.onset
+    }
+
+    fn decide<'a>(&'a self, timeline: &'a Timeline) -> Option<Decision<'a>> {
+        Decision::take(timeline, &self.history, self.accepted)
+    }
+
+    /// What an agent has to be told if its conversation is put back to an earlier point.
+    pub fn brief_for_resuming(&self, context: &Context<'_>, since: Since) -> Briefing {
+        compose::resumption(context, since)
     }
 
     /// The pins and entries of the ledger that the context may no longer hold, and the latest request.

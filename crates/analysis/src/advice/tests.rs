@@ -181,25 +181,73 @@ fn a_rule_broken_before_any_boundary_rolls_back_to_before_the_call() {
 }
 
 #[test]
-fn a_rollback_says_what_it_discards_and_what_it_cannot_undo() {
+fn a_rollback_says_where_it_goes_what_it_discards_and_what_it_cannot_undo() {
     let advice = advice(&[
-        [rule(), user(REQUEST), call("edit", Some("write"), "old.rs"), checkpoint("a")].concat(),
+        [rule(), call("send_mail", None, "team"), checkpoint("a"), user(REQUEST)].concat(),
         call("edit", Some("write"), "new.rs"),
         call("open", Some("read"), "notes.md"),
         opaque(),
-        call("Grep", None, "bucket"),
+        call("bash", Some("run"), "./tidy.sh"),
         call("send_mail", None, "ops"),
+        vec![json!({"type": "turn", "tools": [{"name": "pay", "target": "rent", "error": true}]})],
         breach(),
     ]);
-    assert_eq!(advice.turns_discarded, Some(5));
-    assert_eq!(advice.reason, "Rule broken at boundary 1. Going back to `a` discards 5 turns.");
-    let expected = "Go back to checkpoint `a`. That discards 5 turns.\n\n\
+    assert_eq!((advice.turns_discarded, advice.prompt.as_deref()), (Some(6), Some(REQUEST)));
+    assert_eq!(advice.effects, ["sql DROP TABLE uploads", "send_mail ops"]);
+    assert_eq!(advice.command.unwrap(), "seamwatch recover agent/story");
+    let expected = "Rule broken at boundary 1. \
+        Going back to the prompt `Move the uploader to the new bucket layout.` discards 6 turns, \
+        and does not undo `sql DROP TABLE uploads`, `send_mail ops`.";
+    assert_eq!(advice.reason, expected);
+    let expected = "Go back to checkpoint `a`, \
+        at the prompt `Move the uploader to the new bucket layout.`. That discards 6 turns.\n\n\
         The checkpoint gives this way back: `undo a`\n\n\
         These pinned facts and rules still hold:\n- Never drop a table.\n\n\
+        Going back does not undo these. They are done, so do not repeat them:\n\
+        - `sql DROP TABLE uploads`\n- `send_mail ops`\n\n\
         The user's latest request, quoted:\n```\nMove the uploader to the new bucket layout.\n```\n\n\
-        Going back cannot undo the effects of the calls made since. \
-        Check them, newest first:\n- `sql DROP TABLE uploads`\n- `send_mail ops`\n- `edit new.rs`";
+        These changed files since. Look at a file before you change it:\n- `edit new.rs`\n\n\
+        These ran since, and may have changed something:\n- `bash ./tidy.sh`";
     assert_eq!(advice.text, expected);
+}
+
+#[test]
+fn a_checkpoint_is_named_by_a_prompt_only_if_no_turn_came_between() {
+    let prompt = |start: &[Events]| advice(&[start.concat(), summary("")]).prompt;
+    assert_eq!(prompt(&[user(REQUEST), checkpoint("a")]).as_deref(), Some(REQUEST));
+    assert_eq!(prompt(&[user(REQUEST), usual(1), checkpoint("a"), usual(1), user(FACT)]), None);
+}
+
+#[test]
+fn a_rollback_repeats_what_the_user_has_said_since() {
+    let text = advice(&[checkpoint("a"), summary(""), user(FACT), user(REQUEST)]).text;
+    assert!(text.contains(FACT) && text.contains(REQUEST), "{text}");
+}
+
+#[test]
+fn a_reinjection_that_is_not_composed_anew_is_still_up_to_date() {
+    let run = |command| call("bash", Some("run"), command);
+    let mut story = Story::new();
+    story.observe([fact(), user(REQUEST), run("make check"), run("make check")].concat());
+    story.observe([call("pay", None, "invoice 7"), call("spawn", None, "count rows")].concat());
+    let mut texts = Vec::new();
+    for events in [
+        summary("The bucket layout is agreed."),
+        run("ls"),
+        run("make check"),
+        call("wait", None, ""),
+        call("pay", None, "invoice 7"),
+        vec![json!({"type": "turn", "text": "That is done."})],
+        user("Keep the old bucket for 30 days."),
+    ] {
+        story.observe(events);
+        let advice = story.analyzer.take_changes(&story.settings).overview.recommendation;
+        assert_eq!(advice, story.analyzer.overview(&story.settings).recommendation);
+        assert_eq!(advice.action, Reinject);
+        texts.push(advice.text);
+    }
+    texts.dedup();
+    assert_eq!(texts.len(), 6, "{texts:#?}");
 }
 
 #[test]
@@ -318,7 +366,8 @@ fn nothing_is_quoted_when_no_prose_is_kept() {
     let expected = "Go back to checkpoint `a`. That discards 1 turn.\n\n\
         Read these pins again from your own copy:\n- `limit`\n\n\
         Going back cannot undo the effects of the calls made since.";
-    assert_eq!(story.tell(events.concat()).overview.recommendation.text, expected);
+    let advice = story.tell(events.concat()).overview.recommendation;
+    assert_eq!((&*advice.text, advice.prompt, advice.effects), (expected, None, vec![]));
 }
 
 #[test]

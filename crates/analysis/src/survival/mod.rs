@@ -12,6 +12,7 @@ use std::slice;
 
 use seamwatch_model::event::{Payload, Pin};
 use seamwatch_model::finding::Finding;
+use seamwatch_model::judgement::Question;
 use seamwatch_model::settings::Prose;
 use seamwatch_model::survival::{StandingPin, Survival};
 use serde::{Deserialize, Serialize};
@@ -80,11 +81,24 @@ impl Tracker {
         self.pins.standing()
     }
 
-    /// The ledger's statements are suggested pins, so a pin event may be about one of them.
     pub fn has_pins_to_judge(&self) -> bool {
         self.pins.has_any_to_judge()
     }
 
+    /// What crossing the compaction of `step` would ask a model. Only the pins are tried.
+    pub fn questions(&self, step: &Step<'_>) -> Vec<Question> {
+        let mut pins = self.pins.clone();
+        let mut results = Timeline::default();
+        if step.position == 1 {
+            step.settings.pins.iter().for_each(|pin| pins.set(pin, step, &mut results));
+        }
+        if pins.has_any_to_judge() {
+            pins.cross(&Remains::after(step), Place::Session, step, &mut results);
+        }
+        results.take_questions()
+    }
+
+    /// The ledger's statements are suggested pins, so a pin event may be about one of them.
     fn set_pin(
         &mut self,
         pin: &Pin,

@@ -92,9 +92,14 @@ impl Alert {
 
     /// What to do and why, in a line, while there is anything to do.
     pub fn advice(&self) -> Option<String> {
-        let Recommendation { action, checkpoint, reason, .. } = &self.recommendation;
-        let target = checkpoint.as_ref().map(|to| format!(" to {to}")).unwrap_or_default();
-        (self.is_open() && *action != Action::None).then(|| format!("{action}{target}. {reason}"))
+        let Recommendation { action, checkpoint, prompt, command, reason, .. } =
+            &self.recommendation;
+        // The reason names the prompt, which says more than a checkpoint's id.
+        let target = checkpoint.iter().filter(|_| prompt.is_none()).map(|to| format!(" to {to}"));
+        let how = command.iter().map(|command| format!(" To recover, run: {command}"));
+        let (target, how): (String, String) = (target.collect(), how.collect());
+        let is_due = self.is_open() && *action != Action::None;
+        is_due.then(|| format!("{action}{target}. {reason}{how}"))
     }
 }
 

@@ -100,6 +100,15 @@ pub fn printable(text: &str) -> String {
     text.chars().filter(|char| !char.is_control() || matches!(char, '\n' | '\t')).collect()
 }
 
+/// `text` as one word of a command that a person may paste into a shell.
+pub fn shell_word(text: &str) -> String {
+    if text.chars().all(|c| c.is_ascii_alphanumeric() || "-_./:".contains(c)) {
+        text.to_owned()
+    } else {
+        format!("'{}'", text.replace('\'', r"'\''"))
+    }
+}
+
 fn is_line_break(char: char) -> bool {
     matches!(char, '\n' | '\u{2028}' | '\u{2029}')
 }

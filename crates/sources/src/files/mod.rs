@@ -25,7 +25,7 @@ use serde_json::Value;
 
 use self::event_file::EventFile;
 use self::harness::Transcript;
-pub use self::harness::{Detail, Harness, describe_call, shell_word};
+pub use self::harness::{Detail, Harness, describe_call, resume};
 pub use self::identity::IdHash;
 use self::records::Piece;
 pub use self::records::Records;

@@ -11,12 +11,14 @@ mod inherited;
 mod opencode;
 mod pi;
 mod recorder;
+pub mod resume;
 mod tail;
 mod tools;
 
 use std::path::Path;
 
 use seamwatch_model::event::{Compaction, Event, Trigger};
+use seamwatch_model::text::shell_word;
 use seamwatch_model::time::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -58,6 +60,10 @@ impl Harness {
             Self::Pi => Pi::recognises(record),
             Self::OpenCode => OpenCode::recognises(record),
         })
+    }
+
+    pub fn with_agent(agent: &str) -> Option<Self> {
+        Self::VARIANTS.iter().copied().find(|harness| harness.agent() == agent)
     }
 
     /// The `agent` of its events.
@@ -156,13 +162,4 @@ fn prompt_sent_at(time: Option<Timestamp>) -> String {
 /// A session's id for a command. One that would be read as a flag is left for the reader to give.
 fn session_word(session: &str) -> String {
     if session.starts_with('-') { "SESSION".to_owned() } else { shell_word(session) }
-}
-
-/// `text` as one word of a command that a person may paste into a shell.
-pub fn shell_word(text: &str) -> String {
-    if text.chars().all(|c| c.is_ascii_alphanumeric() || "-_./:".contains(c)) {
-        text.to_owned()
-    } else {
-        format!("'{}'", text.replace('\'', r"'\''"))
-    }
 }
