@@ -111,7 +111,7 @@ fn calibration(args: &Args, config: &Config, agent: &str) -> anyhow::Result<Opti
     if name == Some(BUILT_IN) || (args.calibration.is_none() && !args.history.files.is_empty()) {
         return Ok(None);
     }
-    args.history.store.with_service(Open::Existing, async |service| {
+    args.history.store.with_service(Open::ReadOnly, async |service| {
         match (service.store.find_calibration(agent, name).await?, name) {
             (Some((name, _)), _) => Ok(service.store.calibration(agent, &name).await?),
             (None, Some(name)) => anyhow::bail!("{agent:?} has no calibration called {name:?}"),

@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use anyhow::Context;
 use secrecy::SecretString;
 
+use super::owner_token;
 use crate::client::{Client, Cursors};
-use crate::config::WebUrl;
+use crate::config::{WebUrl, is_loopback};
 
 const DEFAULT_SERVER: &str = "http://127.0.0.1:7327/";
 
@@ -23,7 +24,8 @@ pub struct Connection {
 
 impl Connection {
     pub fn client(&self) -> anyhow::Result<Client> {
-        Ok(Client::new(&self.server, self.token.as_ref())?)
+        let own = || is_loopback(&self.server).then(owner_token::read).flatten();
+        Ok(Client::new(&self.server, self.token.clone().or_else(own).as_ref())?)
     }
 
     /// The server's address, unless it is the default.
@@ -52,7 +54,7 @@ impl StateFlag {
     }
 }
 
-fn default_state_dir() -> Option<PathBuf> {
+pub fn default_state_dir() -> Option<PathBuf> {
     let variable = if cfg!(windows) { "LOCALAPPDATA" } else { "XDG_STATE_HOME" };
     Some(super::input::folder_from(variable, ".local/state")?.join("seamwatch"))
 }

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 
-use crate::config::{Config, Database, JudgeChoice, WebUrl};
+use crate::config::{Config, JudgeChoice, WebUrl};
 use crate::service::{Clock, Service};
-use crate::store::{Open, SessionRow, Store};
+use crate::store::{LogEnd, Open, Store};
 
 #[derive(clap::Args)]
 pub struct ConfigFlag {
@@ -76,18 +76,14 @@ pub fn with_service<T>(
     work: impl AsyncFnOnce(&Service) -> anyhow::Result<T>,
 ) -> anyhow::Result<T> {
     tokio::runtime::Runtime::new()?.block_on(async {
-        let store = open_store(&config.database(), open).await?;
+        let store = Store::open(&config, open).await;
+        let store =
+            store.with_context(|| format!("cannot open the database {}", config.database()))?;
         let service = Service::new(config, store, Clock::System)?;
         let result = work(&service).await;
         service.store.close().await;
         result
     })
-}
-
-pub async fn open_store(database: &Database, open: Open) -> anyhow::Result<Store> {
-    Store::open(database, open)
-        .await
-        .with_context(|| format!("cannot open the database {database}"))
 }
 
 /// Which stored sessions a command is about.
@@ -106,22 +102,22 @@ impl Selection {
     pub async fn for_each(
         &self,
         service: &Service,
-        mut visit: impl AsyncFnMut(SessionRow) -> anyhow::Result<()>,
+        mut visit: impl AsyncFnMut(LogEnd) -> anyhow::Result<()>,
     ) -> anyhow::Result<()> {
         let (agent, session) = (self.agent.as_deref(), self.session.as_deref());
         let mut last = None;
         loop {
-            let rows = service.store.sessions_after(last, agent, session).await?;
-            if rows.is_empty() {
+            let logs = service.store.logs_after(last, agent, session).await?;
+            if logs.is_empty() {
                 anyhow::ensure!(
                     last.is_some() || agent.or(session).is_none(),
                     "no stored session matches"
                 );
                 return Ok(());
             }
-            for row in rows {
-                last = Some(row.id);
-                visit(row).await?;
+            for log in logs {
+                last = Some(log.id);
+                visit(log).await?;
             }
         }
     }

@@ -9,10 +9,11 @@ use tokio::net::TcpListener;
 
 use super::judge::JudgeFlags;
 use super::local::{StoreFlags, WebhookFlag, with_service};
-use super::{demo, logging};
+use super::signals::stop_requested;
+use super::{demo, logging, owner_token};
 use crate::config::{Address, Config, Database, LogFormat, WebUrl};
-use crate::http;
-use crate::service::{Service, Workers};
+use crate::http::{self, Accounts};
+use crate::service::{Admitted, Service, Workers};
 use crate::store::Open;
 
 const EXAMPLES: &str = "\
@@ -44,7 +45,7 @@ pub struct Args {
     #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     #[arg(value_name = "BOOL", hide_possible_values = true)]
     demo: Option<bool>,
-    /// Listen beyond loopback although no token exists
+    /// While no token exists, answer every account and every host
     #[arg(long, env = "SEAMWATCH_ALLOW_UNAUTHENTICATED", value_parser = BoolishValueParser::new())]
     #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     #[arg(value_name = "BOOL", hide_possible_values = true)]
@@ -101,6 +102,10 @@ async fn serve(service: &Service, listener: TcpListener) -> anyhow::Result<()> {
     service.check_calibrations().await?;
     service.check_exposure().await?;
     service.check_receivers()?;
+    let accounts = owner_by_account(service)?;
+    for copy in service.store.upgrade_copies().await? {
+        tracing::info!(%copy, "the database as it was before an upgrade; remove it when you are sure");
+    }
     let mut workers = Workers::start(service);
     let config = &service.config;
     if config.demo {
@@ -110,7 +115,7 @@ async fn serve(service: &Service, listener: TcpListener) -> anyhow::Result<()> {
     tracing::info!(address = %config.listen(), database = %config.database(), "listening");
 
     tokio::select! {
-        () = http::serve(listener, http::router(service), stop_requested) => {}
+        () = http::serve(listener, http::router(service), accounts, stop_requested) => {}
         error = workers.failure() => return Err(error).context("a background task died"),
     }
     workers.stop().await;
@@ -118,27 +123,18 @@ async fn serve(service: &Service, listener: TcpListener) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// Resolves on SIGTERM or Ctrl-C, either of which counts from this call on.
-#[cfg(unix)]
-pub(super) fn stop_requested() -> io::Result<impl Future<Output = ()>> {
-    use tokio::signal::unix::{SignalKind, signal};
-
-    let (mut terminate, mut interrupt) =
-        (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-    // Handling SIGXFSZ turns a limit on file size into a failed write, where it would be death.
-    drop(signal(SignalKind::from_raw(libc::SIGXFSZ))?);
-    Ok(async move {
-        tokio::select! {
-            _ = terminate.recv() => {}
-            _ = interrupt.recv() => {}
-        }
-    })
-}
-
-#[cfg(windows)]
-pub(super) fn stop_requested() -> io::Result<impl Future<Output = ()>> {
-    let mut interrupt = tokio::signal::windows::ctrl_c()?;
-    Ok(async move {
-        interrupt.recv().await;
-    })
+/// How the server will know its owner while no token is stored: by account, or else by a file.
+fn owner_by_account(service: &Service) -> anyhow::Result<Option<Accounts>> {
+    if service.admitted() != Admitted::OwnAccount {
+        return Ok(None);
+    }
+    if !service.config.access.owner_token
+        && let Ok(accounts) = Accounts::for_listener(service.config.listen())
+    {
+        return Ok(Some(accounts));
+    }
+    let (secret, file) = owner_token::read_or_create()?;
+    service.admit_owner_token(&secret);
+    tracing::info!(file = %file.display(), "a browser or curl needs the token in this file");
+    Ok(None)
 }

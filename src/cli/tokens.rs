@@ -73,7 +73,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
                 Ok(writeln!(io::stdout(), "{}", secret.expose_secret())?)
             })
         }
-        Action::List { store } => store.with_service(Open::Existing, async |service| {
+        Action::List { store } => store.with_service(Open::ReadOnly, async |service| {
             for (_, token) in service.store.tokens().await? {
                 writeln!(io::stdout(), "{}", describe(&token))?;
             }

@@ -7,4 +7,6 @@ use serde::Deserialize;
 pub struct AccessConfig {
     /// Further domain names under which a service with no tokens answers.
     pub allowed_hosts: Vec<String>,
+    /// Trust no connection for its account, as on a system that does not tell whose it is.
+    pub owner_token: bool,
 }

@@ -33,6 +33,7 @@ pub use self::judge::JudgeChoice;
 pub struct Config {
     pub listen: Option<Address>,
     pub database: Option<Database>,
+    pub skip_upgrade_copy: bool,
     pub webhook: Option<WebUrl>,
     pub public_url: Option<WebUrl>,
     pub demo: bool,

@@ -3,14 +3,15 @@
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 use std::thread::available_parallelism;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use axum::body::HttpBody;
+use axum::body::{BodyDataStream, Bytes, HttpBody};
 use axum::extract::{FromRequest, Request};
 use futures_util::StreamExt;
 use seamwatch_model::limits::BODY_BYTES;
 use seamwatch_sources::events::{BatchError, is_gzipped};
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore};
+use tokio::time::timeout;
 
 use super::App;
 use super::error::{ApiError, Result};
@@ -19,7 +20,14 @@ use crate::service::ServiceError;
 /// The time allowed for a whole body, and for each next piece of it.
 const BODY_PATIENCE: Duration = Duration::from_secs(120);
 const PIECE_PATIENCE: Duration = Duration::from_secs(20);
-/// A plain body up to this size is parsed in less time than a change of thread is worth.
+/// An upload has stalled if its latest `STEP_BYTES` came longer ago than this.
+const STALL: Duration = Duration::from_millis(500);
+const STEP_BYTES: usize = 64 << 10;
+/// A body that finds no room asks for some this often, and for longer than a stall takes to show.
+const ASKS: usize = 7;
+const ASK_EVERY: Duration = Duration::from_millis(100);
+/// A body up to this size needs no room. If it is plain, it is parsed in less time than a change of
+/// thread is worth.
 const SMALL_BYTES: usize = 16 << 10;
 /// The most memory that is set aside on the strength of a `Content-Length` alone.
 const TRUSTED_BYTES: usize = 128 << 10;
@@ -28,6 +36,8 @@ const TRUSTED_BYTES: usize = 128 << 10;
 #[derive(Clone)]
 pub struct Budget {
     bytes: Arc<Semaphore>,
+    /// Tells uploads that have stalled to give up their room.
+    crowded: Arc<Notify>,
     parsers: Arc<Semaphore>,
 }
 
@@ -36,15 +46,34 @@ impl Budget {
         let cores = available_parallelism().map_or(1, NonZeroUsize::get);
         Self {
             bytes: Semaphore::new(2 * BODY_BYTES).into(),
+            crowded: Arc::default(),
             parsers: Semaphore::new(cores.min(4)).into(),
         }
     }
 
-    fn reserve(&self, bytes: usize) -> Result<OwnedSemaphorePermit> {
+    async fn reserve(&self, bytes: usize) -> Result<OwnedSemaphorePermit> {
         let bytes = u32::try_from(bytes).unwrap_or(u32::MAX);
-        Ok(Arc::clone(&self.bytes)
-            .try_acquire_many_owned(bytes)
-            .or(Err(ServiceError::Overloaded))?)
+        if let Ok(room) = Arc::clone(&self.bytes).try_acquire_many_owned(bytes) {
+            return Ok(room);
+        }
+        for _ in 0..ASKS {
+            self.crowded.notify_waiters();
+            let freed = timeout(ASK_EVERY, Arc::clone(&self.bytes).acquire_many_owned(bytes));
+            if let Ok(Ok(room)) = freed.await {
+                return Ok(room);
+            }
+        }
+        Err(ServiceError::Overloaded.into())
+    }
+
+    /// Resolves when room is wanted, and the upload that last got on at `advanced` has stalled.
+    async fn wanted_back(&self, advanced: Instant) {
+        loop {
+            self.crowded.notified().await;
+            if advanced.elapsed() > STALL {
+                return;
+            }
+        }
     }
 }
 
@@ -89,7 +118,7 @@ impl FromRequest<App> for RawBody {
     type Rejection = ApiError;
 
     async fn from_request(request: Request, app: &App) -> Result<Self> {
-        let reading = tokio::time::timeout(BODY_PATIENCE, read(request, &app.bodies));
+        let reading = timeout(BODY_PATIENCE, read(request, &app.bodies));
         reading.await.or(Err(ApiError::SlowBody))?
     }
 }
@@ -102,19 +131,37 @@ async fn read(request: Request, budget: &Budget) -> Result<RawBody> {
         return Err(too_large().into());
     }
     let mut bytes = Vec::with_capacity((announced as usize).min(TRUSTED_BYTES));
-    let mut room = budget.reserve(0)?;
+    let mut room = budget.reserve(0).await?;
     let mut pieces = request.into_body().into_data_stream();
-    while let Some(piece) =
-        tokio::time::timeout(PIECE_PATIENCE, pieces.next()).await.or(Err(ApiError::SlowBody))?
-    {
-        let piece = piece.or(Err(ApiError::BadRequest("the body was cut short".to_owned())))?;
-        if bytes.len() + piece.len() > BODY_BYTES {
+    let mut advanced = Instant::now();
+    loop {
+        let piece = tokio::select! {
+            biased;
+            piece = next_piece(&mut pieces) => piece?,
+            () = budget.wanted_back(advanced), if room.num_permits() > 0 => {
+                return Err(ApiError::SlowBody);
+            }
+        };
+        let Some(piece) = piece else {
+            return Ok(RawBody { bytes, parsers: Arc::clone(&budget.parsers), _room: room });
+        };
+        let length = bytes.len() + piece.len();
+        if length > BODY_BYTES {
             return Err(too_large().into());
         }
-        room.merge(budget.reserve(piece.len())?);
+        if length > SMALL_BYTES {
+            room.merge(budget.reserve(length - room.num_permits()).await?);
+        }
+        if length / STEP_BYTES > bytes.len() / STEP_BYTES {
+            advanced = Instant::now();
+        }
         bytes.extend_from_slice(&piece);
     }
-    Ok(RawBody { bytes, parsers: Arc::clone(&budget.parsers), _room: room })
+}
+
+async fn next_piece(pieces: &mut BodyDataStream) -> Result<Option<Bytes>> {
+    let piece = timeout(PIECE_PATIENCE, pieces.next()).await.or(Err(ApiError::SlowBody))?;
+    piece.transpose().map_err(|_| ApiError::BadRequest("the body was cut short".to_owned()))
 }
 
 #[cfg(test)]
@@ -124,6 +171,15 @@ mod tests {
     use seamwatch_sources::events::may_hold_patterns;
 
     use super::*;
+
+    #[tokio::test]
+    async fn with_no_room_only_a_small_body_is_taken() {
+        let budget = Budget::new();
+        let _all = budget.reserve(2 * BODY_BYTES).await.unwrap();
+        let body = |bytes| read(Request::new(vec![b' '; bytes].into()), &budget);
+        assert!(body(SMALL_BYTES).await.is_ok());
+        assert_eq!(body(SMALL_BYTES + 1).await.err().unwrap().status(), 429);
+    }
 
     #[tokio::test]
     async fn only_a_small_plain_body_without_patterns_is_parsed_on_the_async_thread() {

@@ -73,8 +73,9 @@ impl ApiError {
             Self::Service(ServiceError::Store(error)) => match **error {
                 StoreError::BadInput(_) => return self.to_string(),
                 StoreError::Unavailable(_) => {
-                    "the database is locked, full or out of reach; try again shortly"
+                    "the database is locked or out of reach; try again shortly"
                 }
+                StoreError::Full => "the database's disk is full; try again once there is room",
                 StoreError::Damaged(_) => "the database is damaged; the server's log says more",
                 StoreError::Schema(_) | StoreError::Other(_) => "internal error",
             },
@@ -101,7 +102,9 @@ fn service_status(error: &ServiceError) -> StatusCode {
         ServiceError::Store(error) => match **error {
             StoreError::BadInput(_) => StatusCode::BAD_REQUEST,
             // Senders keep their events and retry on 503, where a 500 may make them give up.
-            StoreError::Unavailable(_) | StoreError::Damaged(_) => StatusCode::SERVICE_UNAVAILABLE,
+            StoreError::Unavailable(_) | StoreError::Full | StoreError::Damaged(_) => {
+                StatusCode::SERVICE_UNAVAILABLE
+            }
             StoreError::Schema(_) | StoreError::Other(_) => StatusCode::INTERNAL_SERVER_ERROR,
         },
         ServiceError::Internal(_) => StatusCode::INTERNAL_SERVER_ERROR,

@@ -25,6 +25,7 @@ use axum::Router;
 use axum::extract::FromRef;
 use utoipa_axum::router::OpenApiRouter;
 
+pub use self::access::Accounts;
 use self::error::ApiError;
 pub use self::server::serve;
 use crate::service::Service;

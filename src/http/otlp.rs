@@ -87,7 +87,7 @@ impl Export {
         let reading = body.parse(move |body| {
             let request = otlp::Request { signal, encoding, body };
             let (events, counts) =
-                otlp::read(request, &conversations, preparer.clock.now() + FUTURE)?;
+                otlp::read(request, &conversations, preparer.clock.latest() + FUTURE)?;
             allow_events(&caller, &events)?;
             Ok((preparer.prepare(Batch { events, warnings: Vec::new() })?, counts))
         });

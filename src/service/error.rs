@@ -28,7 +28,7 @@ pub enum ServiceError {
     Overloaded,
     #[error("the service is shutting down")]
     Stopping,
-    /// Shared, since one failed commit fails every request in it.
+    /// Shared, since one failure can be that of many requests.
     #[error(transparent)]
     Store(#[from] Arc<StoreError>),
     #[error("{0}")]
@@ -57,7 +57,7 @@ impl ServiceError {
     pub fn is_passing(&self) -> bool {
         match self {
             Self::Overloaded | Self::Stopping => true,
-            Self::Store(error) => matches!(**error, StoreError::Unavailable(_)),
+            Self::Store(error) => error.is_passing(),
             _ => false,
         }
     }

@@ -19,6 +19,7 @@ mod workers;
 use std::ops::Deref;
 use std::sync::Arc;
 
+pub use self::access::{Admitted, new_secret};
 pub use self::clock::Clock;
 pub use self::error::{Result, ServiceError};
 pub use self::workers::Workers;

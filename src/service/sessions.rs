@@ -9,7 +9,7 @@ use seamwatch_model::session::{Session, SessionOverview};
 use tokio::time::Instant;
 
 use super::{Result, Service, ServiceError};
-use crate::store::SessionRow;
+use crate::store::{LogEnd, SessionRow};
 
 /// How long a read waits for events that are stored but not yet scored, and for pins that are
 /// pending. It is short of the Python client's time-out.
@@ -50,7 +50,7 @@ impl Service {
     }
 
     /// The session's whole log, in the session's order.
-    pub async fn history(&self, row: &SessionRow) -> Result<Vec<Entry>> {
-        Ok(self.store.entries_numbered(row.id, &Vec::from_iter(1..=row.head.events)).await?)
+    pub async fn history(&self, log: &LogEnd) -> Result<Vec<Entry>> {
+        Ok(self.store.entries_numbered(log.id, &Vec::from_iter(1..=log.head.events)).await?)
     }
 }

@@ -6,7 +6,7 @@ use sqlx::{Executor, PgPool, Postgres, Transaction};
 
 use super::sqlite::{self, Sqlite};
 use super::{Open, Result, postgres};
-use crate::config::Database;
+use crate::config::{Config, Database};
 
 /// A handle to the database. Clones share its connections.
 #[derive(Debug, Clone)]
@@ -25,10 +25,15 @@ pub enum Tx {
 }
 
 impl Store {
-    pub async fn open(database: &Database, open: Open) -> Result<Self> {
-        Ok(Self(match database {
-            Database::Sqlite(path) => Backend::Sqlite(Sqlite::open(path, open).await?.into()),
-            Database::Postgres(url) => Backend::Postgres(postgres::open(url.expose()).await?),
+    pub async fn open(config: &Config, open: Open) -> Result<Self> {
+        let keep_copy = !config.skip_upgrade_copy;
+        Ok(Self(match config.database() {
+            Database::Sqlite(path) => {
+                Backend::Sqlite(Sqlite::open(&path, open, keep_copy).await?.into())
+            }
+            Database::Postgres(url) => {
+                Backend::Postgres(postgres::open(url.expose(), open, keep_copy).await?)
+            }
         }))
     }
 

@@ -1,5 +1,7 @@
 //! What can go wrong in the store, sorted by what a caller can do about it.
 
+use std::io;
+
 use sqlx::error::DatabaseError;
 use sqlx::sqlite::SqliteError;
 
@@ -7,9 +9,11 @@ pub type Result<T, E = StoreError> = std::result::Result<T, E>;
 
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
-    /// It is locked, full or out of reach, and may be back soon.
+    /// It is locked or out of reach, and may be back soon.
     #[error("the database is unavailable: {0}")]
     Unavailable(String),
+    #[error("the disk is full")]
+    Full,
     #[error("the database is damaged: {0}")]
     Damaged(String),
     /// A value from the request that the database cannot take.
@@ -24,6 +28,22 @@ pub enum StoreError {
 impl StoreError {
     pub const UNKNOWN_CURSOR: Self =
         Self::BadInput("cursor is not the `next` of a page of this list");
+
+    /// Whether the same work may succeed later with nothing changed.
+    pub fn is_passing(&self) -> bool {
+        matches!(self, Self::Unavailable(_) | Self::Full)
+    }
+
+    pub(super) fn no_store() -> Self {
+        Self::Schema("it holds no seamwatch store".to_owned())
+    }
+
+    pub(super) fn no_upgrade_copy(cause: Self) -> Self {
+        Self::Schema(format!(
+            "it is not upgraded, since no copy of it can be kept: {cause}; \
+             if you have a backup, set `skip_upgrade_copy = true` in the config"
+        ))
+    }
 
     pub(super) fn newer_schema(version: i64) -> Self {
         Self::Schema(format!(
@@ -54,13 +74,15 @@ impl From<sqlx::Error> for StoreError {
 
 /// The codes are those of <https://www.sqlite.org/rescode.html>.
 fn from_sqlite(error: &SqliteError) -> StoreError {
-    // Busy, locked, out of memory, read-only, I/O error, full, cannot open, and locking protocol.
-    const PASSING: [u32; 8] = [5, 6, 7, 8, 10, 13, 14, 15];
+    // Busy, locked, out of memory, read-only, I/O error, cannot open, and locking protocol.
+    const PASSING: [u32; 7] = [5, 6, 7, 8, 10, 14, 15];
+    const FULL: u32 = 13;
     // Corrupt, and not a database.
     const DAMAGE: [u32; 2] = [11, 26];
     let cause = error.message().to_owned();
     let extended_code = error.code().and_then(|code| code.parse::<u32>().ok());
     match extended_code.unwrap_or_default() & 0xff {
+        FULL => StoreError::Full,
         code if PASSING.contains(&code) => StoreError::Unavailable(cause),
         code if DAMAGE.contains(&code) => StoreError::Damaged(cause),
         _ => StoreError::Other(cause),
@@ -72,11 +94,21 @@ fn from_postgres(error: &dyn DatabaseError, cause: String) -> StoreError {
     const PASSING_CLASSES: [&str; 7] = ["08", "25", "40", "53", "55", "57", "58"];
     match error.code().as_deref().unwrap_or_default() {
         "XX001" | "XX002" => StoreError::Damaged(error.message().to_owned()),
+        "53100" => StoreError::Full,
         "22021" => StoreError::BadInput("text must not hold a NUL character"),
         code if PASSING_CLASSES.iter().any(|class| code.starts_with(class)) => {
             StoreError::Unavailable(cause)
         }
         _ => StoreError::Other(cause),
+    }
+}
+
+impl From<io::Error> for StoreError {
+    fn from(error: io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::StorageFull => Self::Full,
+            _ => Self::Other(error.to_string()),
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use seamwatch_model::event::{Event, Payload};
-use seamwatch_model::log::{Entry, made_up_id, number_in};
+use seamwatch_model::log::{Admission, Entry, made_up_id, number_in};
 use seamwatch_model::time::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -57,28 +57,29 @@ impl StoredBody {
 
 pub struct NewEvent<'a> {
     pub session: SessionId,
-    pub entry: &'a Entry,
+    pub admission: &'a Admission,
+    pub event: &'a Event,
     pub body: &'a StoredBody,
 }
 
 impl NewEvent<'_> {
     fn columns(&self) -> [Param; 11] {
-        let entry = self.entry;
-        let record = match &entry.payload {
+        let Self { admission, event, .. } = self;
+        let record = match &event.payload {
             Payload::Forget(forget) => forget.record.as_ref(),
             _ => None,
         };
         [
             self.session.into(),
-            entry.number.into(),
-            entry.commit.into(),
-            entry.id.as_ref().into(),
-            entry.timestamp.into(),
-            entry.timed.into(),
-            entry.quiet.into(),
-            <&str>::from(entry.payload.event_type()).into(),
+            admission.number.into(),
+            admission.commit.into(),
+            event.id.as_ref().into(),
+            admission.timestamp.into(),
+            admission.timed.into(),
+            admission.quiet.into(),
+            <&str>::from(event.payload.event_type()).into(),
             record.into(),
-            entry.receipt.as_ref().into(),
+            admission.receipt.as_ref().into(),
             (&self.body.0).into(),
         ]
     }

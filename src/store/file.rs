@@ -6,21 +6,21 @@ use sqlx::Executor;
 
 use super::backend::Backend;
 use super::sql::sql;
-use super::sqlite::{Writer, checkpoint};
+use super::sqlite::{Writer, checkpoint, copy};
 use super::{Result, Store, StoreError};
+use crate::config::Database;
+
+/// Writes a consistent copy to a new file, and changes nothing in the store.
+pub async fn back_up(database: &Database, path: &Path) -> Result<()> {
+    match database {
+        Database::Sqlite(source) => copy::copy(source, path).await,
+        Database::Postgres(_) => {
+            Err(StoreError::BadInput("back up a PostgreSQL store with pg_dump"))
+        }
+    }
+}
 
 impl Store {
-    /// Writes a consistent copy into `path`, which is empty or new. Writers carry on meanwhile.
-    pub async fn back_up(&self, path: &Path) -> Result<()> {
-        let Backend::Sqlite(file) = &self.0 else {
-            return Err(StoreError::BadInput("back up a PostgreSQL store with pg_dump"));
-        };
-        let path = path.to_str().ok_or(StoreError::BadInput("the backup's path is not UTF-8"))?;
-        let mut writer = file.writer().await?;
-        sqlx::query("VACUUM INTO ?").bind(path).execute(writer.connection()).await?;
-        Ok(())
-    }
-
     /// Leaves no copy of a deleted row on disk. Writers wait meanwhile.
     ///
     /// `secure_delete` clears a row where it lies, but not the copies that it left behind each

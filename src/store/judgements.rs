@@ -59,7 +59,7 @@ impl Store {
     }
 
     pub async fn has_questions_due(&self, now: Timestamp) -> Result<bool> {
-        let query = sql("SELECT session_id FROM judgements WHERE due_at <= ? LIMIT 1").bind(now);
+        let query = sql("SELECT session_id FROM judgements WHERE").due_by(now).push(" LIMIT 1");
         Ok(query.first::<(SessionId,)>(self.lookup()).await?.is_some())
     }
 
@@ -104,17 +104,17 @@ impl Tx {
 
     /// Up to `most` questions about the text that has waited longest, locked. Quiet ones come last.
     pub async fn next_inquiry(&mut self, now: Timestamp, most: usize) -> Result<Option<Inquiry>> {
-        let oldest = sql("SELECT session_id, text_hash, number FROM judgements WHERE due_at <= ?
-                          ORDER BY quiet, due_at LIMIT 1");
-        let oldest = oldest.bind(now).push(self.skip_locked());
+        let oldest = sql("SELECT session_id, text_hash, number FROM judgements WHERE");
+        let oldest =
+            oldest.due_by(now).push(" ORDER BY quiet, due_at LIMIT 1").push(self.skip_locked());
         let Some((session, text_hash, number)) =
             oldest.first::<(SessionId, String, i64)>(&mut *self).await?
         else {
             return Ok(None);
         };
         let query = sql("SELECT question, claim FROM judgements
-                         WHERE session_id = ? AND text_hash = ? AND due_at <= ? LIMIT ?");
-        let query = query.bind(session).bind(&text_hash).bind(now).bind(most);
+                         WHERE session_id = ? AND text_hash = ? AND");
+        let query = query.bind(session).bind(&text_hash).due_by(now).push(" LIMIT ?").bind(most);
         let rows = query.push(self.skip_locked()).all(self).await?;
         let questions = questions_of(rows)?;
         Ok(Some(Inquiry { session, number: number.cast_unsigned(), text_hash, questions }))

@@ -22,6 +22,7 @@ mod states;
 mod testing;
 mod tombstones;
 mod transfer;
+mod upgrade;
 mod values;
 
 pub mod alerts;
@@ -37,17 +38,22 @@ pub use backend::{Store, Tx};
 pub use boundaries::BoundaryFilter;
 pub use error::{Result, StoreError};
 pub use events::{NewEvent, Slot, StoredBody, take_page};
+pub use file::back_up;
 pub use overviews::SessionFilter;
 pub use results::ResultRows;
-pub use sessions::{Cursor, CursorMove, SessionId, SessionRow};
+pub use sessions::{Cursor, CursorMove, LogEnd, SessionId, SessionRow};
 pub use states::SavedState;
+pub use transfer::transfer;
 
 /// How long a statement waits for a lock or a connection before the database counts as unavailable.
 const PATIENCE: Duration = Duration::from_secs(5);
 
-/// What to do when there is no SQLite file yet.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Open {
+    /// Makes the SQLite file if there is none, and brings the schema up to date.
     OrCreate,
+    /// Brings the schema up to date.
     Existing,
+    /// Changes nothing, so the schema may be that of an earlier release.
+    ReadOnly,
 }

@@ -151,6 +151,11 @@ fn head(events: i64, newest: Option<i64>) -> Head {
     Head { events: events.cast_unsigned(), newest }
 }
 
+fn log_end(row: (SessionId, String, String, i64, Option<i64>)) -> LogEnd {
+    let (id, agent, session, events, newest) = row;
+    LogEnd { id, key: SessionKey::new(agent, session), head: head(events, newest) }
+}
+
 fn select() -> Sql {
     sql("SELECT id, agent, session, events, newest, received_at, scored, epoch, analysis,
          answers, judged, awaits_answers, settings_id, failure,
@@ -179,24 +184,27 @@ impl Store {
         Ok(rows(select().push(" AND id IN ").list(ids.iter().copied()).all(self.lookup()).await?))
     }
 
-    /// The next few sessions in the order of their creation, for a walk over all of them.
-    pub async fn sessions_after(
+    /// The next few logs in the order of their creation, for a walk over all of them. It reads only
+    /// columns that every release has.
+    pub async fn logs_after(
         &self,
         after: Option<SessionId>,
         agent: Option<&str>,
         session: Option<&str>,
-    ) -> Result<Vec<SessionRow>> {
-        let query = select()
+    ) -> Result<Vec<LogEnd>> {
+        let query = sql("SELECT id, agent, session, events, newest FROM sessions WHERE TRUE")
             .filter(" AND id > ?", after)
             .filter(" AND agent = ?", agent)
             .filter(" AND session = ?", session);
-        Ok(rows(query.push(" ORDER BY id LIMIT 200").all(self).await?))
+        let rows = query.push(" ORDER BY id LIMIT 200").all(self).await?;
+        Ok(rows.into_iter().map(log_end).collect())
     }
 
     /// The sessions that have waited longest for scoring, of those that were due by `time`.
     pub async fn sessions_due(&self, time: Timestamp, limit: usize) -> Result<Vec<SessionId>> {
-        let query = sql("SELECT id FROM sessions WHERE due_at <= ? ORDER BY due_at LIMIT ?");
-        let ids: Vec<(SessionId,)> = query.bind(time).bind(limit).all(self).await?;
+        let query =
+            sql("SELECT id FROM sessions WHERE").due_by(time).push(" ORDER BY due_at LIMIT ?");
+        let ids: Vec<(SessionId,)> = query.bind(limit).all(self).await?;
         Ok(ids.into_iter().map(|(id,)| id).collect())
     }
 }
@@ -212,12 +220,7 @@ impl Tx {
                 .values(keys.iter().map(|key| [(&key.agent).into(), (&key.session).into()]))
                 .push(" ON CONFLICT (agent, session) DO UPDATE SET epoch = sessions.epoch")
                 .push(" RETURNING id, agent, session, events, newest");
-            let rows: Vec<(SessionId, String, String, i64, Option<i64>)> =
-                query.all(&mut *self).await?;
-            for (id, agent, session, events, newest) in rows {
-                let key = SessionKey::new(agent, session);
-                locked.push(LogEnd { id, key, head: head(events, newest) });
-            }
+            locked.extend(query.all(&mut *self).await?.into_iter().map(log_end));
         }
         Ok(locked)
     }

@@ -2,7 +2,9 @@
 
 use std::fmt::Write as _;
 use std::iter;
+use std::time::Duration;
 
+use seamwatch_model::time::Timestamp;
 use sqlx::postgres::PgArguments;
 use sqlx::sqlite::SqliteArguments;
 use sqlx::{Arguments, AssertSqlSafe, PgExecutor, Postgres, Sqlite, SqliteExecutor};
@@ -76,6 +78,13 @@ impl Sql {
             Some(value) => self.push(text).bind(value),
             None => self,
         }
+    }
+
+    /// Adds the condition that scoring or judging is due. Neither is put off for long, so a time far
+    /// ahead is from before the clock was set back.
+    pub fn due_by(self, now: Timestamp) -> Self {
+        let condition = self.push(" due_at IS NOT NULL AND (due_at <= ? OR due_at > ?)");
+        condition.bind(now).bind(now + Duration::from_mins(10))
     }
 
     /// Adds `(?, ?, …)` for an `IN`. An empty list matches nothing.
@@ -218,6 +227,17 @@ mod tests {
     #[test]
     fn lists_come_in_few_lengths() {
         assert_eq!([1, 3, 33, 64, 65, 130, 512].map(padded), [1, 4, 64, 64, 128, 192, 512]);
+    }
+
+    #[tokio::test]
+    async fn what_was_put_off_before_the_clock_went_back_is_due() {
+        let (store, _folder) = Store::temporary().await;
+        let time = |minutes| Timestamp::default() + Duration::from_mins(minutes);
+        let rows = [1, 2, 7, 60].map(|minutes| [time(minutes).into()]);
+        let query = sql("SELECT * FROM (SELECT column1 AS due_at FROM (").values(rows);
+        let query = query.push(") AS given) AS work WHERE").due_by(time(2)).push(" ORDER BY 1");
+        let due = [1, 2, 60].map(|minutes| (time(minutes).micros(),));
+        assert_eq!(query.all::<(i64,)>(&store).await.unwrap(), due);
     }
 
     #[tokio::test]

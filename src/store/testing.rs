@@ -5,7 +5,7 @@ use tempfile::TempDir;
 
 use super::sql::sql;
 use super::{Open, Store};
-use crate::config::Database;
+use crate::config::{Config, Database};
 
 impl Store {
     /// A SQLite file in the folder that is returned with it, or a new schema on the PostgreSQL
@@ -22,7 +22,15 @@ impl Store {
             }
             Err(_) => Database::Sqlite(folder.path().join("test.db")),
         };
-        (Self::open(&database, Open::OrCreate).await.unwrap(), folder)
+        let config = Config { database: Some(database), ..Config::default() };
+        (Self::open(&config, Open::OrCreate).await.unwrap(), folder)
+    }
+
+    /// Makes every append to an existing session fail, since the next number is taken.
+    pub async fn rewind_logs(&self) {
+        let mut tx = self.begin().await.unwrap();
+        sql("UPDATE sessions SET events = 0").execute(&mut tx).await.unwrap();
+        tx.commit().await.unwrap();
     }
 
     /// Makes every query about sessions fail from now on.

@@ -3,51 +3,73 @@
 use futures_util::StreamExt;
 use itertools::Itertools;
 use sqlx::sqlite::SqliteRow;
-use sqlx::{AssertSqlSafe, Executor, Row, SqliteConnection};
+use sqlx::{AssertSqlSafe, ConnectOptions, Connection, Executor, Row, SqliteConnection};
 
 use super::backend::Backend;
 use super::sql::{quoted, sql};
 use super::values::Param;
-use super::{Result, Store, StoreError, Tx};
+use super::{Open, Result, Store, StoreError, Tx, postgres, sqlite};
+use crate::config::Database;
 
 const ROWS_A_STATEMENT: usize = 128;
+const NOT_EMPTY: StoreError = StoreError::BadInput("the PostgreSQL database is not empty");
 
-impl Store {
-    /// Copies every row into `target`, in one commit. `copied` hears each table and its row count.
-    pub async fn copy_into(&self, target: &Self, mut copied: impl FnMut(&str, u64)) -> Result<()> {
-        let (Backend::Sqlite(file), Backend::Postgres(_)) = (&self.0, &target.0) else {
-            return Err(StoreError::BadInput(
-                "a store moves from a SQLite file to a postgres:// URL",
-            ));
-        };
-        // Events that a server took after the copy would be left behind, so none may have the file.
-        let mut writer = file.writer().await?;
-        let source = writer.connection();
-        let exclusive = source.execute("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE").await;
-        exclusive.map_err(|error| match error.into() {
-            StoreError::Unavailable(_) => {
-                StoreError::BadInput("the SQLite file is in use; stop its server first")
-            }
-            other => other,
-        })?;
+/// Copies every row into `target`, in one commit. `copied` hears each table and its row count.
+///
+/// The file keeps its version. The rows move under that version's schema, and are migrated after.
+pub async fn transfer(
+    source: &Database,
+    target: &Database,
+    copied: impl FnMut(&str, u64),
+) -> Result<()> {
+    let (Database::Sqlite(path), Database::Postgres(url)) = (source, target) else {
+        return Err(StoreError::BadInput("a store moves from a SQLite file to a postgres:// URL"));
+    };
+    sqlite::claim_file(path, Open::Existing)?;
+    let mut source = sqlite::writer_options(path).connect().await?;
+    let version = sqlite::schema::stored_version(&mut source).await?;
+    // Events that a server took after the copy would be left behind, so none may have the file.
+    let exclusive = source.execute("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE").await;
+    exclusive.map_err(|error| match error.into() {
+        StoreError::Unavailable(_) => {
+            StoreError::BadInput("the SQLite file is in use; stop its server first")
+        }
+        other => other,
+    })?;
 
-        // A table is created after those that it refers to.
-        let query = sql("SELECT name FROM sqlite_schema
-                         WHERE type = 'table' AND name NOT GLOB 'sqlite_*' ORDER BY rowid");
-        let tables: Vec<(String,)> = query.sqlite_rows(&mut *source).await?;
-        let mut tx = target.begin().await?;
-        for (table,) in &tables {
-            let any_row = sql("SELECT TRUE FROM ").name(table).push(" LIMIT 1");
-            if any_row.first::<(bool,)>(&mut tx).await?.is_some() {
-                return Err(StoreError::BadInput("the PostgreSQL database is not empty"));
-            }
-        }
-        for (table,) in &tables {
-            copied(table, copy_table(source, &mut tx, table).await?);
-        }
-        continue_ids(source, &mut tx).await?;
-        tx.commit().await
+    let (mut schema, pool) = postgres::connect(url.expose(), Open::Existing).await?;
+    if postgres::schema::version(&mut schema).await? > version {
+        return Err(NOT_EMPTY);
     }
+    postgres::schema::migrate(&mut schema, Some(version)).await?;
+    let target = Store(Backend::Postgres(pool));
+    copy_tables(&mut source, target.begin().await?, copied).await?;
+    target.close().await;
+    postgres::schema::migrate(&mut schema, None).await?;
+    schema.close().await?;
+    Ok(source.close().await?)
+}
+
+async fn copy_tables(
+    source: &mut SqliteConnection,
+    mut tx: Tx,
+    mut copied: impl FnMut(&str, u64),
+) -> Result<()> {
+    // A table is created after those that it refers to.
+    let query = sql("SELECT name FROM sqlite_schema
+                     WHERE type = 'table' AND name NOT GLOB 'sqlite_*' ORDER BY rowid");
+    let tables: Vec<(String,)> = query.sqlite_rows(&mut *source).await?;
+    for (table,) in &tables {
+        let any_row = sql("SELECT TRUE FROM ").name(table).push(" LIMIT 1");
+        if any_row.first::<(bool,)>(&mut tx).await?.is_some() {
+            return Err(NOT_EMPTY);
+        }
+    }
+    for (table,) in &tables {
+        copied(table, copy_table(source, &mut tx, table).await?);
+    }
+    continue_ids(source, &mut tx).await?;
+    tx.commit().await
 }
 
 async fn copy_table(source: &mut SqliteConnection, tx: &mut Tx, table: &str) -> Result<u64> {

@@ -1,11 +1,16 @@
-//! Tokens, the sign-in, and pages of other sites.
+//! Accounts, tokens, the sign-in, and pages of other sites.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::CommandExt;
+use std::process::Command;
 
 use reqwest::Method;
 use serde_json::json;
 use tempfile::TempDir;
 
 use crate::harness::events::{drifting, lines, work};
-use crate::harness::{Reply, Server, fails, seamwatch, succeeds, wait_for};
+use crate::harness::{Reply, Server, Setup, fails, seamwatch, succeeds, wait_for};
 
 fn token(server: &Server, name: &str, flags: &[&str]) -> String {
     let secret = succeeds(server.command(&["tokens", "create", name]).args(flags));
@@ -98,7 +103,7 @@ fn a_secret_is_stored_only_as_a_hash() {
     let secret = succeeds(
         seamwatch().current_dir(&folder).args(["tokens", "create", "ci", "--scope", "read"]),
     );
-    let stored = std::fs::read(folder.path().join("seamwatch.db")).unwrap();
+    let stored = fs::read(folder.path().join("seamwatch.db")).unwrap();
     let holds = |text: &str| memchr::memmem::find(&stored, text.as_bytes()).is_some();
     assert!(holds(r#"["read"]"#) && !holds(secret.trim()));
 }
@@ -165,4 +170,68 @@ fn listening_beyond_loopback_needs_a_token() {
     let folder = TempDir::new().unwrap();
     let said = fails(seamwatch().current_dir(&folder).args(["serve", "--listen", "0.0.0.0:0"]));
     assert!(said.contains("no token exists") && said.contains("--allow-unauthenticated"), "{said}");
+}
+
+/// The status that `curl` gets under the account `nobody`.
+fn status_for_nobody(server: &Server, flags: &[&str], path: &str) -> String {
+    const NOBODY: u32 = 65_534;
+    let mut curl = Command::new("curl");
+    curl.uid(NOBODY).gid(NOBODY).current_dir("/");
+    curl.args(["-qs", "--noproxy", "*", "-o", "/dev/null", "-w", "%{http_code}"]).args(flags);
+    succeeds(curl.arg(format!("{}{path}", server.url)))
+}
+
+#[test]
+fn with_no_token_another_account_gets_only_probes_and_metrics() {
+    if !rustix::process::geteuid().is_root() || Command::new("curl").output().is_err() {
+        return eprintln!("skipped, since it takes root and curl to act as another account");
+    }
+    let server = Server::start();
+    server.tell("coder", "s1", work(1));
+    let event = lines("coder", "s1", work(1));
+    for (flags, path, status) in [
+        (&[][..], "/v1/sessions/coder/s1", "401"),
+        (&[], "/v1/sessions/coder/s1/briefing", "401"),
+        (&["-H", "Authorization: Bearer sw_guessed"], "/v1/sessions", "401"),
+        (&["-H", "Accept: text/html"], "/", "303"),
+        (&["-d", "token="], "/sign-in", "403"),
+        (&["-d", &event], "/v1/events", "401"),
+        (&["-X", "DELETE"], "/v1/sessions/coder/s1", "401"),
+        (&[], "/metrics", "200"),
+        (&[], "/readyz", "200"),
+    ] {
+        assert_eq!(status_for_nobody(&server, flags, path), status, "{path}");
+    }
+    assert_eq!(server.session("coder", "s1")["events"], 1);
+
+    let bearer = format!("Authorization: Bearer {}", token(&server, "ann", &["--scope", "read"]));
+    assert_eq!(status_for_nobody(&server, &["-H", &bearer], "/v1/sessions"), "200");
+    let open = Server::with_config("allow_unauthenticated = true");
+    assert_eq!(status_for_nobody(&open, &[], "/v1/sessions"), "200");
+}
+
+#[test]
+fn where_accounts_cannot_be_told_apart_a_file_stands_for_the_owner() {
+    let state = TempDir::new().unwrap();
+    let variable = ("XDG_STATE_HOME".to_owned(), state.path().to_str().unwrap().to_owned());
+    let config = "access.owner_token = true".to_owned();
+    let variables = vec![variable.clone()];
+    let mut server = Server::with(Setup { config, variables, ..Setup::default() });
+    let file = state.path().join("seamwatch/owner.token");
+    assert_eq!(fs::metadata(&file).unwrap().permissions().mode() & 0o777, 0o600);
+    let secret = fs::read_to_string(&file).unwrap().trim().to_owned();
+    server.restart();
+
+    let refusal = server.get("/v1/sessions");
+    assert!(refusal.status == 401 && refusal.text.contains("owner.token"), "{refusal:?}");
+    assert_eq!(server.get("/metrics").status, 200);
+    assert_eq!(call(&server, "sw_guessed", Method::GET, "/v1/sessions").status, 401);
+    assert_eq!(call(&server, &secret, Method::POST, "/v1/events").status, 200);
+    assert!(server.post("/sign-in", format!("token={secret}")).headers.contains_key("set-cookie"));
+    succeeds(server.command(&["alerts", "list"]).envs([variable]));
+
+    token(&server, "first", &["--scope", "read"]);
+    wait_for("the file to stop counting", || {
+        (call(&server, &secret, Method::GET, "/v1/sessions").status == 401).then_some(())
+    });
 }

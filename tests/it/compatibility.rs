@@ -20,33 +20,33 @@ use crate::harness::{Database, Mock, Reply, Server, Setup, succeeds, wait_for};
 
 /// What the release that made a store said about it.
 #[derive(Deserialize)]
-struct Expected {
+pub struct Expected {
     /// `RECEIVER` in it stands for a receiver's address.
     config: String,
     /// That of the compaction `c1` of `coder/everything`.
     receipt: String,
     /// Their secrets, by name.
     tokens: BTreeMap<String, String>,
-    token_list: Vec<String>,
+    pub token_list: Vec<String>,
     /// By path.
     replies: BTreeMap<String, Value>,
     /// The messages that a receiver refused, by id.
     undelivered: BTreeMap<String, Value>,
     /// The SHA-256 of each file, by name.
-    migrations: BTreeMap<String, String>,
+    pub migrations: BTreeMap<String, String>,
 }
 
 /// One release's store on one database.
-struct Sample {
+pub struct Sample {
     folder: PathBuf,
-    expected: Expected,
+    pub expected: Expected,
 }
 
 fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
 }
 
-fn releases() -> Vec<PathBuf> {
+pub fn releases() -> Vec<PathBuf> {
     let entries = fs::read_dir(repository().join("tests/fixtures/stores")).unwrap();
     let paths = entries.map(|entry| entry.unwrap().path());
     let releases: Vec<_> = paths.filter(|path| path.join("sqlite").is_dir()).collect();
@@ -61,14 +61,14 @@ impl Sample {
         Self { folder, expected: serde_json::from_slice(&expected).unwrap() }
     }
 
-    fn unpack(&self, name: &str) -> Vec<u8> {
+    pub fn unpack(&self, name: &str) -> Vec<u8> {
         let mut bytes = Vec::new();
         let file = File::open(self.folder.join(name)).unwrap();
         GzDecoder::new(file).read_to_end(&mut bytes).unwrap();
         bytes
     }
 
-    fn restore(release: &Path, database: &Database) -> Self {
+    pub fn restore(release: &Path, database: &Database) -> Self {
         let sample =
             Self::read(release, if database.is_postgres() { "postgres" } else { "sqlite" });
         let store = sample.unpack("store.gz");

@@ -25,5 +25,6 @@ mod pins;
 mod recover;
 mod replay;
 mod startup;
+mod upgrade;
 mod upkeep;
 mod watch;

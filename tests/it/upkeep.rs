@@ -4,7 +4,9 @@ use std::fs;
 use std::io::ErrorKind;
 
 use reqwest::Method;
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
+use tempfile::TempDir;
 
 use crate::harness::events::{compaction, drifting, lines, work};
 use crate::harness::{Database, Reply, Server, Setup, fails, succeeds, wait_for};
@@ -129,6 +131,35 @@ fn a_backup_taken_while_serving_serves_the_same() {
     let copy = Database(server.folder().join("copy.db").to_str().unwrap().to_owned());
     let restored = Server::with(Setup { database: Some(copy), ..Setup::default() });
     assert_eq!(restored.session("shop", "s1"), server.session("shop", "s1"));
+}
+
+#[test]
+fn a_backup_that_is_interrupted_leaves_no_copy() {
+    let (mut server, folder) = (Server::on_sqlite(), TempDir::new().unwrap());
+    server.stop(Signal::TERM);
+    let target = folder.path().join("copy.db");
+    let backup = || server.command(&["backup", target.to_str().unwrap()]);
+    let names = || Vec::from_iter(folder.path().read_dir().unwrap().map(|it| it.unwrap().path()));
+    // Enough for a copy to take a while.
+    server.database.execute("CREATE TABLE ballast AS SELECT zeroblob(100000000)");
+    for signal in [Signal::INT, Signal::TERM, Signal::KILL] {
+        let mut running = backup().spawn().unwrap();
+        wait_for("the copy to begin", || names().first()?.join("copy").exists().then_some(()));
+        kill_process(Pid::from_child(&running), signal).unwrap();
+        assert!(!running.wait().unwrap().success());
+        assert_eq!(names().len(), usize::from(signal == Signal::KILL));
+    }
+    succeeds(&mut backup());
+    assert_eq!(names(), [target]);
+}
+
+#[test]
+fn events_taken_under_a_clock_that_was_far_ahead_are_exported_in_their_order() {
+    let (source, target) = (Server::start(), Server::start());
+    source.tell("shop", "s1", drifting());
+    source.database.execute("UPDATE events SET timestamp = timestamp * 2 WHERE number > 4");
+    target.post("/v1/events?wait=true", succeeds(&mut source.command(&["export"]))).ok();
+    assert_eq!(target.session("shop", "s1")["boundaries"][0]["verdict"], "drifted");
 }
 
 #[test]

@@ -1,5 +1,6 @@
 """seamwatch on a real PostgreSQL."""
 
+import gzip
 import os
 import re
 import sqlite3
@@ -90,6 +91,14 @@ def test_tls_verifies_the_root_and_the_host(binary, serve, tmp_path):
         assert "UnknownIssuer" in why_not(f"{by_name}{verified}{other_root}")
         assert "not valid for name" in why_not(f"{by_address}{verified}{root}")
         assert "no encryption" in why_not(f"{by_address}?sslmode=disable")
+
+        # The address keeps the connection on this machine, under the name of another.
+        remote = by_address.replace("127.0.0.1", "db.invalid") + "?hostaddr=127.0.0.1"
+        assert "UnknownIssuer" in why_not(remote)
+        assert "sslrootcert" in why_not(remote)
+        assert "not valid for name" in why_not(f"{remote}&sslrootcert={root}")
+        for unverified in [by_address, f"{remote}&sslmode=prefer"]:
+            succeeds(binary, "check", "--database", unverified)
 
 
 class Writer:
@@ -318,3 +327,14 @@ def test_migrate_refuses_a_file_in_use_and_a_target_that_is_not_empty(
     succeeds(*migrate)
     assert "not empty" in fails(*migrate)
     assert events_moved() == len(DRIFTING) + 1
+
+
+def test_migrate_leaves_the_file_of_an_earlier_release_as_it_is(binary, database, tmp_path):
+    sample = REPOSITORY / "tests/fixtures/stores/0.1.0/sqlite/store.gz"
+    file, stored = tmp_path / "store.db", gzip.decompress(sample.read_bytes())
+    file.write_bytes(stored)
+    succeeds(binary, "migrate", "--database", file, "--to", database)
+    assert file.read_bytes() == stored
+    exports = {succeeds(binary, "export", "--database", store) for store in (file, database)}
+    assert len(exports) == 1
+    succeeds(binary, "check", "--database", database)

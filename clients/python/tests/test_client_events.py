@@ -94,6 +94,15 @@ def test_the_server_and_the_token_come_from_variables(stub, monkeypatch):
     assert request.headers["Authorization"] == "Bearer s3cret"
 
 
+def test_the_owners_token_is_read_from_its_file(stub, tmp_path, monkeypatch):
+    (tmp_path / "seamwatch").mkdir()
+    (tmp_path / "seamwatch/owner.token").write_text("sw_own\n")
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
+    with Client(stub.url) as client:
+        client.session("bot", "s1").turn()
+    assert stub.requests[0].headers["Authorization"] == "Bearer sw_own"
+
+
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [

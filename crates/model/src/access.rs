@@ -44,7 +44,7 @@ pub struct Token {
     pub revoked_at: Option<Timestamp>,
 }
 
-/// Whoever made a request. The default is anyone at all, on a service that has no tokens.
+/// Whoever made a request. The default needed no token, on a service that has none.
 #[derive(Debug, Clone, Default)]
 pub struct Caller {
     pub agents: Agents,
@@ -55,6 +55,10 @@ pub struct Caller {
 impl Caller {
     pub fn holding(token: &Token) -> Self {
         Self { agents: token.agents.clone(), scopes: Some(token.scopes.clone()) }
+    }
+
+    pub fn admin() -> Self {
+        Self { agents: Agents::All, scopes: Some([Scope::Admin].into()) }
     }
 
     pub fn used_token(&self) -> bool {

@@ -83,18 +83,46 @@ impl Head {
     pub const EMPTY: Self = Self { events: 0, newest: Timestamp::MIN };
 
     /// Gives `event` the next place, in a commit of its own and with no receipt.
-    pub fn admit(&mut self, event: Event, arrival: Timestamp) -> Entry {
+    pub fn place(&mut self, event: &Event, arrival: Timestamp) -> Admission {
         let timestamp = event.timestamp.unwrap_or(arrival.max(self.newest));
         self.events += 1;
         self.newest = self.newest.max(timestamp);
-        Entry {
+        Admission {
             number: self.events,
             commit: self.events,
-            id: event.id,
             timestamp,
             timed: event.timestamp.is_some() && !event.timestamp_defaulted,
             quiet: false,
             receipt: None,
+        }
+    }
+
+    pub fn admit(&mut self, event: Event, arrival: Timestamp) -> Entry {
+        self.place(&event, arrival).of(event)
+    }
+}
+
+/// The fields of an [`Entry`] that the log adds to an event.
+#[derive(Debug)]
+pub struct Admission {
+    pub number: u64,
+    pub commit: u64,
+    pub timestamp: Timestamp,
+    pub timed: bool,
+    pub quiet: bool,
+    pub receipt: Option<String>,
+}
+
+impl Admission {
+    pub fn of(self, event: Event) -> Entry {
+        Entry {
+            number: self.number,
+            commit: self.commit,
+            id: event.id,
+            timestamp: self.timestamp,
+            timed: self.timed,
+            quiet: self.quiet,
+            receipt: self.receipt,
             version: event.version,
             parent_session: event.parent_session,
             project: event.project,

@@ -12,7 +12,7 @@ use seamwatch_model::text::counted;
 use crate::cli::input::read_sessions;
 use crate::cli::local::{Selection, StoreFlags};
 use crate::cli::terminal::tell;
-use crate::store::{Open, SessionRow};
+use crate::store::{LogEnd, Open};
 
 /// All of it is held in memory, and more would sharpen nothing.
 const MOST_EVENTS: usize = 250_000;
@@ -49,10 +49,10 @@ impl HistoryFlags {
         let mut latest = Latest::default();
         if files.is_empty() {
             let selection = Selection { agent: self.agent.clone(), session: None };
-            self.store.with_service(Open::Existing, async |service| {
-                let keep = async |row: SessionRow| {
-                    let entries = service.history(&row).await?;
-                    latest.push(row.key, entries);
+            self.store.with_service(Open::ReadOnly, async |service| {
+                let keep = async |log: LogEnd| {
+                    let entries = service.history(&log).await?;
+                    latest.push(log.key, entries);
                     Ok(())
                 };
                 selection.for_each(service, keep).await

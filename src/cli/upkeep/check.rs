@@ -5,7 +5,8 @@ use std::io::{self, Write};
 use anyhow::ensure;
 
 use crate::cli::local::{Selection, StoreFlags};
-use crate::store::{Open, SessionRow};
+use crate::cli::terminal::tell;
+use crate::store::{LogEnd, Open};
 
 #[derive(clap::Args)]
 #[command(
@@ -21,16 +22,27 @@ pub struct Args {
 pub fn run(args: Args) -> anyhow::Result<()> {
     let mut out = io::stdout();
     let (mut sessions, mut events, mut problems) = (0, 0, 0);
-    args.store.with_service(Open::Existing, async |service| {
+    args.store.with_service(Open::ReadOnly, async |service| {
         for damage in service.store.damage().await? {
             problems += 1;
             writeln!(out, "the file is damaged: {damage}")?;
         }
-        let check_session = async |row: SessionRow| {
+        let is_migrated = service.store.is_migrated().await?;
+        if !is_migrated {
+            tell("An earlier release wrote this store, so its logs are checked and its results are not.");
+        }
+        let check_session = async |log: LogEnd| {
             sessions += 1;
-            events += row.head.events;
-            let name = row.key.to_string();
-            if let Some(problem) = service.check(row).await? {
+            events += log.head.events;
+            let name = log.key.to_string();
+            let problem = if !is_migrated {
+                service.check_log(&log).await?
+            } else if let Some(row) = service.store.session_rows(&[log.id]).await?.pop() {
+                service.check(row).await?
+            } else {
+                None
+            };
+            if let Some(problem) = problem {
                 problems += 1;
                 writeln!(out, "{name:?}: {problem}")?;
             }

@@ -3,9 +3,12 @@
 use std::io::{self, BufWriter, Write};
 
 use anyhow::ensure;
+use seamwatch_model::limits::FUTURE;
+use seamwatch_model::text::counted;
 
 use crate::cli::local::{Selection, StoreFlags};
-use crate::store::{Open, SessionRow};
+use crate::cli::terminal::warn;
+use crate::store::{LogEnd, Open};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -23,16 +26,23 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<()> {
     let mut out = BufWriter::new(io::stdout().lock());
-    args.store.with_service(Open::Existing, async |service| {
-        let write_session = async |row: SessionRow| {
+    let mut undated = 0;
+    args.store.with_service(Open::ReadOnly, async |service| {
+        let write_session = async |log: LogEnd| {
             // In the order of arrival, since that breaks ties between equal timestamps.
             let mut written = 0;
-            while written < row.head.events {
-                let entries = service.store.entries_after(row.id, written).await?;
-                ensure!(!entries.is_empty(), "events are missing from {:?}", row.key.to_string());
+            while written < log.head.events {
+                let entries = service.store.entries_after(log.id, written).await?;
+                ensure!(!entries.is_empty(), "events are missing from {:?}", log.key.to_string());
+                let latest = service.clock.now() + FUTURE;
                 for entry in entries {
                     written = entry.number;
-                    let event = entry.into_event(row.key.clone());
+                    let mut event = entry.into_event(log.key.clone());
+                    // It would be refused. With no time it takes that of its import, and stays last.
+                    if event.timestamp.take_if(|time| *time > latest).is_some() {
+                        event.timestamp_defaulted = false;
+                        undated += 1;
+                    }
                     serde_json::to_writer(&mut out, &event).map_err(io::Error::from)?;
                     out.write_all(b"\n")?;
                 }
@@ -41,5 +51,9 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         };
         args.selection.for_each(service, write_session).await
     })?;
+    if undated > 0 {
+        let events = counted(undated, "event");
+        warn(format_args!("left out the time of {events}, which is over a day ahead of the clock"));
+    }
     Ok(out.flush()?)
 }

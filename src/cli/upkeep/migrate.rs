@@ -4,9 +4,9 @@ use std::io::{self, Write};
 
 use anyhow::{Context, ensure};
 
-use crate::cli::local::{StoreFlags, open_store};
+use crate::cli::local::StoreFlags;
 use crate::config::Database;
-use crate::store::Open;
+use crate::store;
 
 const EXAMPLES: &str = "\
 Example:
@@ -27,14 +27,12 @@ pub struct Args {
 pub fn run(args: Args) -> anyhow::Result<()> {
     let target: Database = args.to.parse().map_err(anyhow::Error::msg).context("--to")?;
     ensure!(matches!(target, Database::Postgres(_)), "--to takes a postgres:// URL");
-    args.store.with_service(Open::Existing, async |service| {
-        let store = open_store(&target, Open::Existing).await?;
-        let report = |table: &str, rows| {
-            let _ = writeln!(io::stderr(), "{rows:>12} {table}");
-        };
-        service.store.copy_into(&store, report).await?;
-        store.close().await;
-        Ok(())
-    })?;
+    let source = args.store.config()?.database();
+    let report = |table: &str, rows| {
+        let _ = writeln!(io::stderr(), "{rows:>12} {table}");
+    };
+    tokio::runtime::Runtime::new()?
+        .block_on(store::transfer(&source, &target, report))
+        .with_context(|| format!("cannot move {source} to {target}"))?;
     Ok(writeln!(io::stdout(), "Moved to {target}")?)
 }

@@ -1,5 +1,6 @@
 //! Decides who is calling, and whether they may. Every request passes through here.
 
+mod accounts;
 mod origin;
 mod sign_in;
 
@@ -12,9 +13,10 @@ use axum::response::{IntoResponse, Response};
 use seamwatch_model::access::{Caller, Scope};
 use seamwatch_model::event::Event;
 
+pub use self::accounts::{Accounts, Peer};
 use super::App;
 use super::error::{ApiError, Result};
-use crate::service::Service;
+use crate::service::{Admitted, Service};
 
 const NEEDS_TOKEN: &str = "send a valid token as `Authorization: Bearer TOKEN`";
 
@@ -38,7 +40,10 @@ async fn admit(service: &Service, parts: &mut Parts) -> Result<()> {
     let Some(scopes) = scopes_for(&parts.method, route) else { return Ok(()) };
 
     let secret = bearer(&parts.headers).or_else(|| sign_in::cookie(&parts.headers));
-    let caller = service.identify(secret).await?.ok_or(ApiError::Unauthorized(NEEDS_TOKEN))?;
+    // Prometheus runs under an account of its own, and metrics hold no recorded text.
+    let is_trusted = parts.extensions.get() == Some(&Peer::Owner) || route == "/metrics";
+    let caller = service.identify(secret, is_trusted).await?;
+    let caller = caller.ok_or_else(|| ApiError::Unauthorized(way_in(service)))?;
     if !caller.used_token() {
         origin::refuse_unknown_host(parts, &service.config)?;
     }
@@ -50,6 +55,20 @@ async fn admit(service: &Service, parts: &mut Parts) -> Result<()> {
     }
     parts.extensions.insert(caller);
     Ok(())
+}
+
+fn way_in(service: &Service) -> &'static str {
+    match service.admitted() {
+        Admitted::Tokens | Admitted::Anyone => NEEDS_TOKEN,
+        Admitted::OwnAccount => {
+            "with no token, the service answers only the account that runs it; \
+             as that account, run `seamwatch tokens create`"
+        }
+        Admitted::OwnerToken => {
+            "send the token in the file that the server named as it started, usually \
+             ~/.local/state/seamwatch/owner.token, as `Authorization: Bearer TOKEN`"
+        }
+    }
 }
 
 /// The scopes of which a caller needs one, or `None` for a route that is open to all. A route

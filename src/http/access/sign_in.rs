@@ -3,7 +3,6 @@
 
 use std::time::Duration;
 
-use axum::Router;
 use axum::body::{Body, to_bytes};
 use axum::extract::State;
 use axum::http::request::Parts;
@@ -11,16 +10,18 @@ use axum::http::uri::PathAndQuery;
 use axum::http::{HeaderMap, Method, StatusCode, header};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
+use axum::{Extension, Router};
 use maud::html;
 use seamwatch_model::access::Scope;
 use serde::Deserialize;
 use url::form_urlencoded;
 
+use super::Peer;
 use crate::http::App;
 use crate::http::error::{ApiError, Result};
 use crate::http::extract::Query;
 use crate::http::pages::{Back, plain_page, sign_in_link};
-use crate::service::Service;
+use crate::service::{Admitted, Service};
 
 const COOKIE: &str = "seamwatch_token=";
 const FORM_BYTES: usize = 4_096;
@@ -53,12 +54,13 @@ struct Destination {
     next: Back,
 }
 
-async fn show() -> Response {
-    form(None)
+async fn show(State(service): State<Service>) -> Response {
+    form(&service, None)
 }
 
 async fn sign_in(
     State(service): State<Service>,
+    Extension(peer): Extension<Peer>,
     Query(destination): Query<Destination>,
     body: Body,
 ) -> Result<Response> {
@@ -68,7 +70,7 @@ async fn sign_in(
     let token = form_urlencoded::parse(&fields).find(|(name, _)| name == "token");
     let token = token.as_ref().map_or("", |(_, token)| token.trim());
     let onwards = destination.next.or("/");
-    let problem = match service.identify(Some(token)).await? {
+    let problem = match service.identify(Some(token), peer == Peer::Owner).await? {
         Some(caller) if !caller.used_token() => {
             return Ok(onwards.into_response());
         }
@@ -78,7 +80,7 @@ async fn sign_in(
         Some(_) => "That token can send events, but not read them.",
         None => "That token is unknown, or has been revoked.",
     };
-    Ok((StatusCode::FORBIDDEN, form(Some(problem))).into_response())
+    Ok((StatusCode::FORBIDDEN, form(&service, Some(problem))).into_response())
 }
 
 async fn sign_out(State(service): State<Service>) -> Response {
@@ -94,14 +96,22 @@ fn with_cookie(service: &Service, token: &str, seconds: u32, then: Redirect) -> 
     ([(header::SET_COOKIE, cookie)], then).into_response()
 }
 
-fn form(problem: Option<&str>) -> Response {
+fn form(service: &Service, problem: Option<&str>) -> Response {
     let content = html! {
         @if let Some(problem) = problem { p.error role="alert" { (problem) } }
         form method="post" {
             label { "Token" input type="password" name="token" required autofocus; }
             button.primary { "Sign in" }
         }
-        p.note { "Make one with " code { "seamwatch tokens create NAME --scope read" } "." }
+        p.note {
+            @if service.admitted() == Admitted::OwnerToken {
+                "It is in the file that the server named as it started, usually "
+                code { "~/.local/state/seamwatch/owner.token" } "."
+            } @else {
+                "The account that runs the server makes one with "
+                code { "seamwatch tokens create NAME --scope read" } "."
+            }
+        }
     };
     plain_page("Sign in", &content)
 }

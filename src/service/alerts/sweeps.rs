@@ -20,7 +20,7 @@ const ORPHANS_KEPT: Duration = Duration::from_hours(24);
 
 pub async fn expire_idle(service: Service) -> Result<()> {
     let now = service.clock.now();
-    let idle = Overdue::IdleSince(now - service.config.alerts.expire_after);
+    let idle = Overdue::IdleSince(service.clock.earliest() - service.config.alerts.expire_after);
     sweep(&service, idle, |alert| lifecycle::resolve(alert, Resolution::Expired, now)).await
 }
 

@@ -1,5 +1,6 @@
 //! From a valid batch to an acknowledgement.
 
+mod commit;
 mod writer;
 
 use std::collections::BTreeMap;
@@ -14,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
 use utoipa::{IntoParams, ToSchema};
 
-use self::writer::Submission;
+use self::commit::Submission;
 pub(super) use self::writer::{Queue, start};
 use super::{Result, Service};
 use crate::store::{SessionId, StoredBody};
@@ -134,7 +135,7 @@ impl Service {
 
     /// One such event would make every later event of its session a late one.
     fn refuse_the_future(&self, events: &[Event]) -> Result<(), BatchError> {
-        let latest = self.clock.now() + limits::FUTURE;
+        let latest = self.clock.latest() + limits::FUTURE;
         let problems: Vec<_> = (events.iter().enumerate())
             .filter_map(|(index, event)| {
                 Some((index, event.timestamp.filter(|&time| time > latest)?))

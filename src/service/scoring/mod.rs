@@ -119,7 +119,7 @@ pub(super) fn start(workers: &mut Workers) {
 }
 
 async fn sweep(service: Service) -> Result<()> {
-    let overdue = service.clock.now() - TAKEOVER_AFTER;
+    let overdue = service.clock.latest() - TAKEOVER_AFTER;
     for session in service.store.sessions_due(overdue, SWEEP_SESSIONS).await? {
         service.scorer.inbox(session).retry(session);
     }

@@ -6,7 +6,7 @@ use seamwatch_model::boundary::{Boundary, Reach};
 use seamwatch_model::survival::PinStatus;
 
 use crate::service::{Result, Service};
-use crate::store::SessionRow;
+use crate::store::{LogEnd, SessionId, SessionRow};
 
 impl Service {
     /// What is wrong with the session, if anything. It changes nothing, and a server may be running.
@@ -28,10 +28,26 @@ impl Service {
         }
     }
 
+    /// The part of [`Self::check`] that needs no migration: every event is there, and can be read.
+    pub async fn check_log(&self, log: &LogEnd) -> Result<Option<String>> {
+        let mut read = 0;
+        while read < log.head.events {
+            match self.store.entries_after(log.id, read).await {
+                Err(error) if !error.is_passing() => return Ok(Some(error.to_string())),
+                entries => read = entries?.last().map_or(u64::MAX, |entry| entry.number),
+            }
+        }
+        self.missing_events(log.id, log.head.events).await
+    }
+
+    async fn missing_events(&self, session: SessionId, events: u64) -> Result<Option<String>> {
+        let held = self.store.order_of(session, 0, events).await?.len() as u64;
+        Ok((held != events).then(|| format!("its log holds {held} of its {events} events")))
+    }
+
     async fn mismatch(&self, row: &SessionRow) -> Result<Option<String>> {
-        let held = self.store.order_of(row.id, 0, row.head.events).await?.len() as u64;
-        if held != row.head.events {
-            return Ok(Some(format!("its log holds {held} of its {} events", row.head.events)));
+        if let Some(problem) = self.missing_events(row.id, row.head.events).await? {
+            return Ok(Some(problem));
         }
         if let Some(failure) = &row.failure {
             return Ok(Some(format!("its scoring is set aside: {failure}")));

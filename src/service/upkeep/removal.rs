@@ -31,7 +31,7 @@ impl Service {
     pub(in crate::service) async fn prune(&self) -> Result<()> {
         self.purge().await?;
         let Some(idle) = self.config.retention.idle else { return Ok(()) };
-        let cutoff = self.clock.now() - idle;
+        let cutoff = self.clock.earliest() - idle;
         loop {
             let ids = self.store.sessions_idle_since(cutoff, SESSIONS_A_STEP).await?;
             if ids.is_empty() {
@@ -60,6 +60,7 @@ impl Service {
         let tombstone =
             self.store.tombstone(key).await?.ok_or(ServiceError::NotFound("session"))?;
         self.finish_erasures().await?;
+        self.store.erase_from_upgrade_copies(key).await?;
         tracing::info!(session = ?key, "erased a session");
         Ok(tombstone)
     }

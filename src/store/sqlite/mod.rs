@@ -4,11 +4,11 @@
 //! transaction, all other writers wait through each such trip.
 
 pub mod checkpoint;
-mod schema;
+pub mod copy;
+pub mod schema;
 
 use std::fs::OpenOptions;
-use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -18,7 +18,7 @@ use tokio::sync::{Mutex, OwnedMappedMutexGuard, OwnedMutexGuard};
 use tokio::time::timeout;
 
 use self::checkpoint::Checkpointer;
-use super::{Open, PATIENCE, Result, StoreError};
+use super::{Open, PATIENCE, Result};
 
 const READERS: u32 = 4;
 const LOOKUP_READERS: u32 = 2;
@@ -30,6 +30,7 @@ const BUFFERED_ROWS: usize = 1_024;
 
 #[derive(Debug)]
 pub struct Sqlite {
+    pub path: PathBuf,
     pub readers: SqlitePool,
     /// For reads of a few pages, which must not queue behind long ones.
     pub lookups: SqlitePool,
@@ -49,20 +50,24 @@ pub struct Writer {
 }
 
 impl Sqlite {
-    pub async fn open(path: &Path, open: Open) -> Result<Self> {
-        claim_file(path, open).map_err(|error| StoreError::Schema(error.to_string()))?;
-        let mut writer = writer_options(path).connect().await?;
-        if let Err(error) = schema::bring_up_to_date(&mut writer).await {
-            writer.close().await?;
-            return Err(error);
-        }
-        let readers = read_pool(path, READERS);
-        Ok(Self {
+    pub async fn open(path: &Path, open: Open, keep_copy: bool) -> Result<Self> {
+        claim_file(path, open)?;
+        let (writer, reading) = match open {
+            Open::ReadOnly => (None, reading_options(path)),
+            _ => (Some(migrated_writer(path, keep_copy).await?), options(path)),
+        };
+        let readers = read_pool(reading.clone(), READERS);
+        let file = Self {
+            path: path.to_owned(),
             checkpointer: Checkpointer::new(readers.clone()),
             readers,
-            lookups: read_pool(path, LOOKUP_READERS),
-            writer: Mutex::new(Some(writer)).into(),
-        })
+            lookups: read_pool(reading, LOOKUP_READERS),
+            writer: Mutex::new(writer).into(),
+        };
+        if open == Open::ReadOnly {
+            schema::stored_version(&mut *file.readers.acquire().await?).await?;
+        }
+        Ok(file)
     }
 
     pub async fn writer(self: &Arc<Self>) -> Result<Writer> {
@@ -108,6 +113,15 @@ impl Drop for Writer {
     }
 }
 
+async fn migrated_writer(path: &Path, keep_copy: bool) -> Result<SqliteConnection> {
+    let mut writer = writer_options(path).connect().await?;
+    if let Err(error) = schema::bring_up_to_date(&mut writer, keep_copy.then_some(path)).await {
+        writer.close().await?;
+        return Err(error);
+    }
+    Ok(writer)
+}
+
 fn options(path: &Path) -> SqliteConnectOptions {
     SqliteConnectOptions::new()
         .filename(path)
@@ -120,7 +134,15 @@ fn options(path: &Path) -> SqliteConnectOptions {
         .pragma("fullfsync", "ON")
 }
 
-fn writer_options(path: &Path) -> SqliteConnectOptions {
+/// For a connection that must leave the files as they are. As it closes, one that may write would
+/// fold a write-ahead log into the file, and one that may not would leave behind a log of its own.
+fn reading_options(path: &Path) -> SqliteConnectOptions {
+    let mut log = path.canonicalize().unwrap_or_else(|_| path.to_owned()).into_os_string();
+    log.push("-wal");
+    options(path).read_only(Path::new(&log).exists())
+}
+
+pub fn writer_options(path: &Path) -> SqliteConnectOptions {
     options(path)
         .foreign_keys(true)
         // Deleted text is overwritten, so that erasing a session really removes it.
@@ -133,9 +155,9 @@ fn writer_options(path: &Path) -> SqliteConnectOptions {
         .pragma("journal_size_limit", "67108864")
 }
 
-fn read_pool(path: &Path, connections: u32) -> SqlitePool {
+fn read_pool(options: SqliteConnectOptions, connections: u32) -> SqlitePool {
     // Each write by another connection empties a reader's page cache, so a large one gains little.
-    let options = options(path).pragma("query_only", "ON").pragma("cache_size", "-1024");
+    let options = options.pragma("query_only", "ON").pragma("cache_size", "-1024");
     SqlitePoolOptions::new()
         .max_connections(connections)
         .acquire_timeout(QUEUE_PATIENCE)
@@ -144,7 +166,7 @@ fn read_pool(path: &Path, connections: u32) -> SqlitePool {
 }
 
 /// Creates the file for its owner alone. SQLite gives its side files the same mode.
-fn claim_file(path: &Path, open: Open) -> io::Result<()> {
+pub fn claim_file(path: &Path, open: Open) -> Result<()> {
     // Closing any descriptor of a file drops the locks that this process holds on it.
     if path.is_file() {
         return Ok(());
@@ -152,5 +174,6 @@ fn claim_file(path: &Path, open: Open) -> io::Result<()> {
     let mut options = OpenOptions::new();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.append(true).create(open == Open::OrCreate).open(path).map(drop)
+    options.append(true).create(open == Open::OrCreate).open(path)?;
+    Ok(())
 }

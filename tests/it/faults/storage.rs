@@ -1,8 +1,6 @@
-//! A database that is full, locked or damaged, and a service that is overloaded.
+//! A database that may not grow, is locked or is damaged.
 
 use std::fs;
-use std::io::{Read, Write};
-use std::net::TcpStream;
 
 use rustix::process::Signal;
 
@@ -10,14 +8,14 @@ use super::ledger::Ledger;
 use crate::harness::{Reply, Server, fails, succeeds, wait_for};
 
 #[track_caller]
-fn assert_told_to_retry(reply: &Reply, status: u16) {
+pub fn assert_told_to_retry(reply: &Reply, status: u16) {
     assert_eq!(reply.status, status, "{reply:?}");
     assert!(reply.headers.contains_key("retry-after"), "{reply:?}");
 }
 
 #[cfg(target_os = "linux")]
 #[test]
-fn a_full_disk_refuses_events_until_there_is_room_again() {
+fn a_limit_on_the_size_of_files_refuses_events_until_it_is_lifted() {
     use rustix::process::{Resource, Rlimit, prlimit};
 
     let (server, mut ledger) = (Server::on_sqlite(), Ledger::new("sender"));
@@ -77,45 +75,4 @@ fn a_damaged_file_is_reported_and_acknowledges_nothing() {
     assert!(reply.text.contains("damaged"), "{reply:?}");
     assert_eq!(server.get("/healthz").status, 200);
     assert!(fails(&mut server.command(&["check"])).starts_with("error: "));
-}
-
-#[test]
-fn more_than_fits_in_memory_is_told_to_come_back() {
-    const LARGEST_BODY: usize = 32 << 20;
-    let (server, mut ledger) = (Server::start(), Ledger::new("sender"));
-    let head = format!(
-        "POST /v1/events HTTP/1.1\r\nHost: localhost\r\nContent-Length: {LARGEST_BODY}\r\n\r\n"
-    );
-    let unfinished_upload = || {
-        let mut link = TcpStream::connect(server.url.trim_start_matches("http://")).ok()?;
-        link.write_all(head.as_bytes()).ok()?;
-        link.write_all(&vec![b' '; LARGEST_BODY - 1]).ok()?;
-        Some(link)
-    };
-    // If a probe takes the room that an upload needs, it is the upload that is refused.
-    let refusal = wait_for("overload", || {
-        let _uploads = [unfinished_upload()?, unfinished_upload()?];
-        (0..200).map(|_| server.post("/v1/events", "[ ]")).find(|reply| reply.status == 429)
-    });
-    assert_told_to_retry(&refusal, 429);
-
-    wait_for("room", || ledger.send(&server).then_some(()));
-    ledger.finish(&server);
-    ledger.assert_kept_by(&server);
-}
-
-#[test]
-fn a_head_that_is_too_large_and_a_body_that_stalls_are_refused() {
-    let server = Server::start();
-    let status_after = |request: &str| {
-        let mut link = TcpStream::connect(server.url.trim_start_matches("http://")).unwrap();
-        link.write_all(request.as_bytes()).unwrap();
-        let mut start = [0; 12];
-        link.read_exact(&mut start).unwrap();
-        String::from_utf8_lossy(&start[9..]).into_owned()
-    };
-    let head = "POST /v1/events HTTP/1.1\r\nHost: localhost\r\nContent-Length: 99\r\n";
-    let padding = "x".repeat((128 << 10) - head.len());
-    assert_eq!(status_after(&format!("{head}{padding}")), "431");
-    assert_eq!(status_after(&format!("{head}\r\n[")), "408");
 }

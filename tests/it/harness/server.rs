@@ -12,7 +12,7 @@ use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 use tempfile::TempDir;
 
-use super::{Database, PATIENCE, seamwatch, wait_for};
+use super::{Database, PATIENCE, seamwatch, wait_for, without_settings};
 
 /// How to start a server. The default is an empty database and no config.
 #[derive(Default, Clone)]
@@ -22,6 +22,8 @@ pub struct Setup {
     pub flags: Vec<String>,
     pub variables: Vec<(String, String)>,
     pub database: Option<Database>,
+    /// A hard limit on open files.
+    pub most_files: Option<u32>,
 }
 
 /// Killed when it is dropped.
@@ -127,7 +129,7 @@ impl Server {
 
     /// A command that is pointed at this server, its database and its config.
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = pointed_at(&self.database, self.folder());
+        let mut command = pointed_at(seamwatch(), &self.database, self.folder());
         command.env("SEAMWATCH_SERVER", &self.url).args(arguments);
         command
     }
@@ -169,8 +171,7 @@ impl Drop for Server {
     }
 }
 
-fn pointed_at(database: &Database, folder: &Path) -> Command {
-    let mut command = seamwatch();
+fn pointed_at(mut command: Command, database: &Database, folder: &Path) -> Command {
     command.current_dir(folder).env("TMPDIR", folder);
     command.env("SEAMWATCH_DATABASE", &database.0).env("SEAMWATCH_CONFIG", "seamwatch.toml");
     command
@@ -180,7 +181,13 @@ fn pointed_at(database: &Database, folder: &Path) -> Command {
 fn launch(setup: &Setup, database: &Database, folder: &Path) -> (Child, String) {
     let path = folder.join("log");
     let log = File::create(&path).unwrap();
-    let mut process = pointed_at(database, folder)
+    let command = setup.most_files.map_or_else(seamwatch, |files| {
+        let mut shell = without_settings(Command::new("sh"));
+        shell.args(["-c", &format!(r#"ulimit -n {files} && exec "$@""#), "sh"]);
+        shell.arg(seamwatch().get_program());
+        shell
+    });
+    let mut process = pointed_at(command, database, folder)
         .arg("serve")
         .args(&setup.flags)
         .env("SEAMWATCH_LISTEN", "127.0.0.1:0")

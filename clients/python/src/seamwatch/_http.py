@@ -11,6 +11,8 @@ from ipaddress import ip_address
 from typing import Any
 from urllib.parse import urlsplit
 
+from ._owner import owner_token
+
 _LONGEST_PAUSE = 10.0
 _LONGEST_RETRY_AFTER = 300.0
 # Forbidden is among them because a token may be good for some agents of a batch and not for others.
@@ -46,6 +48,8 @@ class Service:
             raise ValueError("the server's URL cannot hold a user, a query or a fragment")
         if address.scheme not in ("http", "https") or not address.hostname or address.port == 0:
             raise ValueError(f"the server must be a URL like http://127.0.0.1:7327, not {server!r}")
+        if not token and _is_loopback(address.hostname):
+            token = owner_token()
         if token and not (token.isascii() and token.isprintable()):
             raise ValueError("the token must be printable ASCII")
         self._server = server.rstrip("/")

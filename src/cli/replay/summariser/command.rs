@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use seamwatch_model::limits::TEXT_BYTES;
 use seamwatch_model::text::shortened;
 
-use crate::cli::serve::stop_requested;
+use crate::cli::signals::stop_requested;
 
 const POLL: Duration = Duration::from_millis(10);
 /// How much of the end of its standard error is kept, and how much of the last line is shown.
