@@ -11,9 +11,9 @@ use seamwatch_model::drift::{Scores, Verdict};
 use seamwatch_model::event::EventType;
 use seamwatch_model::finding::FindingKind;
 use seamwatch_model::forgetting::Observation;
-use seamwatch_model::judgement::Doubt;
+use seamwatch_model::judgement::{Doubt, Tier};
 use seamwatch_model::rent::{BustCause, Rent};
-use seamwatch_model::survival::{PinReport, PinStatus};
+use seamwatch_model::survival::{EntryKind, PinReport, PinStatus};
 use strum::VariantArray;
 
 use super::series::Series;
@@ -22,6 +22,7 @@ const SHARES: [f64; 5] = [0.1, 0.25, 0.5, 0.75, 0.9];
 /// A pending pin is counted once it has its answer.
 const DECIDED: [PinStatus; 4] =
     [PinStatus::Kept, PinStatus::Changed, PinStatus::Lost, PinStatus::Unknown];
+const TIERS: [Tier; 3] = [Tier::Rules, Tier::LocalModel, Tier::Endpoint];
 const SIGNALS: [&str; 3] = ["tools", "vocabulary", "topic"];
 
 pub struct AgentCounters {
@@ -34,6 +35,8 @@ pub struct AgentCounters {
     unobserved: IntCounter,
     pins: IntCounterVec,
     doubts: IntCounterVec,
+    tiers: IntCounterVec,
+    losses: IntCounterVec,
     detail_kept: Histogram,
     rent: RentCounters,
 }
@@ -89,6 +92,18 @@ impl AgentCounters {
                 "reason",
                 Doubt::VARIANTS,
             )?,
+            tiers: series.counters_by(
+                "pins_decided_total",
+                "Pins found kept, changed or lost, by who judged them. Suggested pins aside.",
+                "tier",
+                &TIERS,
+            )?,
+            losses: series.counters_by(
+                "ledger_losses_total",
+                "Boundaries whose summary lacks an entry of the ledger, by the entry's kind.",
+                "kind",
+                EntryKind::VARIANTS,
+            )?,
             detail_kept: series.histogram(
                 "detail_kept_ratio",
                 "The share of the original turns' details that is still in context at a boundary.",
@@ -132,6 +147,10 @@ impl AgentCounters {
         self.unobserved.inc_by((is_unobserved(after) && !before.is_some_and(is_unobserved)).into());
 
         self.add_pins(before.map_or(&[], |before| &before.survival.pins), &after.survival.pins);
+        for &kind in EntryKind::VARIANTS {
+            let lacks = |it: &Boundary| it.survival.lacks.iter().any(|lack| lack.kind == kind);
+            add(&self.losses, kind, (lacks(after) && !before.is_some_and(lacks)).into());
+        }
         if let Some(kept) = after.survival.detail_kept
             && before.is_none_or(|before| before.survival.detail_kept.is_none())
         {
@@ -151,6 +170,9 @@ impl AgentCounters {
         };
         for status in DECIDED {
             add(&self.pins, status, rise(&|pin| pin.status == status));
+        }
+        for tier in TIERS {
+            add(&self.tiers, tier, rise(&|pin| pin.tier == Some(tier) && is_decided(pin)));
         }
         for &doubt in Doubt::VARIANTS {
             add(&self.doubts, doubt, rise(&|pin| pin.doubt == Some(doubt)));
@@ -221,6 +243,10 @@ impl RentCounters {
             add(&self.cache_busts, cause, busts);
         }
     }
+}
+
+fn is_decided(pin: &PinReport) -> bool {
+    pin.status == PinStatus::Kept || pin.status.is_damage()
 }
 
 fn add(counters: &IntCounterVec, label: impl Into<&'static str>, count: u64) {

@@ -113,6 +113,22 @@ def test_replicas_do_not_multiply_what_is_stored(demo, query):
     assert query(panel_query("service", "Replicas")) == [2]
 
 
+def test_the_panels_of_the_ledger_and_the_judge_agree_with_the_boundaries(demo, query):
+    boundaries = demo.get("/v1/boundaries?agent=coder&limit=1000")["items"]
+    lossy = [
+        sum(any(lack["kind"] == kind for lack in boundary["lacks"]) for boundary in boundaries)
+        for kind in ["said", "effect", "knowledge"]
+    ]
+    assert any(lossy)
+    shares = query(panel_query("fleet", "Boundaries that lost an entry"), "coder")
+    assert sorted(shares) == pytest.approx(sorted(count / len(boundaries) for count in lossy))
+
+    pins = [pin for boundary in boundaries for pin in boundary["pins"] if not pin["suggested"]]
+    decided = [pin for pin in pins if pin["status"] != "unknown"]
+    # Both replicas are the one demo, so each counter is there twice.
+    assert sum(query(panel_query("fleet", "Who decided"), "coder")) == 2 * len(decided) > 0
+
+
 def test_queries_sum_counters_and_take_the_max_of_stored_gauges(all_metrics):
     groups = yaml.safe_load(RULES.read_text())["groups"]
     rules = [rule["expr"] for group in groups for rule in group["rules"]]
