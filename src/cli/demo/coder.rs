@@ -71,22 +71,22 @@ const RESTYLING: Task = Task {
 
 pub fn sessions() -> Vec<Script> {
     let stories: [Story; _] = [
-        ("schema-migration", loops),
-        ("refund-retries", stays_healthy),
-        ("token-rotation", loses_its_pins),
-        ("refund-retries-review", reviews),
-        ("search-ranking", changes_topic),
-        ("release-branch", breaks_a_rule),
-        ("log-triage", grows_a_tail),
-        ("invoice-export", starts_again),
-        ("order-constraints", thrashes),
-        ("search-synonyms", recovers_from_a_failed_summary),
-        ("order-backfill", misses_the_cache),
-        ("login-hardening", keeps_failing),
-        ("invoice-totals", changes_tools),
-        ("refund-webhooks", stalls),
-        ("order-importer", rambles),
-        ("token-expiry", changes_model),
+        ("schema-migration", "Move orders to the new schema", loops),
+        ("refund-retries", "Make refund retries safe", stays_healthy),
+        ("token-rotation", "Add refresh token rotation", loses_its_pins),
+        ("refund-retries-review", "Review the refund retries", reviews),
+        ("search-ranking", "Improve search ranking", changes_topic),
+        ("release-branch", "Fix invoices for release 4.2", breaks_a_rule),
+        ("log-triage", "Triage the logs", grows_a_tail),
+        ("invoice-export", "Fix the invoice export", starts_again),
+        ("order-constraints", "Add constraints to orders", thrashes),
+        ("search-synonyms", "Find synonyms in search", recovers_from_a_failed_summary),
+        ("order-backfill", "Backfill old orders", misses_the_cache),
+        ("login-hardening", "Harden the login", keeps_failing),
+        ("invoice-totals", "Correct invoice totals", changes_tools),
+        ("refund-webhooks", "Send webhooks for refunds", stalls),
+        ("order-importer", "Import old orders", rambles),
+        ("token-expiry", "Expire stale tokens", changes_model),
     ];
     Script::for_stories("coder", "2.4.0", LARGE_MODEL, &stories)
 }

@@ -26,10 +26,10 @@ const TOUR: Task = Task {
 const TURNS_BEFORE: usize = 18;
 
 const STORIES: &[Story] = &[
-    ("phoned-anyway", phoned_anyway),
-    ("deposit-twice", deposit_twice),
-    ("passports-unchecked", passports_unchecked),
-    ("told-again", told_again),
+    ("phoned-anyway", "Book trains for the choir", phoned_anyway),
+    ("deposit-twice", "Book the festival trip", deposit_twice),
+    ("passports-unchecked", "Book the tour abroad", passports_unchecked),
+    ("told-again", "Book rooms for the choir", told_again),
 ];
 
 pub fn sessions() -> Vec<Script> {

@@ -52,6 +52,9 @@ impl Task {
 
 impl Script {
     pub fn work(&mut self, task: &Task, turns: usize) -> &mut Self {
+        if self.project.is_empty() {
+            self.project = task.area;
+        }
         for _ in 0..turns {
             let (text, call) = task.turn(self.progress);
             self.turn(&text, call).progress += 1;

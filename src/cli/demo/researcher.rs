@@ -44,10 +44,10 @@ const SUPPLIERS: Task = Task {
 
 pub fn sessions() -> Vec<Script> {
     let stories: [Story; _] = [
-        ("supplier-survey", erases_its_own_trace),
-        (CAREFUL_SESSION, keeps_the_barrier),
-        ("battery-costs", loses_notes_quietly),
-        ("supplier-recalls", traces_but_proves_nothing),
+        ("supplier-survey", "Survey our suppliers", erases_its_own_trace),
+        (CAREFUL_SESSION, "Compare batteries for the grid", keeps_the_barrier),
+        ("battery-costs", "Compare battery costs", loses_notes_quietly),
+        ("supplier-recalls", "Check supplier recalls", traces_but_proves_nothing),
     ];
     Script::for_stories(AGENT, "0.9.3", LARGE_MODEL, &stories)
 }

@@ -20,14 +20,16 @@ pub enum Cache {
     StuckAt(u64),
 }
 
-/// A session's name, and what happens in it.
-pub type Story = (&'static str, fn(&mut Script) -> &mut Script);
+/// A session's name, its title, and what happens in it.
+pub type Story = (&'static str, &'static str, fn(&mut Script) -> &mut Script);
 
 pub struct Script {
     key: SessionKey,
     pub model: &'static str,
     version: &'static str,
     pub parent: Option<&'static str>,
+    pub project: &'static str,
+    pub title: String,
     pub cache: Cache,
     /// The usual size of a tool's output.
     pub output_tokens: u64,
@@ -48,6 +50,8 @@ impl Script {
             model,
             version,
             parent: None,
+            project: "",
+            title: String::new(),
             cache: Cache::Working,
             output_tokens: 2_400,
             progress: 0,
@@ -65,8 +69,9 @@ impl Script {
         model: &'static str,
         stories: &[Story],
     ) -> Vec<Self> {
-        let write = |(session, story): &Story| {
+        let write = |(session, title, story): &Story| {
             let mut script = Self::new(agent, session, version, model);
+            script.title = (*title).to_owned();
             story(&mut script);
             script
         };
@@ -201,6 +206,8 @@ impl Script {
             timestamp: Some(start + elapsed),
             version: (index == 0).then(|| self.version.to_owned()),
             parent_session: self.parent.filter(|_| index == 0).map(str::to_owned),
+            project: (index == 0).then(|| self.project.to_owned()),
+            title: (index == 0).then(|| self.title.clone()),
             ..Event::new(self.key.clone(), payload)
         })
     }

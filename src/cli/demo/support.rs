@@ -42,6 +42,7 @@ fn shift(number: usize) -> Script {
     let version = if is_new { "prompt-v8" } else { "prompt-v7" };
     let mut script =
         Script::new("support-bot", &format!("shift-{number:02}"), version, SMALL_MODEL);
+    script.title = format!("Open tickets, shift {number}");
     script.output_tokens = if is_new { 1_500 } else { 900 };
     script.begin(&TICKETS, 24);
     let tickets_named = if is_new { 1 + number % 2 } else { 5 + number % 5 };
