@@ -173,16 +173,18 @@ fn add_versions<'a>(series: &Series, agents: impl Iterator<Item = &'a Versions>)
         let labels = [agent, newest.version.as_str(), baseline.version.as_str()];
         regressed.with_label_values(&labels).set(newest.regressed.into());
 
-        let measured = [newest, baseline].into_iter().flat_map(|version| {
-            version.measures.iter().map(|measurement| (version.version.as_str(), measurement))
+        let measured = newest.measures.iter().zip(&baseline.measures).flat_map(|(new, old)| {
+            let before = new.baseline.or(old.estimate);
+            [(newest, new.measure, new.estimate), (baseline, new.measure, before)]
         });
-        for (version, measurement) in measured {
-            let Some(estimate) = measurement.estimate else { continue };
+        for (version, measure, estimate) in measured {
+            let Some(estimate) = estimate else { continue };
+            let version = version.version.as_str();
             let bounds =
                 estimate.interval.iter().flat_map(|it| [("low", it.low), ("high", it.high)]);
             for (statistic, value) in bounds.chain([("mean", estimate.mean)]) {
                 let labels = [agent, version, statistic];
-                let gauge = match measurement.measure {
+                let gauge = match measure {
                     Measure::DriftRate => drift.with_label_values(&labels),
                     Measure::DetailKept => detail.with_label_values(&labels),
                     Measure::SummaryLength => length.with_label_values(&labels),

@@ -9,6 +9,7 @@ pub mod fleet;
 pub mod forgets;
 pub mod ingest;
 pub mod judging;
+mod ledger;
 pub mod pins;
 mod profiles;
 pub mod scoring;

@@ -1,4 +1,4 @@
-//! The pins in force, their promotion, and the briefing.
+//! The pins in force, their promotion and dismissal, and the briefing.
 
 use seamwatch_analysis::Analyzer;
 use seamwatch_model::event::{Event, Payload, Pin, SessionKey};
@@ -25,8 +25,7 @@ impl Service {
         if standing.suggested {
             let StandingPin { key: pin_key, text, rationale, forbid, .. } = standing.clone();
             let pin = Pin { key: pin_key, text: Some(text), rationale, forbid, ..Pin::default() };
-            let events = vec![Event::new(key.clone(), Payload::Pin(pin))];
-            self.ingest(Batch { events, warnings: Vec::new() }, IngestOptions::default()).await?;
+            self.send_pin(key, pin).await?;
         }
         Ok(StandingPin {
             suggested: false,
@@ -35,6 +34,23 @@ impl Service {
             later: Vec::new(),
             ..standing
         })
+    }
+
+    /// Retires a suggested pin for good. One that is gone already needs nothing.
+    pub async fn dismiss_pin(&self, key: &SessionKey, pin_key: &str) -> Result<()> {
+        match self.pins(key).await?.into_iter().find(|pin| pin.key == pin_key) {
+            Some(pin) if pin.suggested => {
+                self.send_pin(key, Pin { key: pin.key, retired: true, ..Pin::default() }).await
+            }
+            Some(_) => Err(ServiceError::Conflict("that pin has been promoted since".to_owned())),
+            None => Ok(()),
+        }
+    }
+
+    async fn send_pin(&self, key: &SessionKey, pin: Pin) -> Result<()> {
+        let events = vec![Event::new(key.clone(), Payload::Pin(pin))];
+        self.ingest(Batch { events, warnings: Vec::new() }, IngestOptions::default()).await?;
+        Ok(())
     }
 
     pub async fn briefing(&self, key: &SessionKey, pins: BriefedPins) -> Result<Briefing> {

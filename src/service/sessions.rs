@@ -35,11 +35,14 @@ impl Service {
             let target = [(row.id, row.head.events)].into();
             self.scorer.settle(target, Instant::now() + READ_PATIENCE).await;
         }
-        let stored = self.store.overview(row.id).await?;
-        let overview = stored.unwrap_or_else(|| self.empty_overview(&row));
+        let overview = self.overview(&row).await?;
         let boundaries = self.store.recent_boundaries(row.id, overview.generation).await?;
         let pruned = if row.was_removed { self.store.tombstone(key).await? } else { None };
         Ok(Session { overview, boundaries, pruned })
+    }
+
+    pub async fn overview(&self, row: &SessionRow) -> Result<SessionOverview> {
+        Ok(self.store.overview(row.id).await?.unwrap_or_else(|| self.empty_overview(row)))
     }
 
     /// The overview of a session of which nothing is scored.

@@ -6,7 +6,9 @@ use std::sync::Arc;
 use itertools::Itertools;
 use seamwatch_model::boundary::Boundary;
 use seamwatch_model::drift::Verdict;
+use seamwatch_model::event::SessionKey;
 use seamwatch_model::fleet::Accounting;
+use seamwatch_model::harm::Harm;
 use seamwatch_model::query::{Listing, Page};
 use seamwatch_model::session::RECENT_BOUNDARIES;
 use seamwatch_model::survival::PinReport;
@@ -14,7 +16,7 @@ use serde::Deserialize;
 use sha2::{Digest, Sha256};
 use utoipa::IntoParams;
 
-use super::paging::Order;
+use super::paging::{Order, Ranking};
 use super::sql::{Sql, batches, sql};
 use super::values::Param;
 use super::{Result, SessionId, Store, Tx};
@@ -26,6 +28,9 @@ pub struct BoundaryFilter {
     pub verdict: Option<Verdict>,
     /// Only boundaries crossed by this version of the agent.
     pub version: Option<String>,
+    /// With `harm`, only those that did harm or lost something.
+    #[param(inline)]
+    pub order: Option<Ranking>,
 }
 
 /// The reports on pins of a row of `boundaries`.
@@ -75,18 +80,40 @@ impl Store {
         query.all(self.lookup()).await?.into_iter().map(decode).collect()
     }
 
-    /// Newest first.
+    /// For each of a page's worth of sessions, the boundary that hurt most, or else its latest.
+    pub async fn worst_boundaries(&self, keys: &[&SessionKey]) -> Result<Vec<Boundary>> {
+        let query = select("").push(
+            " AND id IN (SELECT COALESCE(
+                (SELECT id FROM boundaries AS own WHERE own.session_id = overviews.session_id
+                 AND harm > 0 ORDER BY harm DESC, generation DESC LIMIT 1),
+                (SELECT id FROM boundaries AS own WHERE own.session_id = overviews.session_id
+                 ORDER BY generation DESC LIMIT 1)
+              ) FROM overviews WHERE TRUE",
+        );
+        query.among(keys).push(")").all(self).await?.into_iter().map(decode).collect()
+    }
+
+    /// Newest first by default.
     pub async fn list_boundaries(
         &self,
         listing: &Listing,
         filter: &BoundaryFilter,
     ) -> Result<Page<Boundary>> {
         type Row = (i64, i64, String, String, Option<String>, Option<i64>);
-        let query = select("timestamp, generation, id, ")
+        let (query, order) = match filter.order.unwrap_or_default() {
+            Ranking::Newest => (
+                select("timestamp, generation, id, "),
+                Order::Descending(&["timestamp", "generation", "id"]),
+            ),
+            Ranking::Harm => (
+                select("harm, timestamp, id, ").push(" AND harm > 0"),
+                Order::Descending(&["harm", "timestamp", "id"]),
+            ),
+        };
+        let query = query
             .narrowed(listing)
             .filter(" AND verdict = ?", filter.verdict.map(<&str>::from))
             .filter(" AND version = ?", filter.version.as_ref());
-        let order = Order::Descending(&["timestamp", "generation", "id"]);
         let sort_key = |row: &Row| (row.0, row.1, row.2.clone());
         query.page(self, listing, order, sort_key, |row| decode((row.3, row.4, row.5))).await
     }
@@ -95,7 +122,7 @@ impl Store {
 /// Boundaries to be written, with each run of equal reports on pins encoded once.
 #[derive(Default)]
 pub(super) struct BoundaryRows {
-    boundaries: Vec<[Param; 16]>,
+    boundaries: Vec<[Param; 18]>,
     pin_reports: Vec<[Param; 3]>,
     /// The reports that were encoded last, and their digest.
     latest: Option<(Arc<[PinReport]>, String)>,
@@ -103,10 +130,11 @@ pub(super) struct BoundaryRows {
 
 impl BoundaryRows {
     pub fn add(&mut self, session: SessionId, boundary: &Boundary) -> Result<()> {
+        let harm = Harm::of(boundary);
         let mut boundary = boundary.clone();
         let reports = mem::take(&mut boundary.survival.pins);
         let digest = if reports.is_empty() { None } else { Some(self.digest(session, reports)?) };
-        self.boundaries.push(columns(session, &boundary, digest)?);
+        self.boundaries.push(columns(session, &boundary, harm, digest)?);
         Ok(())
     }
 
@@ -139,6 +167,7 @@ impl Tx {
     }
 
     /// Adds the new boundaries. Of one that is there, it sets what an amendment can change.
+    /// An amendment lacks the reports on pins, so what the boundary lost stays as it was.
     pub(super) async fn put_boundaries(&mut self, sessions: &[&BoundaryRows]) -> Result<()> {
         for rows in batches(&sessions.iter().flat_map(|it| &it.pin_reports).collect_vec()) {
             sql("INSERT INTO pin_reports (session_id, digest, body)")
@@ -151,11 +180,12 @@ impl Tx {
             sql("INSERT INTO boundaries
                  (id, session_id, agent, session, generation, timestamp, version, verdict,
                   accounting, detail_kept, summary_length, turns, cost_tokens, cost, pin_reports,
-                  body)")
+                  harm, lost, body)")
             .values(rows.iter().copied().cloned())
             .push(
                 " ON CONFLICT (id) DO UPDATE SET verdict = excluded.verdict,
-                  accounting = excluded.accounting, body = excluded.body",
+                  accounting = excluded.accounting, body = excluded.body,
+                  harm = excluded.harm - excluded.lost + boundaries.lost",
             )
             .execute(self)
             .await?;
@@ -167,8 +197,9 @@ impl Tx {
 fn columns(
     session: SessionId,
     boundary: &Boundary,
+    harm: Harm,
     pin_reports: Option<String>,
-) -> Result<[Param; 16]> {
+) -> Result<[Param; 18]> {
     // An estimate set against reported usage would read as a change in cost.
     let rent = Some(&boundary.rent).filter(|rent| rent.estimated_turns * 2 < rent.turns);
     Ok([
@@ -187,6 +218,8 @@ fn columns(
         rent.map(|rent| rent.cost_tokens).into(),
         rent.and_then(|rent| rent.cost).into(),
         pin_reports.into(),
+        harm.rank().into(),
+        Harm { lost: harm.lost, ..Harm::default() }.rank().into(),
         serde_json::to_string(boundary)?.into(),
     ])
 }

@@ -7,7 +7,7 @@ use seamwatch_model::session::SessionOverview;
 use serde::Deserialize;
 use utoipa::IntoParams;
 
-use super::paging::Order;
+use super::paging::{Order, Ranking};
 use super::sql::{Sql, batches, sql};
 use super::values::Param;
 use super::{Result, SessionId, Store, Tx};
@@ -15,10 +15,17 @@ use super::{Result, SessionId, Store, Tx};
 #[derive(Debug, Clone, Default, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct SessionFilter {
-    /// Only sessions whose name or agent holds this text, in any letter case.
+    /// Only sessions whose name, agent, project or title holds this text, in any letter case.
     pub search: Option<String>,
-    /// Only the sub-agents of this session.
+    pub project: Option<String>,
+    /// Only the sub-agents of sessions of this name.
     pub parent_session: Option<String>,
+    /// The agent of `parent_session`. A sub-agent's parent is its own agent's session of that name,
+    /// or else the only one of that name.
+    pub parent_agent: Option<String>,
+    /// With `harm`, by each session's worst boundary.
+    #[param(inline)]
+    pub order: Option<Ranking>,
     /// Only sessions with this recommendation.
     #[param(inline)]
     pub action: Option<Action>,
@@ -28,13 +35,33 @@ pub struct SessionFilter {
 pub(super) const FINDINGS: &str =
     "(SELECT body FROM session_findings WHERE session_findings.session_id = overviews.session_id)";
 
-/// When it started, its id, its body, its findings, and why its scoring is set aside.
+/// What a search looks in.
+const NAMES: &str =
+    "agent || '/' || session || ' ' || COALESCE(project, '') || ' ' || COALESCE(title, '')";
+
+/// What it is ranked by, its id, its body, its findings, and why its scoring is set aside.
 type Row = (i64, i64, String, Option<String>, Option<String>);
 
 fn select() -> Sql {
-    sql("SELECT started_at, session_id, body, ")
-        .push(FINDINGS)
-        .push(", (SELECT failure FROM sessions WHERE id = session_id) FROM overviews WHERE TRUE")
+    select_ranked("started_at", "overviews")
+}
+
+fn select_ranked(column: &'static str, source: &'static str) -> Sql {
+    let query = sql("SELECT ").push(column).push(", session_id, body, ").push(FINDINGS);
+    let query = query.push(", (SELECT failure FROM sessions WHERE id = session_id) FROM ");
+    query.push(source).push(" WHERE TRUE")
+}
+
+/// Keeps, of the sessions that name a parent `session`, those that belong to that of `agent`.
+fn children_of(query: Sql, agent: &str, session: &str) -> Sql {
+    let query = query.push(" AND (agent <> ? OR session <> ?)").bind(agent).bind(session);
+    // A sub-agent may share its parent's name, and is then no rival to it.
+    let query = query.push(
+        " AND (agent = ? OR NOT EXISTS (
+            SELECT 1 FROM overviews AS rival WHERE rival.session = ? AND rival.agent <> ?
+            AND COALESCE(rival.parent_session, '') <> rival.session))",
+    );
+    query.bind(agent).bind(session).bind(agent)
 }
 
 fn decode((.., body, findings, scoring_error): Row) -> Result<SessionOverview> {
@@ -47,11 +74,6 @@ pub(super) fn with_findings(body: &str, findings: Option<&str>) -> Result<Sessio
         overview.findings = serde_json::from_str(findings)?;
     }
     Ok(overview)
-}
-
-/// A `LIKE` pattern that finds `text` anywhere, with `!` as its escape.
-fn containing(text: &str) -> String {
-    format!("%{}%", text.replace('!', "!!").replace('%', "!%").replace('_', "!_"))
 }
 
 impl Store {
@@ -90,27 +112,42 @@ impl Store {
         Ok(found)
     }
 
-    /// Newest first, by when they started: an order that holds still while a caller pages.
+    /// The overviews of a page's worth of sessions, and perhaps of a few namesakes.
+    pub async fn overviews_named(&self, keys: &[&SessionKey]) -> Result<Vec<SessionOverview>> {
+        select().among(keys).all(self).await?.into_iter().map(decode).collect()
+    }
+
+    /// Newest first by default, by when they started: an order that holds still while a caller pages.
     pub async fn list_sessions(
         &self,
         listing: &Listing,
         filter: &SessionFilter,
     ) -> Result<Page<SessionOverview>> {
-        let query = select()
+        const WITH_HARM: &str = "(SELECT overviews.*, COALESCE((
+            SELECT MAX(harm) FROM boundaries WHERE harm > 0
+            AND boundaries.session_id = overviews.session_id), 0) AS harm
+            FROM overviews) AS overviews";
+        let (query, order) = match filter.order.unwrap_or_default() {
+            Ranking::Newest => (select(), Order::Descending(&["started_at", "session_id"])),
+            Ranking::Harm => {
+                (select_ranked("harm", WITH_HARM), Order::Descending(&["harm", "session_id"]))
+            }
+        };
+        let mut query = query
             .narrowed(listing)
+            .filter(" AND project = ?", filter.project.as_ref())
             .filter(" AND parent_session = ?", filter.parent_session.as_ref())
             .filter(" AND action = ?", filter.action.map(<&str>::from))
-            .filter(
-                " AND LOWER(agent || '/' || session) LIKE LOWER(?) ESCAPE '!'",
-                filter.search.as_deref().map(containing),
-            );
-        let order = Order::Descending(&["started_at", "session_id"]);
+            .holding(self, NAMES, filter.search.as_deref());
+        if let (Some(agent), Some(session)) = (&filter.parent_agent, &filter.parent_session) {
+            query = children_of(query, agent, session);
+        }
         query.page(self, listing, order, |row: &Row| (row.0, row.1), decode).await
     }
 }
 
 /// An overview to be written.
-pub(super) struct OverviewRow([Param; 10]);
+pub(super) struct OverviewRow([Param; 12]);
 
 impl OverviewRow {
     pub fn of(session: SessionId, overview: &SessionOverview) -> Result<Self> {
@@ -124,6 +161,8 @@ impl OverviewRow {
             overview.ended.into(),
             <&str>::from(overview.recommendation.action).into(),
             overview.turns.into(),
+            overview.project.as_ref().into(),
+            overview.title.as_ref().into(),
             serde_json::to_string(overview)?.into(),
         ]))
     }
@@ -160,13 +199,13 @@ impl Tx {
         for rows in batches(rows) {
             sql("INSERT INTO overviews
                  (session_id, agent, session, parent_session, version, started_at, ended, action,
-                  turns, body)")
+                  turns, project, title, body)")
             .values(rows.iter().map(|row| row.0.clone()))
             .push(
                 " ON CONFLICT (session_id) DO UPDATE SET parent_session = excluded.parent_session,
                   version = excluded.version, started_at = excluded.started_at,
                   ended = excluded.ended, action = excluded.action, turns = excluded.turns,
-                  body = excluded.body",
+                  project = excluded.project, title = excluded.title, body = excluded.body",
             )
             .execute(self)
             .await?;

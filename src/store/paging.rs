@@ -2,13 +2,25 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
+use seamwatch_model::event::SessionKey;
 use seamwatch_model::query::{Agents, Listing, Page};
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use super::sql::Sql;
 use super::values::{Param, Row};
 use super::{Result, Store, StoreError};
+
+/// What comes first in a list of sessions or of boundaries.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Ranking {
+    #[default]
+    Newest,
+    /// By the harm that followed a boundary, and then by what it lost.
+    Harm,
+}
 
 /// The columns that a list is sorted by. Together they tell each row from all others.
 #[derive(Debug, Clone, Copy)]
@@ -72,6 +84,13 @@ impl Sql {
         self.visible_to(&listing.visible)
             .filter(" AND agent = ?", listing.agent.as_ref())
             .filter(" AND session = ?", listing.session.as_ref())
+    }
+
+    /// As [`Self::narrowed`], to a page's worth of sessions. It also lets through the namesakes of
+    /// one among the agents of the others.
+    pub fn among(self, keys: &[&SessionKey]) -> Self {
+        let query = self.push(" AND session IN ").list(keys.iter().map(|key| &key.session));
+        query.push(" AND agent IN ").list(keys.iter().map(|key| &key.agent))
     }
 
     /// Ends a `WHERE` or a `HAVING`, and reads the page that `listing` asks for.

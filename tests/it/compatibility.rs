@@ -3,7 +3,7 @@
 //! Each folder in `tests/fixtures/stores` was made by `make.py` with a release that changed the
 //! schema, and is never made again. The tests open the sample of the database that they run on.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -141,6 +141,28 @@ fn results_alerts_deliveries_silences_and_tombstones_are_whole() {
         for (path, then) in &store.sample.expected.replies {
             assert_ne!(then["items"], json!([]), "the sample has nothing at {path}");
             assert_holds(&store.get_as("admin", path).ok(), then, path);
+        }
+    }
+}
+
+#[test]
+fn sessions_and_boundaries_are_found_ranked_and_shown() {
+    for store in Upgraded::each() {
+        let items = |path| store.get_as("admin", path).ok()["items"].as_array().unwrap().clone();
+        assert_eq!(items("/v1/sessions?search=DRIFTED")[0]["session"], "drifted");
+        let ranked = items("/v1/boundaries?order=harm");
+        assert!(ranked.iter().any(|boundary| boundary["session"] == "drifted"));
+
+        let mut pages = vec!["/?order=harm".to_owned(), "/boundaries".to_owned()];
+        for boundary in &ranked {
+            let [id, agent, session] =
+                ["id", "agent", "session"].map(|it| boundary[it].as_str().unwrap());
+            pages.push(format!("/boundaries/{id}"));
+            pages.push(format!("/agents/{agent}"));
+            pages.push(format!("/sessions/{agent}/{session}"));
+        }
+        for page in pages.iter().collect::<BTreeSet<_>>() {
+            assert_eq!(store.get_as("admin", page).status, 200, "{page}");
         }
     }
 }

@@ -19,6 +19,7 @@ mod hook;
 mod import;
 mod intake;
 mod judge;
+mod lists;
 mod otlp;
 mod pages;
 mod pins;

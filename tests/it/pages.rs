@@ -49,18 +49,18 @@ fn an_empty_server_shows_how_to_send_the_first_event() {
 }
 
 #[test]
-fn a_boundary_tells_what_happened_and_what_to_do_before_its_evidence() {
+fn a_boundary_tells_what_to_do_and_what_happened_before_its_evidence() {
     let server = Server::start();
     let checkpoint = json!({"type": "checkpoint", "ref": "3f2a91c"});
     server.tell("shop", "s", [vec![checkpoint], drifting()].concat());
     let parts = [
         "Behaviour changed",
-        "What happened",
         "Roll back to <code>3f2a91c</code>",
+        "What happened",
+        "The last turns before",
         "Tool mix",
         "drop_table",
         "Among placebos",
-        "The last turns before",
     ];
     assert_in_order(&boundary_page(&server, "shop", "s"), &parts);
 }
@@ -88,7 +88,7 @@ fn a_compaction_that_came_late_is_shown_among_the_turns_of_its_time() {
     let html = boundary_page(&server, "coder", "s");
     assert_in_order(
         &html,
-        &["So far.", "Step 5.", "Step 10.", "turns after", "Step 11.", "Step 16."],
+        &["Step 5.", "Step 10.", "happened after", "Step 11.", "Step 16.", "So far."],
     );
     assert!(!html.contains("Step 4.") && !html.contains("Step 599."));
 }

@@ -22,6 +22,10 @@ OFFLINE = [
 PHONE = {"width": 360, "height": 740}
 
 
+def told(agent, session, events):
+    return [{"agent": agent, "session": session, **event} for event in events]
+
+
 @pytest.fixture(scope="module")
 def browser() -> Iterator[Browser]:
     path = shutil.which("chromium") or shutil.which("chromium-browser")

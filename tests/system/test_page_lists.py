@@ -1,4 +1,4 @@
-"""What all pages share, in Chromium: a path prefix, filters, paging, errors and small screens."""
+"""What all pages share, in Chromium: a path prefix, lists, errors and small screens."""
 
 import subprocess
 import threading
@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from playwright.sync_api import expect
 
-from browsing import PHONE
+from browsing import PHONE, told
 from harness import wait_for
 
 PREFIX = "/tools/seams"
@@ -16,10 +16,6 @@ LOSS = [
     {"type": "pin", "key": "ttl", "text": "Invite links expire after 14 days."},
     {"type": "compaction", "summary_text": "Invite links expire after 30 days."},
 ]
-
-
-def told(agent, session, events):
-    return [{"agent": agent, "session": session, **event} for event in events]
 
 
 class Proxy(ThreadingHTTPServer):
@@ -173,3 +169,35 @@ def test_no_button_is_cut_off_on_a_phone(serve, receiver, page):
         boxes = [button.bounding_box() for button in page.get_by_role("button").all()]
         assert boxes, path
         assert all(0 <= box["x"] <= 320 - 16 - box["width"] for box in boxes), path
+
+
+def test_the_overview_refreshes_itself_and_keeps_the_readers_place(service, browser):
+    for number in range(20):
+        service.send(told("coder", f"s{number}", [{"type": "turn", "text": "Hello"}]))
+    with browser.new_context(viewport={"width": 1000, "height": 500}) as context:
+        page = context.new_page()
+        page.clock.install()
+        page.goto(service.url)
+
+        def refresh():
+            with page.expect_event("requestfinished"):
+                page.clock.run_for(15_000)
+
+        link = page.get_by_role("link", name="s9", exact=True)
+        link.focus()
+        place = link.bounding_box()["y"]
+        service.send(told("coder", "lossy", LOSS))
+        refresh()
+        expect(page.get_by_role("heading", level=1)).to_have_text("1 open alert")
+        expect(link).to_be_focused()
+        assert link.bounding_box()["y"] == pytest.approx(place, abs=1)
+
+        page.get_by_role("searchbox").fill("half a wo")
+        service.send(told("coder", "another", LOSS))
+        refresh()
+        expect(page).to_have_title("(2) Overview · seamwatch")
+        expect(page.get_by_role("searchbox")).to_have_value("half a wo")
+
+        service.kill()
+        page.clock.run_for(15_000)
+        expect(page.get_by_text("This page has stopped updating")).to_be_in_viewport()

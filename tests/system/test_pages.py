@@ -104,6 +104,7 @@ def test_every_page_fits_a_phone_and_loads_nothing_from_elsewhere(serve, page):
         f"/sessions/{long_name}/{long_name}",
         f"/boundaries/{drifted['id']}",
         f"/boundaries/{own['id']}",
+        "/boundaries",
         "/alerts",
         "/silences",
         "/deliveries",

@@ -121,8 +121,10 @@ pub struct Version {
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, ToSchema)]
 pub struct Measurement {
     pub measure: Measure,
-    /// Null if no session has a value.
+    /// Null if no session has a value. Beside `baseline`, it covers the same generations as that.
     pub estimate: Option<Estimate>,
+    /// The baseline's estimate for sessions of the same age. Null with `insufficient_data`.
+    pub baseline: Option<Estimate>,
     pub trend: Trend,
     /// The mean less the baseline's. Null with `insufficient_data`.
     pub difference: Option<f64>,
@@ -194,17 +196,19 @@ pub enum Trend {
     InsufficientData,
 }
 
-/// What one session's boundaries under one version add up to.
+/// What a version is measured on, at one of its boundaries.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub struct SessionMeasures {
-    pub drifted: u64,
-    pub stable: u64,
-    pub pending: u64,
+pub struct BoundaryMeasures {
+    /// Equal for the boundaries of one session.
+    pub session: i64,
+    pub generation: u64,
+    pub verdict: Verdict,
     pub detail_kept: Option<f64>,
     pub summary_length: Option<f64>,
-    pub tokens_per_turn: Option<f64>,
-    /// `None` unless every generation in `tokens_per_turn` has a price.
-    pub money_per_turn: Option<f64>,
+    /// The rent of the generation that ended there, unless it is mostly an estimate.
+    pub turns: Option<f64>,
+    pub cost_tokens: Option<f64>,
+    pub cost: Option<f64>,
 }
 
 /// The boundaries that one version of an agent has crossed.

@@ -28,8 +28,12 @@ pub static STYLESHEET: LazyLock<Asset> = LazyLock::new(|| {
 });
 
 pub static SCRIPT: LazyLock<Asset> = LazyLock::new(|| {
-    let text = concat!(include_str!("assets/copy.js"), include_str!("assets/oncall.js"));
-    Asset::new("/assets/copy.js", "text/javascript; charset=utf-8", text)
+    let text = concat!(
+        include_str!("assets/copy.js"),
+        include_str!("assets/oncall.js"),
+        include_str!("assets/refresh.js")
+    );
+    Asset::new("/assets/pages.js", "text/javascript; charset=utf-8", text)
 });
 
 pub static ICON: LazyLock<Asset> = LazyLock::new(|| {

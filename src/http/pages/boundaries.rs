@@ -5,17 +5,21 @@ use maud::{Markup, html};
 use seamwatch_model::boundary::Boundary;
 use seamwatch_model::fleet::Accounting;
 use seamwatch_model::forgetting::Audit;
+use seamwatch_model::harm::{harms, losses};
 
 use super::elements::{Tone, badge, state, table};
 use super::findings::{gravest, ranked};
 use super::frame::Frame;
-use super::links;
 use super::phrases::percent;
+use super::{harm, links};
 
-/// That of its gravest standing finding, or else of its verdict once nothing stands.
+/// That of its gravest standing finding, or else of its verdict once nothing stands or is lost.
 pub fn tone(boundary: &Boundary) -> Tone {
     match gravest(&boundary.findings) {
         Some(finding) => finding.severity.into(),
+        None if harms(boundary).next().is_some() || losses(boundary).next().is_some() => {
+            Tone::Neutral
+        }
         None => Tone::from(boundary.behaviour.verdict).min(Tone::Neutral),
     }
 }
@@ -29,16 +33,20 @@ pub fn audit_state(audit: &Audit) -> Option<(Tone, &'static str)> {
     })
 }
 
-pub fn list<'a>(frame: &Frame, boundaries: impl IntoIterator<Item = &'a Boundary>) -> Markup {
+/// `boundaries` are oldest first, and are shown newest first.
+pub fn list(frame: &Frame, boundaries: &[Boundary]) -> Markup {
+    let is_audited = boundaries.iter().any(|boundary| audit_state(&boundary.audit).is_some());
     let headings = html! {
-        th { "Boundary" } th { "Behaviour" } th { "Findings" }
-        th.wide { "Audit trail" } th.number.wide { "Detail kept" } th.number.wide { "When" }
+        th { "Boundary" } th { "Findings and losses" } th.wide { "Behaviour" }
+        @if is_audited { th.wide { "Audit trail" } }
+        th.number.wide { "Detail kept" } th.number.wide { "When" }
     };
-    let rows = html! { @for boundary in boundaries { (row(frame, boundary)) } };
+    let rows =
+        html! { @for boundary in boundaries.iter().rev() { (row(frame, boundary, is_audited)) } };
     table("Boundaries", &headings, &rows)
 }
 
-fn row(frame: &Frame, boundary: &Boundary) -> Markup {
+fn row(frame: &Frame, boundary: &Boundary, is_audited: bool) -> Markup {
     let findings = ranked(&boundary.findings).into_iter().unique_by(|found| found.kind);
     html! {
         tr {
@@ -46,7 +54,6 @@ fn row(frame: &Frame, boundary: &Boundary) -> Markup {
                 a href=(links::boundary(&boundary.id)) { "Boundary " (boundary.generation) }
                 @if !boundary.announced { small { "inferred" } }
             }
-            td { (state(boundary.behaviour.verdict)) }
             td {
                 @for finding in findings {
                     @if finding.stands() {
@@ -59,12 +66,19 @@ fn row(frame: &Frame, boundary: &Boundary) -> Markup {
                         }
                     }
                 }
-                @if boundary.findings.is_empty() { small { "None" } }
+                @match harm::what_it_lost(boundary) {
+                    Some(lost) => div { (lost) },
+                    None if boundary.findings.is_empty() => small { (harm::nothing_found(boundary)) },
+                    None => {},
+                }
             }
-            td.wide {
-                @match audit_state(&boundary.audit) {
-                    Some((tone, label)) => (badge(tone, label)),
-                    None => small { "No record counts" },
+            td.wide { (state(boundary.behaviour.verdict)) }
+            @if is_audited {
+                td.wide {
+                    @match audit_state(&boundary.audit) {
+                        Some((tone, label)) => (badge(tone, label)),
+                        None => small { "No record counts" },
+                    }
                 }
             }
             td.number.wide { (boundary.survival.detail_kept.map_or("–".to_owned(), percent)) }

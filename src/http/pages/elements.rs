@@ -4,13 +4,17 @@ use std::fmt::Display;
 
 use maud::{Markup, Render, html};
 use seamwatch_model::drift::Verdict;
-use seamwatch_model::event::SessionKey;
 use seamwatch_model::finding::Severity;
+use seamwatch_model::session::SessionOverview;
 use seamwatch_model::survival::PinStatus;
+use seamwatch_model::text::clip;
 use strum::IntoStaticStr;
 
-use super::links;
 use super::phrases::spaced;
+use super::{links, sessions};
+
+/// How much of a long passage is shown until the reader asks for the rest.
+const PASSAGE_CHARS: usize = 280;
 
 /// How much a state matters. It renders as the class that gives its colour.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, IntoStaticStr)]
@@ -86,24 +90,55 @@ pub fn table(label: &str, headings: &Markup, rows: &Markup) -> Markup {
     }
 }
 
+/// A list of `rows`, with all but the first few folded away. `noun` is what they are.
+pub fn folded(noun: &str, rows: &[Markup], shown: usize) -> Markup {
+    // A fold around one row would save nothing.
+    let (first, rest) = rows.split_at(if rows.len() > shown + 1 { shown } else { rows.len() });
+    html! {
+        .card.folded {
+            ul.list { @for row in first { (row) } }
+            @if !rest.is_empty() {
+                details {
+                    summary { (rest.len()) " more " (noun) }
+                    ul.list { @for row in rest { (row) } }
+                }
+            }
+        }
+    }
+}
+
+/// Someone's words, of which only the start shows if they are long.
+pub fn passage(text: &str) -> Markup {
+    let start = clip(text, PASSAGE_CHARS);
+    html! {
+        @if start.len() == text.len() {
+            p.passage { (text) }
+        } @else {
+            details.passage { summary { span { (start.trim_end()) "… " } } p { (text) } }
+        }
+    }
+}
+
 /// Text that is meant to be pasted elsewhere. `id` must be unique in the page.
 pub fn copyable(id: &str, label: &str, text: &str) -> Markup {
     html! {
         .row {
             span.note { (label) }
-            button.end type="button" data-copy=(id) aria-live="polite" hidden { "Copy" }
+            button.end type="button" data-copy=(id) aria-live="polite" { "Copy" }
         }
         pre id=(id) tabindex="0" { code { (text) } }
     }
 }
 
 /// The way from the overview down to an agent, and to one of its sessions.
-pub fn crumbs(agent: Option<&str>, session: Option<&SessionKey>) -> Markup {
+pub fn crumbs(agent: Option<&str>, session: Option<&SessionOverview>) -> Markup {
     html! {
         nav.crumbs aria-label="Breadcrumb" {
             a href="/" { "Overview" }
             @if let Some(agent) = agent { a href=(links::agent(agent)) { (agent) } }
-            @if let Some(key) = session { a href=(links::session(key)) { (key.session) } }
+            @if let Some(session) = session {
+                a href=(links::session(&session.key)) { (sessions::name(session)) }
+            }
         }
     }
 }

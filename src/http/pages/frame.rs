@@ -24,6 +24,7 @@ pub const ROWS: usize = 25;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, IntoStaticStr, VariantArray)]
 pub enum Tab {
     Overview,
+    Harm,
     Alerts,
     Silences,
     Deliveries,
@@ -33,6 +34,7 @@ impl Tab {
     fn path(self) -> &'static str {
         match self {
             Self::Overview => "/",
+            Self::Harm => "/boundaries",
             Self::Alerts => "/alerts",
             Self::Silences => "/silences",
             Self::Deliveries => "/deliveries",
@@ -95,13 +97,13 @@ impl Frame {
 
     /// The first `rows` of what the caller may see of an agent, or of one of its sessions.
     pub fn listing(&self, rows: usize, agent: Option<&str>, session: Option<&str>) -> Listing {
-        let listing = Listing {
+        Listing {
+            limit: PageSize::try_from(rows).unwrap_or_default(),
             visible: self.caller.agents.clone(),
             agent: agent.map(str::to_owned),
             session: session.map(str::to_owned),
             ..Listing::default()
-        };
-        at_most(rows, listing)
+        }
     }
 
     /// Whether to offer forms. The guard in front of the routes is what enforces it.

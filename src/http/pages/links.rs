@@ -22,6 +22,11 @@ pub fn session(key: &SessionKey) -> String {
     format!("/sessions/{}/{}", encoded(&key.agent), encoded(&key.session))
 }
 
+/// The sessions of a project.
+pub fn project(name: &str) -> String {
+    format!("/?project={}#sessions", encoded(name))
+}
+
 pub fn boundary(id: &str) -> String {
     format!("/boundaries/{}", encoded(id))
 }

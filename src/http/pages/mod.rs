@@ -14,11 +14,13 @@ mod failure;
 mod findings;
 mod form;
 mod frame;
+mod harm;
 mod layout;
 mod links;
 mod lists;
 mod overview;
 mod phrases;
+mod pins;
 mod receivers;
 mod session;
 mod sessions;
@@ -44,6 +46,9 @@ pub fn routes(service: &Service) -> Router<App> {
         .route("/sessions", get(async || Redirect::to("/#sessions")))
         .route("/agents", get(async || Redirect::to("/#agents")))
         .route("/sessions/{agent}/{session}", get(session::page))
+        .route("/sessions/{agent}/{session}/pins/promote", post(pins::promote))
+        .route("/sessions/{agent}/{session}/pins/dismiss", post(pins::dismiss))
+        .route("/boundaries", get(harm::page))
         .route("/boundaries/{id}", get(boundary::page))
         .route("/agents/{agent}", get(agent::page))
         .route("/alerts", get(alerts::page))

@@ -2,14 +2,14 @@
 
 use axum::http::HeaderMap;
 use axum::response::Response;
-use maud::html;
+use maud::{Markup, html};
 use seamwatch_model::finding::Severity;
 use seamwatch_model::query::Listing;
 use seamwatch_model::text::{counted, grouped};
 
 use super::agents::{self, AgentPaging};
 use super::frame::Frame;
-use super::{attention, receivers, sessions, welcome};
+use super::{attention, harm, receivers, sessions, welcome};
 use crate::http::error::Result;
 use crate::http::extract::Query;
 use crate::store::SessionFilter;
@@ -30,13 +30,14 @@ pub async fn page(
         .items
         .is_empty()
     {
-        return Ok(frame.page("Overview", &welcome::content(&frame, &headers)));
+        return Ok(refreshing(&frame, "Overview", &welcome::content(&frame, &headers)));
     }
     let agents = agents::section(&frame, paging).await?;
     let sessions = sessions::section(&frame, None, listing, filter).await?;
     let open = frame.service.store.count_open_alerts(&frame.caller.agents).await?;
     let trouble = receivers::trouble(&frame).await?;
     let attention = attention::section(&frame, &open, None).await?;
+    let harm = harm::section(&frame, None).await?;
     let [total, critical] =
         [Severity::Info, Severity::Critical].map(|least| attention::count(&open, None, least));
     let content = html! {
@@ -48,8 +49,22 @@ pub async fn page(
         }
         (trouble)
         @if total > 0 { (attention) }
+        (harm)
         (agents)
         (sessions)
     };
-    Ok(frame.page("Overview", &content))
+    let title = if total == 0 { "Overview".to_owned() } else { format!("({total}) Overview") };
+    Ok(refreshing(&frame, &title, &content))
+}
+
+/// The script keeps a page with this notice up to date, and shows the notice while it cannot.
+fn refreshing(frame: &Frame, title: &str, content: &Markup) -> Response {
+    let content = html! {
+        p.card.notice.warning.stale data-refresh role="status" hidden {
+            strong { "This page has stopped updating. " }
+            "The service is out of reach, or you are signed out."
+        }
+        (content)
+    };
+    frame.page(title, &content)
 }

@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::time::Duration;
 
+use itertools::Itertools;
 use seamwatch_model::text::{counted, grouped};
 use seamwatch_model::time::Timestamp;
 
@@ -54,6 +55,15 @@ pub fn clock_time(time: Timestamp) -> String {
 /// A name from the API, such as `insufficient_data`, as words.
 pub fn spaced(name: impl Display) -> String {
     name.to_string().replace('_', " ")
+}
+
+/// `a`, `a and b`, or `a, b and c`.
+pub fn listed(items: impl IntoIterator<Item: Display>) -> String {
+    let items = items.into_iter().collect_vec();
+    match items.split_last() {
+        Some((last, others @ [_, ..])) => format!("{} and {last}", others.iter().join(", ")),
+        _ => items.iter().join(""),
+    }
 }
 
 #[cfg(test)]

@@ -45,12 +45,26 @@ impl Service {
     }
 
     async fn compare_versions(&self, agent: &str, spans: &[VersionSpan]) -> Result<Versions> {
+        let (latest, older) = spans.split_at(spans.len().min(VERSIONS_COMPARED));
         let mut samples = Vec::new();
-        for span in spans.iter().take(VERSIONS_COMPARED) {
-            let sessions = self.store.session_measures(agent, &span.version).await?;
-            samples.push(Sample { span: span.clone(), sessions });
+        for span in latest {
+            samples.push(self.sample(agent, span).await?);
+        }
+        // A run of short-lived versions must not push the last real comparison out of sight.
+        let lacking = 2_usize.saturating_sub(samples.iter().filter(|it| it.is_enough()).count());
+        if lacking > 0 && !older.is_empty() {
+            let names = self.store.established_versions(agent).await?;
+            let baselines = older.iter().filter(|span| names.contains(&span.version));
+            for span in baselines.take(lacking) {
+                samples.push(self.sample(agent, span).await?);
+            }
         }
         Ok(comparison::compare(agent, &samples))
+    }
+
+    async fn sample(&self, agent: &str, span: &VersionSpan) -> Result<Sample> {
+        let boundaries = self.store.boundary_measures(agent, &span.version).await?;
+        Ok(Sample { span: span.clone(), boundaries })
     }
 
     /// The metrics in Prometheus's text format. Without the database, its gauges are left out.

@@ -13,8 +13,8 @@ pub fn findings(
     unit: CostUnit,
     severity: Severity,
 ) -> Vec<Finding> {
-    let finding = |(new, old): (&Measurement, &Measurement)| {
-        let (measure, after, before) = (new.measure, new.estimate?, old.estimate?);
+    let finding = |new: &Measurement| {
+        let (measure, after, before) = (new.measure, new.estimate?, new.baseline?);
         Some(Finding {
             kind: FindingKind::VersionRegression,
             severity,
@@ -41,8 +41,7 @@ pub fn findings(
             position: 0,
         })
     };
-    let pairs = version.measures.iter().zip(&baseline.measures);
-    pairs.filter(|(new, _)| new.trend == Trend::Worse).filter_map(finding).collect()
+    version.measures.iter().filter(|new| new.trend == Trend::Worse).filter_map(finding).collect()
 }
 
 pub fn recommendation(version: &Version, baseline: &Version) -> Recommendation {

@@ -10,6 +10,7 @@ mod commit;
 mod inbox;
 mod lane;
 mod pass;
+mod past;
 mod rebuild;
 mod state;
 #[cfg(test)]

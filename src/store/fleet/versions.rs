@@ -1,18 +1,31 @@
 //! Boundaries by the version of the agent that crossed them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use seamwatch_model::fleet::{SessionMeasures, VersionSpan};
+use seamwatch_model::alert::Alert;
+use seamwatch_model::fleet::{BoundaryMeasures, FEWEST_SESSIONS, VersionSpan};
 use seamwatch_model::time::Timestamp;
 
 use crate::store::sql::sql;
+use crate::store::values::variant;
 use crate::store::{Result, Store};
 
 /// How many of a version's latest boundaries it is measured on.
 const SAMPLED_BOUNDARIES: usize = 1_000;
 
 type SpanRow = (String, String, i64, i64, i64, i64, i64);
-type MeasuresRow = (i64, i64, i64, Option<f64>, Option<f64>, Option<f64>, Option<f64>);
+
+#[derive(sqlx::FromRow)]
+struct MeasuresRow {
+    session_id: i64,
+    generation: i64,
+    verdict: String,
+    detail_kept: Option<f64>,
+    summary_length: Option<i64>,
+    turns: Option<i64>,
+    cost_tokens: Option<f64>,
+    cost: Option<f64>,
+}
 
 impl Store {
     /// The versions of one agent or of all, by agent and then newest first.
@@ -43,35 +56,47 @@ impl Store {
         Ok(spans)
     }
 
-    /// One for each session among the version's latest boundaries.
-    pub async fn session_measures(
+    /// The agent's versions that have enough sessions to be compared.
+    pub async fn established_versions(&self, agent: &str) -> Result<BTreeSet<String>> {
+        let query = sql("SELECT version FROM boundaries WHERE agent = ? AND version IS NOT NULL
+                         GROUP BY version HAVING COUNT(DISTINCT session_id) >= ?");
+        let rows: Vec<(String,)> = query.bind(agent).bind(FEWEST_SESSIONS).all(self).await?;
+        Ok(rows.into_iter().map(|(version,)| version).collect())
+    }
+
+    /// The version's latest boundaries, with those of one session together.
+    pub async fn boundary_measures(
         &self,
         agent: &str,
         version: &str,
-    ) -> Result<Vec<SessionMeasures>> {
-        let query = sql("SELECT COUNT(*) FILTER (WHERE verdict = 'drifted'),
-                         COUNT(*) FILTER (WHERE verdict = 'stable'),
-                         COUNT(*) FILTER (WHERE verdict = 'pending'),
-                         AVG(detail_kept), AVG(CAST(summary_length AS DOUBLE PRECISION)),
-                         SUM(cost_tokens) / SUM(turns),
-                         CASE WHEN COUNT(cost) = COUNT(turns) THEN SUM(cost) / SUM(turns) END
-                         FROM (
-                           SELECT session_id, verdict, detail_kept, summary_length, turns,
-                           cost_tokens, cost FROM boundaries WHERE agent = ? AND version = ?
-                           ORDER BY timestamp DESC, session_id DESC LIMIT ?
-                         ) AS latest GROUP BY session_id ORDER BY session_id");
-        let rows: Vec<MeasuresRow> =
-            query.bind(agent).bind(version).bind(SAMPLED_BOUNDARIES).all(self).await?;
-        let measures = |row: MeasuresRow| SessionMeasures {
-            drifted: row.0.cast_unsigned(),
-            stable: row.1.cast_unsigned(),
-            pending: row.2.cast_unsigned(),
-            detail_kept: row.3,
-            summary_length: row.4,
-            tokens_per_turn: row.5,
-            money_per_turn: row.6,
+    ) -> Result<Vec<BoundaryMeasures>> {
+        let query = sql("SELECT * FROM (
+                           SELECT session_id, generation, verdict, detail_kept, summary_length,
+                           turns, cost_tokens, cost FROM boundaries WHERE agent = ? AND version = ?
+                           ORDER BY timestamp DESC, session_id DESC, generation DESC LIMIT ?
+                         ) AS latest ORDER BY session_id, generation");
+        let rows = query.bind(agent).bind(version).bind(SAMPLED_BOUNDARIES).all(self).await?;
+        let measures = |row: MeasuresRow| {
+            Ok(BoundaryMeasures {
+                session: row.session_id,
+                generation: row.generation.cast_unsigned(),
+                verdict: variant(&row.verdict)?,
+                detail_kept: row.detail_kept,
+                summary_length: row.summary_length.map(|length| length as f64),
+                turns: row.turns.map(|turns| turns as f64),
+                cost_tokens: row.cost_tokens,
+                cost: row.cost,
+            })
         };
-        Ok(rows.into_iter().map(measures).collect())
+        rows.into_iter().map(measures).collect()
+    }
+
+    /// The agent's alerts about its versions, newest first.
+    pub async fn version_alerts(&self, agent: &str, most: usize) -> Result<Vec<Alert>> {
+        let query = sql("SELECT body FROM alerts WHERE session_id IS NULL AND agent = ?
+                         ORDER BY fired_at DESC, id DESC LIMIT ?");
+        let rows: Vec<(String,)> = query.bind(agent).bind(most).all(self).await?;
+        rows.into_iter().map(|(body,)| Ok(serde_json::from_str(&body)?)).collect()
     }
 
     /// Whether the session of the version's latest boundary last sent an event that may notify.

@@ -3,6 +3,7 @@
 //! A [`Review`] answers that question, for `seamwatch replay` as well as for [`check`], which goes
 //! on to pass, repair or reject the draft.
 
+mod account;
 mod deed;
 mod review;
 #[cfg(test)]
@@ -16,6 +17,7 @@ use seamwatch_model::judgement::{Judgements, Question};
 use seamwatch_model::restored;
 use seamwatch_model::settings::{Prose, Settings};
 
+pub use self::account::{Account, Accounted};
 pub use self::review::{Item, Review};
 use crate::Analyzer;
 use crate::scrub::mask;

@@ -37,6 +37,8 @@ pub struct Item {
     pub kind: ItemKind,
     pub key: Option<String>,
     pub text: String,
+    /// For an entry of the ledger, the turn that it dates from.
+    pub turn: Option<u64>,
     /// Never `pending`.
     pub status: PinStatus,
     /// What the text says in its place, if it is changed.
@@ -99,7 +101,7 @@ impl Review {
 impl Item {
     fn new(kind: ItemKind, text: String, status: PinStatus) -> Self {
         let is_worth_repeating = status != PinStatus::Kept;
-        Self { kind, key: None, text, status, sentence: None, is_worth_repeating }
+        Self { kind, key: None, text, turn: None, status, sentence: None, is_worth_repeating }
     }
 
     fn missing(&self) -> Missing {
@@ -157,13 +159,18 @@ fn pins(after: &Analyzer, reports: &[PinReport], remains: &Remains<'_>) -> Vec<I
 
 fn entries(ledger: &Ledger) -> impl Iterator<Item = Item> {
     let said = ledger.said.by_worth().map(|statement| Item {
+        turn: Some(statement.turn),
         is_worth_repeating: ledger.said.is_worth_repeating(statement),
         ..Item::new(ItemKind::Said, statement.text().to_owned(), statement.presence.status())
     });
-    let effects = (ledger.effects_by_worth())
-        .map(|effect| Item::new(ItemKind::Effect, effect.label(), effect.presence.status()));
-    let knowledge = (ledger.knowledge.relied_on())
-        .map(|known| Item::new(ItemKind::Knowledge, known.text.clone(), known.presence.status()));
+    let effects = (ledger.effects_by_worth()).map(|effect| Item {
+        turn: Some(effect.turn),
+        ..Item::new(ItemKind::Effect, effect.label(), effect.presence.status())
+    });
+    let knowledge = (ledger.knowledge.relied_on()).map(|known| Item {
+        turn: Some(known.turn),
+        ..Item::new(ItemKind::Knowledge, known.text.clone(), known.presence.status())
+    });
     said.chain(effects).chain(knowledge)
 }
 

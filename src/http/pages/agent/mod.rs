@@ -1,10 +1,13 @@
-//! One agent: whether its latest deploy made it worse, and what it needs now.
+//! One agent: what it needs now, what its summaries lose, and whether a deploy made it worse.
 
+mod losses;
 mod versions;
 
 use axum::response::Response;
 use maud::{Markup, html};
+use seamwatch_model::alert::Alert;
 use seamwatch_model::drift::Verdict;
+use seamwatch_model::finding::Severity;
 use seamwatch_model::fleet::{Accounting, AgentTotals};
 use seamwatch_model::query::Listing;
 use seamwatch_model::text::{counted, grouped};
@@ -12,11 +15,13 @@ use seamwatch_model::text::{counted, grouped};
 use super::agents::{count, drift_rate};
 use super::elements::{Tone, crumbs, figure};
 use super::frame::Frame;
-use super::{attention, links, sessions};
+use super::{alerts, attention, findings, harm, links, sessions};
 use crate::http::error::Result;
 use crate::http::extract::{Path, Query};
 use crate::service::ServiceError;
 use crate::store::SessionFilter;
+
+const VERSION_ALERTS: usize = 10;
 
 pub async fn page(
     frame: Frame,
@@ -31,6 +36,12 @@ pub async fn page(
     let open = store.count_open_alerts(&frame.caller.agents).await?;
     let attention = attention::section(&frame, &open, Some(&agent)).await?;
     let sessions = sessions::section(&frame, Some(&agent), listing, filter).await?;
+    let version_alerts = store.version_alerts(&agent, VERSION_ALERTS).await?;
+    let (pressing, past): (Vec<_>, Vec<_>) = version_alerts.iter().partition(|it| it.is_open());
+    let losses = losses::section(&frame, &agent).await?;
+    let harm = harm::section(&frame, Some(&agent)).await?;
+    let has_open = attention::count(&open, Some(&agent), Severity::Info) > pressing.len() as u64;
+    let deploy = versions::section(&frame, &versions);
     let content = html! {
         header.hero {
             (crumbs(None, None))
@@ -41,12 +52,36 @@ pub async fn page(
                 li { a href={ "/alerts?agent=" (links::encoded(&agent)) } { "Alerts" } }
             }
         }
+        @for alert in &pressing { (version_alert(&frame, alert).await?) }
         (figures(&totals))
-        (versions::section(&frame, &versions))
-        (attention)
+        @if !pressing.is_empty() { (deploy) }
+        @if has_open { (attention) }
+        (losses)
+        (harm)
+        @if pressing.is_empty() { (deploy) }
+        @for alert in &past { (version_alert(&frame, alert).await?) }
         (sessions)
     };
     Ok(frame.page(&agent, &content))
+}
+
+/// Its link leads to this page, so it is here in full however many other alerts there are.
+async fn version_alert(frame: &Frame, alert: &Alert) -> Result<Markup> {
+    Ok(html! {
+        .columns {
+            section {
+                @if alert.is_open() {
+                    h2 { "What to do" }
+                    (findings::advice(&alert.recommendation))
+                } @else {
+                    h2 { "An earlier alert" }
+                    p.card { "Its advice was: " (findings::prose(&alert.recommendation.reason)) }
+                }
+                (alerts::banner(frame, alert).await?)
+            }
+            section { h2 { (alert.title) } (findings::list(&alert.findings)) }
+        }
+    })
 }
 
 fn figures(totals: &AgentTotals) -> Markup {

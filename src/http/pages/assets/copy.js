@@ -1,13 +1,11 @@
-// Reveals the copy buttons, which would do nothing without a script.
-for (const button of document.querySelectorAll("button[data-copy]")) {
-  const source = document.getElementById(button.dataset.copy);
-  const label = button.textContent;
-  button.hidden = false;
-  button.addEventListener("click", async () => {
-    button.textContent = (await copy(source)) ? "Copied" : "Selected: now copy it";
-    setTimeout(() => (button.textContent = label), 3000);
-  });
-}
+// The copy buttons. The stylesheet hides them where scripts are off.
+document.addEventListener("click", async ({ target }) => {
+  const button = target.closest("button[data-copy]");
+  if (!button) return;
+  const isCopied = await copy(document.getElementById(button.dataset.copy));
+  button.textContent = isCopied ? "Copied" : "Selected: now copy it";
+  setTimeout(() => (button.textContent = "Copy"), 3000);
+});
 
 async function copy(source) {
   try {

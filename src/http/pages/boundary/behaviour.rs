@@ -14,7 +14,7 @@ pub fn section(behaviour: &Behaviour) -> Markup {
     let Some(comparison) = &behaviour.comparison else { return html! {} };
     html! {
         section {
-            h2 { "Before and after" }
+            h2 { "Behaviour before and after" }
             .columns.close {
                 (tool_mix(&comparison.tools))
                 (terms(comparison))

@@ -1,7 +1,10 @@
-//! One boundary, where an alert's link leads: what happened and what to do, then the evidence.
+//! One boundary, where an alert's link leads: what to do, what the summary kept and lost, and what
+//! happened after.
 
 mod behaviour;
 mod dropped;
+mod figures;
+mod ledger;
 mod summary;
 mod turns;
 mod verdict;
@@ -11,17 +14,22 @@ use maud::{Markup, html};
 use seamwatch_analysis::boundary_id;
 use seamwatch_model::boundary::Boundary;
 use seamwatch_model::drift::Verdict;
-use seamwatch_model::event::Payload;
+use seamwatch_model::event::{Compaction, Payload, Trigger};
 use seamwatch_model::log::Entry;
-use seamwatch_model::recommendation::{Action, Recommendation};
+use seamwatch_model::recommendation::Action;
+use seamwatch_model::session::SessionOverview;
+use seamwatch_model::survival::BriefedPins;
 use seamwatch_model::text::grouped;
 
-use super::elements::{crumbs, empty};
+use self::ledger::Ledger;
+use super::elements::{copyable, crumbs, empty};
 use super::frame::Frame;
 use super::phrases::clock_time;
+use super::pins::if_at_hand;
 use super::{alerts, findings, links};
 use crate::http::error::Result;
 use crate::http::extract::NamedBoundary;
+use crate::store::SessionRow;
 use crate::store::excerpts::Surroundings;
 
 const TURNS_EACH_SIDE: usize = 6;
@@ -29,6 +37,9 @@ const TURNS_EACH_SIDE: usize = 6;
 pub async fn page(frame: Frame, NamedBoundary(mut boundary): NamedBoundary) -> Result<Response> {
     let store = &frame.service.store;
     let row = frame.service.session_row(&boundary.key).await?;
+    let session = frame.service.overview(&row).await?;
+    session.present(&mut boundary, frame.now);
+
     let opens_it = |entry: &Entry| boundary_id(&boundary.key, entry) == boundary.id;
     let opener = store.entry_at(&row, boundary.position, opens_it).await?;
     let around = match &opener {
@@ -37,41 +48,88 @@ pub async fn page(frame: Frame, NamedBoundary(mut boundary): NamedBoundary) -> R
         }
         None => Surroundings::default(),
     };
-    let compaction = opener.as_ref().and_then(|entry| match &entry.payload {
-        Payload::Compaction(compaction) => Some(&**compaction),
-        _ => None,
-    });
+    let compaction = opener.as_ref().and_then(compaction_of);
+    let (ledger, pins, advice) = tokio::join!(
+        ledger_of(&frame, &row, &boundary, opener.as_ref()),
+        if_at_hand(frame.service.pins(&boundary.key)),
+        advice(&frame, &boundary, &session),
+    );
+    let (ledger, pins) = (ledger?, pins.unwrap_or_default());
     let dropped = dropped::section(&frame, &boundary, compaction).await?;
-    let overview = store.overview(row.id).await?;
-    if let Some(overview) = &overview {
-        overview.present(&mut boundary, frame.now);
-    }
-    let advice = overview.map(|session| session.recommendation);
-
     let alerts = alerts::of_boundary(&frame, &boundary).await?;
 
-    let behaviour = html! { (behaviour::section(&boundary.behaviour)) (turns::section(&around)) };
-    let mut evidence = [behaviour, html! { (summary::section(&boundary, compaction)) (dropped) }];
-    // Where behaviour did not change, any news is in what the boundary kept.
-    if boundary.behaviour.verdict != Verdict::Drifted {
+    let kept = html! {
+        (summary::pins(&frame, &boundary, &pins))
+        (ledger::sections(&frame, &boundary.key, &ledger, &pins))
+    };
+    let after = html! { (turns::section(&around)) (behaviour::section(&boundary.behaviour)) };
+    let mut evidence = [kept, after];
+    // Where behaviour changed, that is the news.
+    if boundary.behaviour.verdict == Verdict::Drifted {
         evidence.reverse();
     }
-    let headline = verdict::headline(&boundary);
+    let headline = verdict::headline(&boundary, &ledger);
     let content = html! {
         header.hero {
-            (crumbs(Some(&boundary.key.agent), Some(&boundary.key)))
+            (crumbs(Some(&boundary.key.agent), Some(&session)))
             h1 { (headline) }
-            p.lede { (verdict::lede(&boundary)) }
+            (verdict::lede(&boundary, &ledger))
+        }
+        .opening {
+            @if advice.is_some() || !alerts.is_empty() || !boundary.findings.is_empty() {
+                .columns {
+                    @if advice.is_some() || !alerts.is_empty() {
+                        section {
+                            h2 { "What to do" }
+                            @if let Some(advice) = &advice { (advice) }
+                            @for alert in &alerts { (alerts::banner(&frame, alert).await?) }
+                        }
+                    }
+                    @if !boundary.findings.is_empty() {
+                        section { h2 { "What happened" } (findings::list(&boundary.findings)) }
+                    }
+                }
+            }
             (circumstances(&frame, &boundary))
+            (figures::list(&boundary, &ledger, compaction, &around))
         }
-        .stack {
-            @for alert in &alerts { (alerts::banner(&frame, alert).await?) }
-            (verdict::figures(&boundary, compaction))
-        }
-        (what_and_what_next(&boundary, &advice.unwrap_or_default()))
         @for part in &evidence { (part) }
+        @if let Some(compaction) = compaction { (summary::texts(compaction, &boundary.survival.pins)) }
+        (dropped)
     };
     Ok(frame.page(&format!("{headline} · {}", boundary.key), &content))
+}
+
+fn compaction_of(opener: &Entry) -> Option<&Compaction> {
+    match &opener.payload {
+        Payload::Compaction(compaction) => Some(compaction),
+        _ => None,
+    }
+}
+
+async fn ledger_of(
+    frame: &Frame,
+    row: &SessionRow,
+    boundary: &Boundary,
+    opener: Option<&Entry>,
+) -> Result<Ledger> {
+    let compaction = opener.and_then(compaction_of).cloned().unwrap_or_default();
+    let is_read = match (&compaction.summary_text, compaction.known_trigger()) {
+        // Only tool results went, so the ledger had no seam to cross.
+        (None, Some(Trigger::Microcompaction)) => {
+            return Ok(Ledger { entries: Vec::new(), is_whole: true, is_read: true });
+        }
+        (None, Some(Trigger::Eviction)) => compaction.retained_text.is_some(),
+        _ => boundary.survival.summary_length.is_some(),
+    };
+    let account = match opener {
+        Some(entry) => frame.service.ledger_at(row, entry, boundary.position, compaction).await?,
+        None => None,
+    };
+    Ok(match account {
+        Some(account) => Ledger { entries: account.entries, is_whole: true, is_read },
+        None => Ledger::of_lacks(&boundary.survival.lacks, is_read),
+    })
 }
 
 fn circumstances(frame: &Frame, boundary: &Boundary) -> Markup {
@@ -88,26 +146,29 @@ fn circumstances(frame: &Frame, boundary: &Boundary) -> Markup {
 }
 
 /// The recommendation is the session's, so it is shown only where this boundary is a ground for it.
-fn what_and_what_next(boundary: &Boundary, advice: &Recommendation) -> Markup {
-    let is_pressing = findings::gravest(&boundary.findings).is_some();
-    html! {
-        @if !boundary.findings.is_empty() {
-            .columns {
-                section { h2 { "What happened" } (findings::list(&boundary.findings)) }
-                section {
-                    h2 { "What to do" }
-                    @if advice.action == Action::None {
-                        (empty("Nothing", "No finding in this session calls for action now."))
-                    } @else if is_pressing {
-                        (findings::advice(advice))
-                    } @else {
-                        (empty("Nothing about this boundary", html! {
-                            "But " a href=(links::session(&boundary.key)) { "its session" }
-                            " needs attention for another reason."
-                        }))
-                    }
-                }
+async fn advice(frame: &Frame, boundary: &Boundary, session: &SessionOverview) -> Option<Markup> {
+    if session.recommendation.action != Action::None {
+        return Some(match findings::gravest(&boundary.findings) {
+            Some(_) => findings::advice(&session.recommendation),
+            None => empty(
+                "Nothing about this boundary",
+                html! {
+                    "But " a href=(links::session(&boundary.key)) { "its session" }
+                    " needs attention for another reason."
+                },
+            ),
+        });
+    }
+    if boundary.generation != session.generation || session.ended {
+        return None;
+    }
+    let briefing = if_at_hand(frame.service.briefing(&boundary.key, BriefedPins::Doubtful)).await?;
+    (!briefing.text.is_empty()).then(|| {
+        html! {
+            .card.stack.advice {
+                h3 { "If the session goes on, put this back" }
+                (copyable("advice", "Text for its context", &briefing.text))
             }
         }
-    }
+    })
 }

@@ -1,28 +1,33 @@
-//! The summary, with the sentences that speak of pins marked in it.
+//! A boundary's pins, and its summary with the sentences that speak of them marked.
 
 use std::ops::Range;
 
+use itertools::Itertools;
 use maud::{Markup, html};
 use seamwatch_model::boundary::Boundary;
-use seamwatch_model::event::Compaction;
-use seamwatch_model::survival::{Lack, PinReport, PinStatus};
-use seamwatch_model::text::{clip, counted, grouped};
+use seamwatch_model::event::{Compaction, SessionKey};
+use seamwatch_model::survival::{PinReport, PinStatus, StandingPin};
+use seamwatch_model::text::{clip, counted};
 
-use crate::http::pages::elements::{Tone, badge, empty, state};
+use crate::http::pages::elements::{self, Tone, badge, empty, folded, state};
+use crate::http::pages::frame::Frame;
+use crate::http::pages::pins::choices;
 
 const SHOWN_CHARS: usize = 50_000;
+const PINS_SHOWN: usize = 8;
 
-pub fn section(boundary: &Boundary, compaction: Option<&Compaction>) -> Markup {
-    let pins = &*boundary.survival.pins;
+/// `standing` are the pins in force now.
+pub fn pins(frame: &Frame, boundary: &Boundary, standing: &[StandingPin]) -> Markup {
+    let worst_first = boundary.survival.pins.iter();
+    let worst_first = worst_first.sorted_by_key(|pin| (!pin.status.is_damage(), pin.suggested));
+    let now = |key: &str| standing.iter().find(|pin| pin.key == key);
+    let rows = worst_first.map(|pin| report(frame, &boundary.key, pin, now(&pin.key)));
+    let rows = rows.collect_vec();
     html! {
-        (lacks(&boundary.survival.lacks))
-        @if compaction.is_some() || !pins.is_empty() {
-            section {
-                h2 { "What survived" }
-                .columns.close.ragged {
-                    @if !pins.is_empty() { ul.card.list { @for pin in pins { (report(pin)) } } }
-                    @if let Some(compaction) = compaction { (texts(compaction, pins)) }
-                }
+        @if !rows.is_empty() {
+            section #pins {
+                h2 { "What was pinned" }
+                (folded("pins", &rows, PINS_SHOWN))
                 @if boundary.survival.pins_dropped > 0 {
                     p.note {
                         "The session has too many pins, and no longer follows "
@@ -34,53 +39,42 @@ pub fn section(boundary: &Boundary, compaction: Option<&Compaction>) -> Markup {
     }
 }
 
-fn lacks(lacks: &[Lack]) -> Markup {
+fn report(frame: &Frame, key: &SessionKey, pin: &PinReport, now: Option<&StandingPin>) -> Markup {
     html! {
-        @if !lacks.is_empty() {
-            section {
-                header {
-                    h2 { "What the summary lacks" }
-                    small { "Most valuable first" }
-                }
-                ul.card.list {
-                    @for lack in lacks {
-                        li {
-                            .row {
-                                h3 { (lack.kind.headline()) }
-                                small { "turn " (grouped(lack.turn)) }
-                            }
-                            p { (lack.text) }
-                        }
+        li.pair {
+            .stack {
+                (elements::passage(&pin.text))
+                .row {
+                    small { (pin.key) }
+                    @if pin.suggested {
+                        @let is_promoted = now.is_some_and(|now| !now.suggested);
+                        small { @if is_promoted { "Promoted to a pin" } @else { "Suggested" } }
                     }
+                    @if let Some(now) = now { (choices(frame, key, now, "pins")) }
+                }
+            }
+            .stack.fate.(Tone::from(pin.status)) {
+                .row {
+                    (state(pin.status))
+                    @if let Some(rationale) = pin.rationale.filter(|it| *it != pin.status) {
+                        (badge(rationale.into(), format!("rationale {rationale}")))
+                    }
+                    @if let Some(grounds) = pin.grounds() { small.cause { (grounds) } }
+                }
+                @match &pin.sentence {
+                    Some(sentence) => p { (sentence) },
+                    None if pin.status == PinStatus::Lost => p.note { "Not found in the summary" },
+                    None => {},
                 }
             }
         }
     }
 }
 
-fn report(pin: &PinReport) -> Markup {
+pub fn texts(compaction: &Compaction, pins: &[PinReport]) -> Markup {
     html! {
-        li {
-            .row {
-                h3 { (pin.key) }
-                (state(pin.status))
-                @if let Some(rationale) = pin.rationale.filter(|status| *status != pin.status) {
-                    (badge(rationale.into(), format!("rationale {rationale}")))
-                }
-                @if let Some(grounds) = pin.grounds() { small { (grounds) } }
-                @if pin.suggested { small { "suggested" } }
-            }
-            p { (pin.text) }
-            @if let (PinStatus::Changed, Some(sentence)) = (pin.status, &pin.sentence) {
-                p.note { "Now: " (sentence) }
-            }
-        }
-    }
-}
-
-fn texts(compaction: &Compaction, pins: &[PinReport]) -> Markup {
-    html! {
-        .stack {
+        section {
+            h2 { "What was left" }
             @match compaction.summary_text.as_deref() {
                 None => (empty(
                     "No summary was recorded",

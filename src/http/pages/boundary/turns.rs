@@ -18,7 +18,7 @@ pub fn section(around: &Surroundings) -> Markup {
         @if !around.before.is_empty() || !around.after.is_empty() {
             .columns {
                 (side("The last turns before", &around.before))
-                (side("The first turns after", &around.after))
+                (side("What happened after", &around.after))
             }
         }
     }

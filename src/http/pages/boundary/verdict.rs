@@ -1,46 +1,110 @@
-//! The first things that a reader sees: a headline, a sentence and four figures.
+//! The first things that a reader sees: a headline, and a few sentences that bear it out.
 
+use itertools::Itertools;
 use maud::{Markup, html};
 use seamwatch_model::boundary::Boundary;
 use seamwatch_model::drift::{Behaviour, Verdict, WINDOW_TURNS};
-use seamwatch_model::event::Compaction;
-use seamwatch_model::forgetting::Audit;
-use seamwatch_model::judgement::Doubt;
+use seamwatch_model::finding::Finding;
+use seamwatch_model::harm::{LossKind, harms, losses};
 use seamwatch_model::survival::{PinReport, PinStatus};
-use seamwatch_model::text::{compact, counted, grouped, shortened};
+use seamwatch_model::text::{counted, shortened};
 
-use crate::http::pages::boundaries::audit_state;
-use crate::http::pages::elements::{Tone, figure};
+use super::ledger::Ledger;
 use crate::http::pages::findings::{gravest, prose, ranked};
-use crate::http::pages::phrases::{chance, percent};
+use crate::http::pages::phrases::{chance, listed};
 
 const LEDE_CHARS: usize = 240;
 
-pub fn headline(boundary: &Boundary) -> String {
+/// Harm, then what was lost, and only then the verdict on behaviour.
+pub fn headline(boundary: &Boundary, ledger: &Ledger) -> String {
     if let Some(finding) = gravest(&boundary.findings) {
         return finding.kind.headline().to_owned();
     }
-    match ranked(&boundary.findings).into_iter().find(|found| found.alerts()) {
-        Some(ended) if ended.false_alarm => format!("{}: a false alarm", ended.kind.headline()),
-        Some(ended) if ended.repaired => format!("{}, since repaired", ended.kind.headline()),
-        Some(ended) => format!("{}, since superseded", ended.kind.headline()),
-        None => match boundary.behaviour.verdict {
-            Verdict::Stable | Verdict::FalseAlarm => "No harm found",
-            Verdict::Drifted => "Behaviour changed",
-            Verdict::Pending => "Too early to tell",
-            Verdict::InsufficientData => "Too little data to tell",
-        }
-        .to_owned(),
+    if let Some(ended) = ranked(&boundary.findings).into_iter().find(|found| found.alerts()) {
+        return with_its_end(ended);
+    }
+    if let Some(minor) = minor_harm(boundary) {
+        return minor.kind.headline().to_owned();
+    }
+    if let Some((_, gravest)) = lost(boundary, ledger).first() {
+        return format!("Lost {}", gravest.in_words());
+    }
+    let mut reasons = boundary.survival.pins.iter().filter_map(|pin| pin.rationale);
+    match boundary.behaviour.verdict {
+        _ if reasons.any(PinStatus::is_damage) => "Lost the reason for a pin",
+        Verdict::Drifted => "Behaviour changed",
+        Verdict::Pending => "Too early to tell",
+        Verdict::InsufficientData => "Too little data to tell",
+        _ if unchecked(boundary, ledger).is_empty() => "No harm found",
+        _ => "No harm in what could be checked",
+    }
+    .to_owned()
+}
+
+fn with_its_end(finding: &Finding) -> String {
+    let headline = finding.kind.headline();
+    match finding {
+        Finding { false_alarm: true, .. } => format!("{headline}: a false alarm"),
+        Finding { repaired: true, .. } => format!("{headline}, since repaired"),
+        _ => format!("{headline}, since superseded"),
+    }
+}
+
+/// Too slight or too doubtful for an alert. A loss outranks a mere sign of drift.
+fn minor_harm(boundary: &Boundary) -> Option<&Finding> {
+    harms(boundary).find(|finding| !finding.alerts() && !finding.kind.is_drift())
+}
+
+/// How many things of each kind, the gravest first.
+fn lost(boundary: &Boundary, ledger: &Ledger) -> Vec<(usize, LossKind)> {
+    let others = losses(boundary).map(|loss| loss.kind).filter(|kind| *kind < LossKind::Said);
+    let entries = ledger.with(PinStatus::Lost).map(|entry| LossKind::from(entry.kind));
+    others.chain(entries).sorted().dedup_with_count().collect()
+}
+
+fn in_numbers((count, kind): (usize, LossKind)) -> String {
+    let of = |noun| counted(count as u64, noun);
+    match kind {
+        LossKind::Request => kind.in_words().to_owned(),
+        LossKind::Pin => of("pin"),
+        LossKind::Rule => of("standing instruction"),
+        LossKind::Said => format!("{} that the user said", of("thing")),
+        LossKind::Effect => format!("{} that the agent did", of("thing")),
+        LossKind::Knowledge => format!("{} that the agent knew", of("thing")),
     }
 }
 
 /// Opens with the gravest news, so that a stable verdict cannot seem to answer it.
-pub fn lede(boundary: &Boundary) -> Markup {
-    let other_news = gravest(&boundary.findings).filter(|found| !found.kind.is_drift());
+pub fn lede(boundary: &Boundary, ledger: &Ledger) -> Markup {
+    let news = gravest(&boundary.findings).or_else(|| minor_harm(boundary));
+    let lost = lost(boundary, ledger);
+    let unchecked = unchecked(boundary, ledger);
     html! {
-        @if let Some(finding) = other_news { (prose(&shortened(&finding.message, LEDE_CHARS))) " " }
-        (sentence(&boundary.behaviour))
+        p.lede {
+            @if let Some(finding) = news.filter(|found| !found.kind.is_drift()) {
+                (prose(&shortened(&finding.message, LEDE_CHARS))) " "
+            } @else if !lost.is_empty() {
+                "The context lost " (listed(lost.iter().copied().map(in_numbers))) ". "
+            }
+            (sentence(&boundary.behaviour))
+        }
+        @if !unchecked.is_empty() { p.note { "Could not be checked: " (unchecked.join("; ")) "." } }
     }
+}
+
+fn unchecked(boundary: &Boundary, ledger: &Ledger) -> Vec<String> {
+    if !ledger.is_read {
+        return vec!["what was kept, since there is no summary to read".to_owned()];
+    }
+    let is_open = |pin: &&PinReport| matches!(pin.status, PinStatus::Unknown | PinStatus::Pending);
+    let open = boundary.survival.pins.iter().filter(is_open);
+    let reasons = open.map(|pin| pin.grounds().unwrap_or_default()).sorted().dedup_with_count();
+    let pins = reasons.map(|(count, why)| format!("{} ({why})", counted(count as u64, "pin")));
+    let unsure = ledger.with(PinStatus::Unknown).count() as u64;
+    let entries = (unsure > 0).then(|| {
+        format!("{} that may be there in part, or in other words", counted(unsure, "thing"))
+    });
+    pins.chain(entries).collect()
 }
 
 fn sentence(behaviour: &Behaviour) -> Markup {
@@ -65,81 +129,4 @@ fn sentence(behaviour: &Behaviour) -> Markup {
             " Where nothing was compacted, the chance of so large a shift is " (chance(p)) "."
         }
     }
-}
-
-pub fn figures(boundary: &Boundary, compaction: Option<&Compaction>) -> Markup {
-    html! {
-        dl.card.figures {
-            (behaviour(&boundary.behaviour))
-            (pins(&boundary.survival.pins))
-            (audit(&boundary.audit))
-            (context(compaction, boundary.survival.detail_kept))
-        }
-    }
-}
-
-fn behaviour(behaviour: &Behaviour) -> Markup {
-    let value = match behaviour.verdict {
-        Verdict::Pending => "Pending",
-        Verdict::Stable => "Stable",
-        Verdict::Drifted => "Drifted",
-        Verdict::InsufficientData => "Not judged",
-        Verdict::FalseAlarm => "False alarm",
-    };
-    let note = format!("{} of {WINDOW_TURNS} turns seen", behaviour.turns_after);
-    figure("Behaviour", behaviour.verdict.into(), value, note)
-}
-
-fn pins(pins: &[PinReport]) -> Markup {
-    let set: Vec<_> = pins.iter().filter(|pin| !pin.suggested).collect();
-    let count = |status| set.iter().filter(|pin| pin.status == status).count();
-    let (lost, changed) = (count(PinStatus::Lost), count(PinStatus::Changed));
-    let reasons_gone = (set.iter())
-        .filter(|pin| matches!(pin.rationale, Some(PinStatus::Lost | PinStatus::Changed)))
-        .count();
-    if set.is_empty() {
-        return figure("Pins", Tone::Neutral, "None set", "Pin what must survive");
-    }
-    if set.iter().all(|pin| pin.doubt == Some(Doubt::Unreadable)) {
-        return figure("Pins", Tone::Neutral, "Unknown", "No summary to check");
-    }
-    let pending = count(PinStatus::Pending);
-    let (tone, note) = match (lost + changed, reasons_gone, count(PinStatus::Unknown)) {
-        (0, 0, _) if pending > 0 => (Tone::Neutral, format!("{pending} pending")),
-        (0, 0, 0) => (Tone::Good, "None lost or changed".to_owned()),
-        (0, 0, unknown) => (Tone::Neutral, format!("{unknown} unknown")),
-        (0, gone, _) => (Tone::Warning, format!("{} lost", counted(gone as u64, "rationale"))),
-        _ => (Tone::Warning, format!("{lost} lost, {changed} changed")),
-    };
-    figure("Pins", tone, format!("{} of {} kept", count(PinStatus::Kept), set.len()), note)
-}
-
-fn audit(audit: &Audit) -> Markup {
-    let Some((tone, state)) = audit_state(audit) else {
-        return figure("Audit trail", Tone::Neutral, "Not audited", "No record counts");
-    };
-    let value = match audit.forgetting.unexplained {
-        0 => format!("{} traced", grouped(audit.forgetting.traced)),
-        unexplained => format!("{} untraced", grouped(unexplained)),
-    };
-    figure("Audit trail", tone, value, state)
-}
-
-fn context(compaction: Option<&Compaction>, detail_kept: Option<f64>) -> Markup {
-    let sizes = compaction.and_then(|cut| {
-        let tokens = cut.pre_compaction_token_count.zip(cut.post_compaction_token_count);
-        let messages = cut.pre_compaction_message_count.zip(cut.post_compaction_message_count);
-        let records = cut.records_before.zip(cut.records_after);
-        [("tokens", tokens), ("messages", messages), ("records", records)]
-            .into_iter()
-            .find_map(|(unit, sizes)| Some((unit, sizes?)))
-    });
-    let (label, value) = match sizes {
-        Some((unit, (before, after))) => {
-            (format!("Size in {unit}"), format!("{} → {}", compact(before), compact(after)))
-        }
-        None => ("Size".to_owned(), "Not reported".to_owned()),
-    };
-    let note = detail_kept.map(|share| format!("{} of details kept", percent(share)));
-    figure(&label, Tone::Neutral, value, note.unwrap_or_default())
 }

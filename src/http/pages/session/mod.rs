@@ -5,6 +5,7 @@ mod pins;
 mod rent;
 
 use axum::response::Response;
+use itertools::Itertools;
 use maud::{Markup, html};
 use seamwatch_model::boundary::Boundary;
 use seamwatch_model::event::{EventType, SessionKey};
@@ -16,6 +17,7 @@ use seamwatch_model::text::counted;
 use self::chart::{Measure, chart, hatching};
 use super::elements::{crumbs, empty};
 use super::frame::Frame;
+use super::pins::if_at_hand;
 use super::{alerts, boundaries, findings, links, sessions};
 use crate::http::error::Result;
 use crate::http::extract::SessionPath;
@@ -23,6 +25,7 @@ use crate::store::SessionFilter;
 
 const OPEN_ALERTS: usize = 5;
 const SUB_AGENTS: usize = 10;
+const NAMESAKES: usize = 100;
 
 pub async fn page(frame: Frame, path: SessionPath) -> Result<Response> {
     let mut session = frame.service.session(&path.key()).await?;
@@ -30,14 +33,16 @@ pub async fn page(frame: Frame, path: SessionPath) -> Result<Response> {
     let Session { overview, boundaries, .. } = &session;
     let charts = charts(&frame, &session).await?;
     let sub_agents = sub_agents(&frame, &overview.key).await?;
+    let parent = parent(&frame, overview).await?;
+    let standing = if_at_hand(frame.service.pins(&overview.key)).await;
     let listing =
         frame.listing(OPEN_ALERTS, Some(&overview.key.agent), Some(&overview.key.session));
     let open = alerts::open(&frame, &listing).await?;
     let content = html! {
         header.hero {
             (crumbs(Some(&overview.key.agent), None))
-            .row { h1 { (overview.key.session) } (sessions::standing(overview)) }
-            (circumstances(&frame, overview))
+            .row { h1 { (sessions::name(overview)) } (sessions::standing(overview)) }
+            (circumstances(&frame, overview, &parent))
         }
         @if let Some(error) = &overview.scoring_error {
             p.card.notice.critical {
@@ -49,33 +54,34 @@ pub async fn page(frame: Frame, path: SessionPath) -> Result<Response> {
         }
         (what_and_what_next(overview))
         @if !open.is_empty() { section { h2 { "Open alerts" } (alerts::list(&frame, &open).await?) } }
-        section { h2 { "Over time" } (charts) }
         (history(&frame, overview, boundaries))
-        (pins::section(boundaries))
+        section { h2 { "Over time" } (charts) }
+        (pins::section(&frame, &overview.key, standing.as_deref(), boundaries))
         (rent::section(&overview.rent))
         (sub_agents)
     };
     Ok(frame.page(&overview.key.to_string(), &content))
 }
 
-fn circumstances(frame: &Frame, overview: &SessionOverview) -> Markup {
+fn circumstances(frame: &Frame, overview: &SessionOverview, parent: &Markup) -> Markup {
     html! {
         ul.meta {
+            @if let Some(project) = &overview.project {
+                li { "Project: " a href=(links::project(project)) { (project) } }
+            }
+            @if sessions::name(overview) != overview.key.session {
+                li { "Session: " (overview.key.session) }
+            }
             li { (counted(overview.turns, "turn")) ", " (counted(overview.tool_calls, "tool call")) }
             @if let Some(time) = overview.started_at { li { "Started " (frame.time(time)) } }
             @if let Some(time) = overview.last_event_at {
                 li { @if overview.ended { "Ended " } @else { "Last event " } (frame.time(time)) }
             }
             @if let Some(version) = &overview.version { li { "Version: " (version) } }
-            @if let Some(parent) = &overview.parent_session {
-                // Events do not say which agent the parent belongs to.
-                li { "Started by " a href={ "/?session=" (links::encoded(parent)) } { (parent) } }
-            }
-            @if let Some(parent) = &overview.forked_from {
-                li {
-                    "Forked from " a href={ "/?session=" (links::encoded(parent)) } { (parent) }
-                    " after turn " (overview.inherited_turns)
-                }
+            (parent)
+            @if let Some(origin) = &overview.forked_from {
+                @let key = SessionKey::new(&overview.key.agent, origin);
+                li { "Forked from " a href=(links::session(&key)) { (origin) } " after turn " (overview.inherited_turns) }
             }
             li { a href=(links::about("/alerts", &overview.key)) { "Alerts" } }
             li { a href={ "/v1" (links::session(&overview.key)) } { "JSON" } }
@@ -146,26 +152,52 @@ fn history(frame: &Frame, overview: &SessionOverview, recent: &[Boundary]) -> Ma
             @if recent.is_empty() {
                 (empty("No boundary yet", "Nothing has been compacted so far."))
             } @else {
-                (boundaries::list(frame, recent.iter().rev()))
+                (boundaries::list(frame, recent))
             }
         }
     }
 }
 
+/// Events name a parent's session and not its agent, so the link may have to offer several.
+async fn parent(frame: &Frame, child: &SessionOverview) -> Result<Markup> {
+    let Some(name) = &child.parent_session else { return Ok(html! {}) };
+    let listing = frame.listing(NAMESAKES, None, Some(name));
+    let page = frame.service.store.list_sessions(&listing, &SessionFilter::default()).await?;
+    let namesakes = page.items.iter().filter(|it| it.parent_session.as_ref() != Some(name));
+    let own = namesakes.clone().find(|session| session.key.agent == child.key.agent);
+    Ok(html! {
+        li {
+            "Started by "
+            @match own.or(namesakes.exactly_one().ok()) {
+                Some(parent) => a href=(links::session(&parent.key)) { (sessions::name(parent)) },
+                None => a href={ "/?session=" (links::encoded(name)) "#sessions" } { (name) },
+            }
+        }
+    })
+}
+
 async fn sub_agents(frame: &Frame, key: &SessionKey) -> Result<Markup> {
-    let filter = SessionFilter { parent_session: Some(key.session.clone()), ..Default::default() };
+    let filter = SessionFilter {
+        parent_session: Some(key.session.clone()),
+        parent_agent: Some(key.agent.clone()),
+        ..SessionFilter::default()
+    };
     let listing = frame.listing(SUB_AGENTS, None, None);
     let page = frame.service.store.list_sessions(&listing, &filter).await?;
+    let list = sessions::list(frame, &page.items).await?;
     Ok(html! {
         @if !page.items.is_empty() {
             section {
                 header {
                     h2 { "Sub-agents" }
                     @if page.next.is_some() {
-                        a href={ "/?parent_session=" (links::encoded(&key.session)) } { "See all" }
+                        a href={
+                            "/?parent_session=" (links::encoded(&key.session))
+                            "&parent_agent=" (links::encoded(&key.agent)) "#sessions"
+                        } { "See all" }
                     }
                 }
-                (sessions::list(frame, &page.items))
+                (list)
             }
         }
     })

@@ -1,53 +1,49 @@
 //! Sets each version of an agent against the one before. Sessions are the independent unit, since
 //! the boundaries of one session rise and fall together.
 
+mod readings;
 #[cfg(test)]
 mod tests;
 
 use itertools::Itertools;
+use seamwatch_model::drift::Verdict;
 use seamwatch_model::fleet::{
-    CostUnit, Estimate, FEWEST_SESSIONS, Interval, Measure, Measurement, SessionMeasures, Trend,
+    BoundaryMeasures, CostUnit, Estimate, FEWEST_SESSIONS, Interval, Measure, Measurement, Trend,
     Version, VersionSpan, Versions,
 };
 use statrs::statistics::Statistics;
 use strum::VariantArray;
 
+use self::readings::{Readings, level};
 use super::statistics::{mean_interval, means_p_value, rate_interval, rates_p_value};
 
 /// The chance of ever calling one measure of an unchanged version different.
 const FALSE_ALARM_RATE: f64 = 0.01;
 
-/// One version's boundaries, and the sessions that it is measured on.
+/// One version's boundaries, and the latest of them, by session, on which it is measured.
 pub struct Sample {
     pub span: VersionSpan,
-    pub sessions: Vec<SessionMeasures>,
+    pub boundaries: Vec<BoundaryMeasures>,
 }
 
 impl Sample {
-    fn is_enough(&self) -> bool {
-        self.sessions.len() as u64 >= FEWEST_SESSIONS
+    pub fn is_enough(&self) -> bool {
+        self.sessions() >= FEWEST_SESSIONS
     }
 
-    /// One for each session that has one.
-    fn values(&self, measure: Measure, unit: CostUnit) -> Vec<f64> {
-        let value = |session: &SessionMeasures| match (measure, unit) {
-            (Measure::DriftRate, _) => share(session.drifted, session.stable),
-            (Measure::DetailKept, _) => session.detail_kept,
-            (Measure::SummaryLength, _) => session.summary_length,
-            (Measure::CostPerTurn, CostUnit::Tokens) => session.tokens_per_turn,
-            (Measure::CostPerTurn, CostUnit::Money) => session.money_per_turn,
+    fn sessions(&self) -> u64 {
+        self.boundaries.chunk_by(|a, b| a.session == b.session).count() as u64
+    }
+
+    /// Its drift if every pending boundary turns out stable.
+    fn least_drift(&self) -> Readings {
+        let settled = |boundary: &BoundaryMeasures| match boundary.verdict {
+            Verdict::Pending => BoundaryMeasures { verdict: Verdict::Stable, ..*boundary },
+            _ => *boundary,
         };
-        self.sessions.iter().filter_map(value).collect()
+        let boundaries = self.boundaries.iter().map(settled).collect_vec();
+        Readings::of(&boundaries, Measure::DriftRate, CostUnit::Tokens)
     }
-
-    /// The drift rates if every pending boundary turns out stable.
-    fn least_drift(&self) -> Vec<f64> {
-        self.sessions.iter().filter_map(|it| share(it.drifted, it.stable + it.pending)).collect()
-    }
-}
-
-fn share(hits: u64, misses: u64) -> Option<f64> {
-    (hits + misses > 0).then(|| hits as f64 / (hits + misses) as f64)
 }
 
 /// `samples` are newest first.
@@ -63,7 +59,7 @@ pub fn compare(agent: &str, samples: &[Sample]) -> Versions {
             first_boundary_at: sample.span.first,
             last_boundary_at: sample.span.last,
             boundaries: sample.span.boundaries,
-            sessions: sample.sessions.len() as u64,
+            sessions: sample.sessions(),
             baseline: baseline.map(|baseline| baseline.span.version.clone()),
             regressed: measures.iter().any(|it| it.trend == Trend::Worse),
             measures,
@@ -74,9 +70,9 @@ pub fn compare(agent: &str, samples: &[Sample]) -> Versions {
 }
 
 fn cost_unit(samples: &[Sample]) -> CostUnit {
-    let sessions = samples.iter().flat_map(|sample| &sample.sessions);
-    let mut costed = sessions.filter(|session| session.tokens_per_turn.is_some()).peekable();
-    if costed.peek().is_some() && costed.all(|session| session.money_per_turn.is_some()) {
+    let boundaries = samples.iter().flat_map(|sample| &sample.boundaries);
+    let mut costed = boundaries.filter(|boundary| boundary.cost_tokens.is_some()).peekable();
+    if costed.peek().is_some() && costed.all(|boundary| boundary.cost.is_some()) {
         CostUnit::Money
     } else {
         CostUnit::Tokens
@@ -89,28 +85,45 @@ fn measurement(
     sample: &Sample,
     baseline: Option<&Sample>,
 ) -> Measurement {
-    let new = sample.values(measure, unit);
-    let alone = Measurement {
+    let mut new = Readings::of(&sample.boundaries, measure, unit);
+    let alone = |new: &Readings| Measurement {
         measure,
-        estimate: estimate(measure, &new),
+        estimate: estimate(measure, &new.by_session()),
+        baseline: None,
         trend: Trend::InsufficientData,
         difference: None,
         p_value: None,
     };
-    let Some(baseline) = baseline else { return alone };
-    let old = baseline.values(measure, unit);
-    if (old.len().min(new.len()) as u64) < FEWEST_SESSIONS {
-        return alone;
+    let Some(baseline) = baseline else { return alone(&new) };
+    let mut old = Readings::of(&baseline.boundaries, measure, unit);
+
+    let ages = new.ages_shared_with(&old);
+    let alike = |readings: Readings| if ages.is_empty() { readings } else { readings.at(&ages) };
+    // Sessions that live through a deploy may share no age with their former selves. Their drift
+    // and cost still compare, where their summaries do not.
+    if ages.is_empty() && matches!(measure, Measure::DetailKept | Measure::SummaryLength) {
+        return alone(&new);
+    }
+    (new, old) = (alike(new), alike(old));
+    // The test of rates takes no value below 0 or above 1.
+    if ages.len() > 1 && measure != Measure::DriftRate {
+        level(&mut new, &mut old, &ages);
+    }
+    let (after, before) = (new.by_session(), old.by_session());
+    if (after.len().min(before.len()) as u64) < FEWEST_SESSIONS {
+        return alone(&new);
     }
 
-    let difference = mean(&new) - mean(&old);
+    let difference = mean(&after) - mean(&before);
     let p_value = match measure {
-        Measure::DriftRate if difference > 0.0 => more_drift_p_value(sample, &old),
-        Measure::DriftRate => more_drift_p_value(baseline, &new),
-        _ => means_p_value(&old, &new),
+        Measure::DriftRate if difference > 0.0 => {
+            more_drift_p_value(&alike(sample.least_drift()), &before)
+        }
+        Measure::DriftRate => more_drift_p_value(&alike(baseline.least_drift()), &after),
+        _ => means_p_value(&before, &after),
     };
     let is_clear =
-        p_value <= FALSE_ALARM_RATE && difference.abs() >= least_change(measure, mean(&old));
+        p_value <= FALSE_ALARM_RATE && difference.abs() >= least_change(measure, mean(&before));
     let trend = match (measure, difference > 0.0) {
         _ if !is_clear => Trend::Unclear,
         (Measure::SummaryLength, _) => Trend::Changed,
@@ -119,13 +132,20 @@ fn measurement(
         }
         _ => Trend::Better,
     };
-    Measurement { trend, difference: Some(difference), p_value: Some(p_value), ..alone }
+    Measurement {
+        measure,
+        estimate: estimate(measure, &after),
+        baseline: estimate(measure, &before),
+        trend,
+        difference: Some(difference),
+        p_value: Some(p_value),
+    }
 }
 
 /// Drift can be called early and stability cannot, so the first verdicts after a deploy lean to
 /// drift. The side that drifts more is therefore given the benefit of its pending boundaries.
-fn more_drift_p_value(higher: &Sample, lower: &[f64]) -> f64 {
-    let higher = higher.least_drift();
+fn more_drift_p_value(higher: &Readings, lower: &[f64]) -> f64 {
+    let higher = higher.by_session();
     if mean(&higher) > mean(lower) { rates_p_value(lower, &higher) } else { 1.0 }
 }
 
@@ -148,7 +168,11 @@ fn estimate(measure: Measure, values: &[f64]) -> Option<Estimate> {
         Measure::DriftRate => Some(rate_interval(values)),
         _ => mean_interval(values).map(possible),
     };
-    Some(Estimate { sessions: values.len() as u64, mean: mean(values), interval })
+    Some(Estimate {
+        sessions: values.len() as u64,
+        mean: mean(values).clamp(0.0, ceiling),
+        interval,
+    })
 }
 
 fn mean(values: &[f64]) -> f64 {

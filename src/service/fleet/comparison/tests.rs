@@ -1,41 +1,63 @@
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
+use seamwatch_model::drift::Verdict;
 use seamwatch_model::fleet::Trend::{Better, Changed, InsufficientData, Unclear, Worse};
-use seamwatch_model::fleet::{CostUnit, SessionMeasures, Trend, VersionSpan};
+use seamwatch_model::fleet::{BoundaryMeasures, CostUnit, Trend, VersionSpan};
 use seamwatch_model::time::Timestamp;
 
 use super::{Sample, compare};
 
-const USUAL: SessionMeasures = SessionMeasures {
-    drifted: 0,
-    stable: 1,
-    pending: 0,
+const USUAL: BoundaryMeasures = BoundaryMeasures {
+    session: 0,
+    generation: 1,
+    verdict: Verdict::Stable,
     detail_kept: Some(0.6),
     summary_length: Some(4_000.0),
-    tokens_per_turn: Some(900.0),
-    money_per_turn: None,
+    turns: Some(1.0),
+    cost_tokens: Some(900.0),
+    cost: None,
 };
-const DRIFTED: SessionMeasures = SessionMeasures { drifted: 1, stable: 0, ..USUAL };
+const DRIFTED: BoundaryMeasures = BoundaryMeasures { verdict: Verdict::Drifted, ..USUAL };
 
-fn sample(version: &str, sessions: &[SessionMeasures]) -> Sample {
+/// A new session begins wherever the generation does not rise.
+fn sample(version: &str, boundaries: &[BoundaryMeasures]) -> Sample {
     let (first, last) = (Timestamp::default(), Timestamp::default());
     let version = version.to_owned();
     let span = VersionSpan { version, first, last, boundaries: 0, pending: 0, drifted: 0 };
-    Sample { span, sessions: sessions.to_vec() }
+    let mut boundaries = boundaries.to_vec();
+    for place in 1..boundaries.len() {
+        let before = boundaries[place - 1];
+        let is_new = boundaries[place].generation <= before.generation;
+        boundaries[place].session = before.session + i64::from(is_new);
+    }
+    Sample { span, boundaries }
+}
+
+/// Sessions that each cross the generations up to `last`, and keep less at every one.
+fn ageing(sessions: usize, last: u64, first_kept: f64) -> Vec<BoundaryMeasures> {
+    let at = |generation: u64| BoundaryMeasures {
+        generation,
+        detail_kept: Some(first_kept / generation as f64),
+        summary_length: Some(2_000.0 * generation as f64),
+        cost_tokens: Some(500.0 * generation as f64),
+        verdict: if generation > 3 { Verdict::Drifted } else { Verdict::Stable },
+        ..USUAL
+    };
+    Vec::from_iter((1..=last).map(at)).repeat(sessions)
 }
 
 /// Of drift rate, detail kept, summary length and cost.
-fn trends(old: &[SessionMeasures], new: &[SessionMeasures]) -> Vec<Trend> {
+fn trends(old: &[BoundaryMeasures], new: &[BoundaryMeasures]) -> Vec<Trend> {
     let compared = compare("bot", &[sample("new", new), sample("old", old)]);
     compared.versions[0].measures.iter().map(|measurement| measurement.trend).collect()
 }
 
 #[test]
 fn each_measure_has_its_own_worse_side() {
-    let poor = SessionMeasures {
+    let poor = BoundaryMeasures {
         detail_kept: Some(0.3),
         summary_length: Some(1_000.0),
-        tokens_per_turn: Some(1_500.0),
+        cost_tokens: Some(1_500.0),
         ..DRIFTED
     };
     assert_eq!(trends(&[USUAL; 8], &[poor; 8]), [Worse, Worse, Changed, Worse]);
@@ -44,24 +66,44 @@ fn each_measure_has_its_own_worse_side() {
 
 #[test]
 fn a_certain_but_small_difference_is_not_called() {
-    let dearer = SessionMeasures { tokens_per_turn: Some(1_000.0), ..USUAL };
+    let dearer = BoundaryMeasures { cost_tokens: Some(1_000.0), ..USUAL };
     assert_eq!(trends(&[USUAL; 500], &[dearer; 500]), [Unclear; 4]);
 }
 
 #[test]
 fn many_boundaries_of_few_sessions_are_too_little() {
-    let stuck = SessionMeasures { drifted: 200, ..DRIFTED };
-    assert_eq!(trends(&[USUAL; 50], &[stuck; 4]), [InsufficientData; 4]);
-    let one_bad = [[USUAL; 9].as_slice(), &[stuck]].concat();
+    let stuck =
+        Vec::from_iter((1..=200).map(|generation| BoundaryMeasures { generation, ..DRIFTED }));
+    assert_eq!(trends(&[USUAL; 50], &stuck.repeat(4)), [InsufficientData; 4]);
+    let one_bad = [[USUAL; 9].as_slice(), &stuck].concat();
     assert_eq!(trends(&[USUAL; 50], &one_bad), [Unclear; 4]);
 }
 
 #[test]
 fn early_verdicts_do_not_condemn_a_version_whose_other_boundaries_are_pending() {
-    let pending = SessionMeasures { stable: 0, pending: 1, ..USUAL };
+    let pending = BoundaryMeasures { verdict: Verdict::Pending, ..USUAL };
     let old = [[USUAL; 200].as_slice(), &[DRIFTED; 6]].concat();
     assert_eq!(trends(&old, &[[pending; 200].as_slice(), &[DRIFTED; 6]].concat())[0], Unclear);
     assert_eq!(trends(&old, &[DRIFTED; 6])[0], Worse);
+}
+
+#[test]
+fn sessions_are_compared_with_those_of_their_age() {
+    let (young, grown) = (ageing(30, 1, 0.8), ageing(30, 6, 0.8));
+    assert_eq!(trends(&grown, &young), [Unclear; 4]);
+    assert_eq!(trends(&young, &grown), [Unclear; 4]);
+    let mostly_young = [young, ageing(5, 3, 0.8)].concat();
+    assert_eq!(trends(&grown, &mostly_young), [Unclear; 4]);
+    // Its mean is above the baseline's, and it keeps less at the same age.
+    assert_eq!(trends(&grown, &ageing(30, 1, 0.5))[1], Worse);
+    assert_eq!(trends(&grown, &ageing(30, 3, 0.5))[1], Worse);
+}
+
+#[test]
+fn with_no_age_in_common_only_drift_and_cost_are_compared() {
+    let later = BoundaryMeasures { generation: 2, detail_kept: Some(0.3), ..DRIFTED };
+    let expected = [Worse, InsufficientData, InsufficientData, Unclear];
+    assert_eq!(trends(&[USUAL; 8], &[later; 8]), expected);
 }
 
 #[test]
@@ -76,18 +118,18 @@ fn a_short_lived_version_is_nobodys_baseline() {
 
 #[test]
 fn cost_is_in_money_only_if_everything_has_a_price() {
-    let priced = SessionMeasures { money_per_turn: Some(0.003), ..USUAL };
+    let priced = BoundaryMeasures { cost: Some(0.003), ..USUAL };
     let unit = |old| compare("bot", &[sample("new", &[priced]), sample("old", &[old])]).cost_unit;
     assert_eq!([unit(priced), unit(USUAL)], [CostUnit::Money, CostUnit::Tokens]);
 }
 
 /// Lengths and costs have a long tail, as real ones do.
-fn random_session(random: &mut StdRng, drift_rate: f64) -> SessionMeasures {
+fn random_session(random: &mut StdRng, drift_rate: f64) -> BoundaryMeasures {
     let verdict = if random.random_bool(drift_rate) { DRIFTED } else { USUAL };
-    SessionMeasures {
+    BoundaryMeasures {
         detail_kept: Some(random.random::<f64>().powi(2)),
         summary_length: Some(1_000.0 * random.random_range(0.0..3.0_f64).exp()),
-        tokens_per_turn: Some(200.0 * random.random_range(0.0..3.0_f64).exp()),
+        cost_tokens: Some(200.0 * random.random_range(0.0..3.0_f64).exp()),
         ..verdict
     }
 }
