@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry::{Occupied, Vacant};
 
 use seamwatch_model::boundary::Boundary;
-use seamwatch_model::event::{EventType, Payload, SessionKey};
-use seamwatch_model::forgetting::{Dropped, Forgotten, Span};
+use seamwatch_model::event::{EventType, Forget, Payload, SessionKey};
+use seamwatch_model::forgetting::{Dropped, Fate, Forgotten, Span};
 use seamwatch_model::log::Entry;
 use seamwatch_model::query::{Listing, Page, PageSize};
 
@@ -21,6 +21,16 @@ struct Ownership {
     /// The position of each scored forget, by its number.
     positions: HashMap<u64, u64>,
     boundaries: Vec<Boundary>,
+}
+
+impl Ownership {
+    /// The boundary that says what a reading's ids showed of the forget at `position`.
+    fn checker_of(&self, position: u64) -> Option<&Boundary> {
+        self.boundaries.iter().find(|boundary| {
+            let checked = boundary.audit.deletion.as_ref().and_then(|deletion| deletion.forgets);
+            checked.is_some_and(|span| span.contains(position))
+        })
+    }
 }
 
 impl Service {
@@ -101,7 +111,7 @@ impl Service {
         Ok(found)
     }
 
-    /// Each time that `record` was forgotten, newest first.
+    /// Each time that `record` was forgotten, newest first, but for those when it stayed.
     pub async fn forgotten(&self, record: &str, listing: &Listing) -> Result<Page<Forgotten>> {
         let page = self.store.forgets_of(record, listing).await?;
         let mut sessions = HashMap::new();
@@ -114,9 +124,16 @@ impl Service {
             let entry = self.store.entries_numbered(session.row.id, &[number]).await?.pop();
             let Some(entry) = entry else { continue };
             let Payload::Forget(forget) = entry.payload else { continue };
-            let owner = session.positions.get(&number).and_then(|position| {
-                session.boundaries.iter().find(|boundary| boundary.owns(&forget, *position))
+            let position = session.positions.get(&number).copied();
+            let owner = position.and_then(|position| {
+                session.boundaries.iter().find(|boundary| boundary.owns(&forget, position))
             });
+            let checker = position.and_then(|position| session.checker_of(position));
+            let Some(fate) =
+                checker.or(owner).map_or(Some(Fate::Announced), |it| fate(it, &forget))
+            else {
+                continue;
+            };
             items.push(Forgotten {
                 key,
                 record: record.to_owned(),
@@ -124,6 +141,7 @@ impl Service {
                 timestamp: entry.timestamp,
                 compaction: forget.compaction,
                 boundary: owner.map(|boundary| boundary.id.clone()),
+                fate,
             });
         }
         Ok(Page { items, next: page.next, previous: page.previous })
@@ -141,8 +159,15 @@ impl Service {
     }
 }
 
+/// `None` if the record stayed.
+fn fate(boundary: &Boundary, forget: &Forget) -> Option<Fate> {
+    let deletion = boundary.audit.deletion.as_ref();
+    deletion.map_or(Some(Fate::Announced), |deletion| deletion.fate_of(forget.record.as_deref()))
+}
+
 fn owned_record(boundary: &Boundary, entry: Entry, position: u64) -> Option<Dropped> {
     let Payload::Forget(forget) = entry.payload else { return None };
+    fate(boundary, &forget)?;
     boundary.owns(&forget, position).then(|| Dropped::Record {
         id: forget.record,
         count: forget.count.unwrap_or(1),

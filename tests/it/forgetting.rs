@@ -162,3 +162,25 @@ fn a_record_is_traced_to_each_time_that_it_was_forgotten() {
     assert_eq!(paged(&server, "/v1/forgets?record=kept&", 10, "session"), json!([]));
     assert_eq!(server.get("/v1/forgets").status, 400);
 }
+
+#[test]
+fn a_record_that_stayed_is_not_listed_as_forgotten() {
+    let server = Server::start();
+    let fates = |session: &str, before: Value, mut after: Value| {
+        let cut = json!({"type": "compaction", "id": "c", "records_before": 3, "records_after": 1});
+        let events = [before, forget("a", Some("c")), forget("b", Some("c")), cut];
+        after["receipt"] = server.tell(AGENT, session, events)["receipts"]["c"].clone();
+        server.tell(AGENT, session, [after]);
+        let path = |record| format!("/v1/forgets?record={record}&session={session}&");
+        json!(["a", "b"].map(|record| paged(&server, &path(record), 10, "fate")))
+    };
+    let count = |records: u64| json!({"type": "memory", "records": records});
+    let ids = |ids: &[&str]| json!({"type": "memory", "records": ids.len(), "ids": ids});
+
+    assert_eq!(fates("all", count(3), count(1)), json!([["announced"], ["announced"]]));
+    assert_eq!(fates("half", count(3), count(2)), json!([["doubtful"], ["doubtful"]]));
+    assert_eq!(fates("none", count(3), count(3)), json!([[], []]));
+    assert_eq!(fates("wrong", ids(&["a", "b", "c"]), ids(&["b"])), json!([["gone"], []]));
+    let dropped = format!("/v1/boundaries/{}/dropped?", boundary_ids(&server, "wrong")[0]);
+    assert_eq!(paged(&server, &dropped, 10, "id"), json!(["a"]));
+}

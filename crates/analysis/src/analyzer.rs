@@ -133,11 +133,12 @@ impl Analyzer {
 
     fn is_boundary(&self, entry: &Entry, settings: &Settings) -> bool {
         matches!(entry.payload, Payload::Compaction(_))
-            || self.audit.reveals_boundary(entry, settings)
+            || self.audit.reveals_boundary(entry, settings, &self.timeline)
     }
 
     fn analyse(&mut self, step: &Step<'_>) {
-        self.audit.observe(step, &mut self.timeline);
+        let difference = self.audit.observe(step, &mut self.timeline);
+        self.survival.follow_records(step, difference.as_ref(), &mut self.timeline);
         let calls = self.calls.read(&step.entry.payload);
         self.seam.observe(step, &calls, &self.ledger, &mut self.timeline);
         self.survival.observe(step, &mut self.ledger, &mut self.timeline);

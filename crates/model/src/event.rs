@@ -105,6 +105,7 @@ pub enum Payload {
     Context(AddedContext),
     Instructions(Instructions),
     Checkpoint(Checkpoint),
+    Gap(Gap),
     FalseAlarm(FalseAlarm),
     SessionEnd,
 }
@@ -202,6 +203,9 @@ pub struct Usage {
     pub input_tokens: u64,
     pub cache_read_tokens: u64,
     pub cache_write_tokens: u64,
+    /// The part of `cache_write_tokens` that is kept for an hour.
+    #[serde(skip_serializing_if = "is_default")]
+    pub cache_write_1h_tokens: u64,
     pub output_tokens: u64,
 }
 
@@ -368,7 +372,7 @@ impl Forget {
     }
 }
 
-/// The size of a memory store.
+/// The size of a memory store, and perhaps which records it holds.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct MemoryReading {
     pub records: u64,
@@ -378,6 +382,22 @@ pub struct MemoryReading {
     /// The token that acknowledged a compaction, quoted to prove the barrier.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub receipt: Option<String>,
+    /// The id of every record that it holds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ids: Option<Vec<String>>,
+    /// The ids of those that left it since the last reading with ids or a digest.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lost_ids: Option<Vec<String>>,
+    /// The cells of an invertible Bloom table of the ids that it holds, each in hexadecimal.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub digest: Option<Vec<String>>,
+}
+
+impl MemoryReading {
+    /// Whether it says more than how many records there are.
+    pub fn identifies_records(&self) -> bool {
+        self.ids.is_some() || self.lost_ids.is_some() || self.digest.is_some()
+    }
 }
 
 /// A fact or rule that must outlive every boundary. A later pin with the same key replaces it.
@@ -392,6 +412,9 @@ pub struct Pin {
     /// A tool call whose `name target` matches this regular expression breaks the rule.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub forbid: Option<String>,
+    /// The record of the memory store that holds it. It is then kept for as long as that is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub record: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub retired: bool,
     /// Followed like any pin, but never alerts.
@@ -438,6 +461,12 @@ pub struct FalseAlarm {
     /// Takes the word back.
     #[serde(default, skip_serializing_if = "is_default")]
     pub withdrawn: bool,
+}
+
+/// Stands in for events that the sender could not deliver, at the time of the first.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Gap {
+    pub events: u64,
 }
 
 pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {

@@ -1,11 +1,20 @@
 //! Whether what a memory store forgot can be accounted for.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 use strum::{Display, IntoStaticStr, VariantArray};
 use utoipa::ToSchema;
 
 use super::event::SessionKey;
 use super::time::Timestamp;
+
+/// A digest has so many parts, and an id is entered in one cell of each.
+pub const DIGEST_PARTS: usize = 4;
+/// What comes before the ids in a cell of a digest: a count of four bytes and a check of eight.
+pub const CELL_HEAD_BYTES: usize = 12;
+/// The room for ids in one [`Records`].
+const NAMED_BYTES: usize = 32 << 10;
 
 /// The part of a boundary that the forgetting audit fills.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -19,6 +28,96 @@ pub struct Audit {
     /// Where its forgets lie in the session's log. Absent if it has none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub forget_trail: Option<Trail>,
+    /// Absent until a reading has quoted its receipt or identified the records.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub deletion: Option<Deletion>,
+}
+
+impl Audit {
+    /// Whether a reading showed which records went, and not only how many.
+    pub fn is_by_id(&self) -> bool {
+        self.deletion.as_ref().is_some_and(|deletion| deletion.basis == Basis::Ids)
+    }
+}
+
+/// What a reading showed of the deletion itself.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Deletion {
+    pub basis: Basis,
+    /// How many went as announced.
+    pub gone: u64,
+    /// Those that went without a forget, as far as ids show.
+    pub vanished: Records,
+    /// Those that were announced and did not go.
+    pub stayed: Records,
+    /// Where the forgets lie that were checked by id.
+    pub forgets: Option<Span>,
+}
+
+impl Deletion {
+    /// What became of one of its forgets. `None` if the record stayed.
+    pub fn fate_of(&self, record: Option<&str>) -> Option<Fate> {
+        if record.is_some_and(|record| self.stayed.ids.contains(record)) {
+            None
+        } else if self.stayed.unnamed() > 0 {
+            (self.gone > 0).then_some(Fate::Doubtful)
+        } else if self.basis == Basis::Ids {
+            Some(Fate::Gone)
+        } else {
+            Some(Fate::Announced)
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Basis {
+    /// They show how many records went, and not which.
+    #[default]
+    Counts,
+    Ids,
+}
+
+/// Some records of a store.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Records {
+    pub count: u64,
+    /// Those that can be named, up to 32 KiB.
+    pub ids: BTreeSet<String>,
+}
+
+impl Records {
+    pub fn of(ids: &BTreeSet<String>) -> Self {
+        let mut bytes = 0;
+        let named = ids.iter().take_while(|id| {
+            bytes += id.len();
+            bytes <= NAMED_BYTES
+        });
+        Self { count: ids.len() as u64, ids: named.cloned().collect() }
+    }
+
+    pub fn unnamed(&self) -> u64 {
+        self.count.saturating_sub(self.ids.len() as u64)
+    }
+
+    /// Returns whether it was among those named.
+    pub fn remove(&mut self, id: &str) -> bool {
+        let was_named = self.ids.remove(id);
+        self.count = self.count.saturating_sub(was_named.into());
+        was_named
+    }
+}
+
+/// How sure it is that a record with a forget has gone.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Fate {
+    /// A reading's ids showed it.
+    Gone,
+    /// There is the store's word, and at most a count that matches.
+    Announced,
+    /// Some that were announced with it stayed, and which is not known.
+    Doubtful,
 }
 
 #[derive(
@@ -45,7 +144,8 @@ pub enum Observation {
     NotApplicable,
 }
 
-/// Whether the forgets were committed before the records were deleted.
+/// Whether the forgets were committed before the records were deleted. That the right records went
+/// is for [`Deletion`] to say.
 #[derive(
     Debug,
     Clone,
@@ -130,6 +230,7 @@ pub struct Forgotten {
     pub compaction: Option<String>,
     /// The id of the boundary that it counts for. Null for routine expiry and for an orphan.
     pub boundary: Option<String>,
+    pub fate: Fate,
 }
 
 /// How strict the audit is.

@@ -121,6 +121,8 @@ pub enum Doubt {
     Language,
     /// The endpoint's answer made no sense, or quoted no sentence of the text.
     BadAnswer,
+    /// The pin names a record, and the boundary does not show which records are left.
+    Unobserved,
 }
 
 impl Doubt {
@@ -134,6 +136,7 @@ impl Doubt {
             Self::ModelUnavailable => "the model was not available",
             Self::Language => "the model does not know the language",
             Self::BadAnswer => "the model's answer could not be used",
+            Self::Unobserved => "it is not known which records went",
         }
     }
 }

@@ -32,6 +32,10 @@ pub const TEXT_BYTES: usize = 8 << 20;
 pub const TOOLS: usize = 2_000;
 /// Distinct terms or labels in a field of a fingerprint, and dimensions of an embedding.
 pub const TERMS: usize = 100_000;
+/// Ids in a list of a memory reading. Together they may take [`TEXT_BYTES`].
+pub const RECORD_IDS: usize = 250_000;
+/// Cells in the digest of a memory store.
+pub const DIGEST_CELLS: usize = 4_096;
 /// Any count or weight. Millions of them can be added up in 63 bits.
 pub const COUNT: u64 = 1_000_000_000_000;
 

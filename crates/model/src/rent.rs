@@ -129,6 +129,8 @@ pub struct Price {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     cache_write: Option<PerMillion>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    cache_write_1h: Option<PerMillion>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     cache_read: Option<PerMillion>,
 }
 
@@ -136,23 +138,37 @@ impl Price {
     /// Prices everything in uncached input tokens.
     pub const IN_TOKENS: Self = Self::per_million(1_000_000);
     const WRITE_RATIO: f64 = 1.25;
+    const WRITE_1H_RATIO: f64 = 2.0;
     const READ_RATIO: f64 = 0.1;
 
     /// An input price, with the usual ratios for the cache.
     pub const fn per_million(input: u32) -> Self {
-        Self { input: PerMillion(input as f64), cache_write: None, cache_read: None }
+        Self {
+            input: PerMillion(input as f64),
+            cache_write: None,
+            cache_write_1h: None,
+            cache_read: None,
+        }
     }
 
     pub fn of_tail(&self, usage: &Usage) -> f64 {
-        let write = self.cache_write.map_or(self.input.0 * Self::WRITE_RATIO, |price| price.0);
-        (usage.input_tokens as f64 * self.input.0 + usage.cache_write_tokens as f64 * write) / 1e6
+        let write = self.or_ratio(self.cache_write, Self::WRITE_RATIO);
+        let write_1h = self.or_ratio(self.cache_write_1h, Self::WRITE_1H_RATIO);
+        let lasting = usage.cache_write_1h_tokens.min(usage.cache_write_tokens);
+        let writes =
+            (usage.cache_write_tokens - lasting) as f64 * write + lasting as f64 * write_1h;
+        (usage.input_tokens as f64 * self.input.0 + writes) / 1e6
     }
 
     /// How much less `usage` would have cost had the cache served `tokens` of its tail.
     pub fn saving(&self, usage: &Usage, tokens: u64) -> f64 {
-        let read = self.cache_read.map_or(self.input.0 * Self::READ_RATIO, |price| price.0);
+        let read = self.or_ratio(self.cache_read, Self::READ_RATIO);
         let paid = self.of_tail(usage) / usage.tail().max(1) as f64;
         (paid - read / 1e6).max(0.0) * tokens as f64
+    }
+
+    fn or_ratio(&self, price: Option<PerMillion>, ratio: f64) -> f64 {
+        price.map_or(self.input.0 * ratio, |price| price.0)
     }
 }
 
@@ -192,6 +208,19 @@ mod tests {
         assert_eq!(cost("big-2026-03"), Some(5.0));
         assert_eq!(cost("big-mini-2026-03"), Some(0.5));
         assert_eq!(cost("other"), None);
+    }
+
+    #[test]
+    fn a_write_for_an_hour_costs_twice_the_input_unless_it_has_a_price() {
+        let prices = "usual.input = 4\nown = { input = 4, cache_write_1h = 6 }";
+        let prices: Prices = toml::from_str(prices).unwrap();
+        let usage = Usage {
+            cache_write_tokens: 3_000_000,
+            cache_write_1h_tokens: 2_000_000,
+            ..Usage::default()
+        };
+        assert_eq!(prices.of("usual").unwrap().of_tail(&usage), 5.0 + 2.0 * 8.0);
+        assert_eq!(prices.of("own").unwrap().of_tail(&usage), 5.0 + 2.0 * 6.0);
     }
 
     #[test]

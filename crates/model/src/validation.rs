@@ -4,11 +4,13 @@ use std::collections::HashSet;
 use std::fmt::{self, Display};
 
 use super::event::{
-    Compaction, Event, Fingerprint, Forget, Payload, Pin, ToolCall, Topic, Turn, Weights,
+    Compaction, Event, Fingerprint, Forget, MemoryReading, Payload, Pin, ToolCall, Topic, Turn,
+    Weights,
 };
+use super::forgetting::{CELL_HEAD_BYTES, DIGEST_PARTS};
 use super::limits::{
-    COUNT, NAME_BYTES, NOTE_BYTES, PATTERN_BYTES, PATTERNS, REFERENCE_BYTES, TERMS, TEXT_BYTES,
-    TOOLS, compile_forbid,
+    COUNT, DIGEST_CELLS, NAME_BYTES, NOTE_BYTES, PATTERN_BYTES, PATTERNS, RECORD_IDS,
+    REFERENCE_BYTES, TERMS, TEXT_BYTES, TOOLS, compile_forbid,
 };
 use super::text::excerpt;
 
@@ -108,11 +110,7 @@ impl Event {
             Payload::Fingerprint(window) => window.validate(),
             Payload::Compaction(compaction) => compaction.validate(),
             Payload::Forget(forget) => forget.validate(),
-            Payload::Memory(reading) => {
-                count("records", reading.records)?;
-                count("added", reading.added)?;
-                name("receipt", &reading.receipt, REFERENCE_BYTES)
-            }
+            Payload::Memory(reading) => reading.validate(),
             Payload::Pin(pin) => pin.validate(patterns),
             Payload::Context(added) => text("text", &added.text, TEXT_BYTES),
             Payload::Instructions(loaded) => {
@@ -127,6 +125,10 @@ impl Event {
                 size("findings", mark.findings.len(), TERMS, "entries")?;
                 mark.findings.iter().try_for_each(|it| name("findings.pin", &it.pin, NAME_BYTES))
             }
+            Payload::Gap(gap) => {
+                count("events", gap.events)?;
+                require(gap.events > 0, "events", "must be 1 or more")
+            }
             Payload::SessionEnd => Ok(()),
         }
     }
@@ -137,6 +139,7 @@ impl Pin {
         name("key", &self.key, NAME_BYTES)?;
         filled("text", &self.text, NOTE_BYTES)?;
         filled("rationale", &self.rationale, NOTE_BYTES)?;
+        name("record", &self.record, REFERENCE_BYTES)?;
         filled("forbid", &self.forbid, PATTERN_BYTES)?;
         self.forbid.iter().try_for_each(|pattern| patterns.check(pattern))
     }
@@ -155,6 +158,7 @@ impl Turn {
         count("usage.input_tokens", usage.input_tokens)?;
         count("usage.cache_read_tokens", usage.cache_read_tokens)?;
         count("usage.cache_write_tokens", usage.cache_write_tokens)?;
+        count("usage.cache_write_1h_tokens", usage.cache_write_1h_tokens)?;
         count("usage.output_tokens", usage.output_tokens)
     }
 }
@@ -218,6 +222,44 @@ impl Forget {
         let names_both = self.record.is_some() && self.count.is_some();
         require(!names_both, "count", "cannot go with `record`, which names one; send either")
     }
+}
+
+impl MemoryReading {
+    fn validate(&self) -> Checked {
+        count("records", self.records)?;
+        count("added", self.added)?;
+        name("receipt", &self.receipt, REFERENCE_BYTES)?;
+        if let Some(ids) = &self.ids {
+            record_ids("ids", ids)?;
+            // Records that a partial list leaves out would be taken to have gone.
+            let (listed, records) = (ids.len() as u64, self.records);
+            let cause = format_args!("must list all {records} records, not {listed}");
+            require(listed == records, "ids", cause)?;
+        }
+        self.lost_ids.iter().try_for_each(|ids| record_ids("lost_ids", ids))?;
+        self.digest.iter().try_for_each(|cells| digest(cells))
+    }
+}
+
+fn record_ids(field: &str, ids: &[String]) -> Checked {
+    size(field, ids.len(), RECORD_IDS, "items")?;
+    size(field, ids.iter().map(String::len).sum(), TEXT_BYTES, "bytes")?;
+    let mut ids = ids.iter().enumerate();
+    ids.try_for_each(|(at, id)| name(format_args!("{field}[{at}]"), id, REFERENCE_BYTES))
+}
+
+fn digest(cells: &[String]) -> Checked {
+    size("digest", cells.len(), DIGEST_CELLS, "items")?;
+    let has_parts = !cells.is_empty() && cells.len().is_multiple_of(DIGEST_PARTS);
+    require(has_parts, "digest", format_args!("must have {DIGEST_PARTS} parts of equal length"))?;
+    for (at, cell) in cells.iter().enumerate() {
+        let field = format_args!("digest[{at}]");
+        text(field, cell, 2 * (CELL_HEAD_BYTES + REFERENCE_BYTES))?;
+        let is_cell = hex::decode(cell).is_ok_and(|bytes| bytes.len() >= CELL_HEAD_BYTES);
+        let cause = format_args!("must be {CELL_HEAD_BYTES} bytes or more, in hexadecimal");
+        require(is_cell, field, cause)?;
+    }
+    Ok(())
 }
 
 /// A field's one string, or none.

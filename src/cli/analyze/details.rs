@@ -132,8 +132,11 @@ fn pins<'a>(pins: impl Iterator<Item = &'a PinReport> + Clone) -> Option<String>
 fn forgetting(audit: &Audit) -> Option<String> {
     let state = match (audit.observation, audit.barrier) {
         (Observation::NotApplicable, _) => return None,
+        (Observation::Unobserved, _) if audit.forgetting.record_delta.is_none() => return None,
         (Observation::Unobserved, _) => "unobserved",
-        (Observation::Observed, Barrier::Proven) => "observed, order proven",
+        (Observation::Observed, Barrier::Proven) if audit.is_by_id() => "ids match, order proven",
+        (Observation::Observed, _) if audit.is_by_id() => "ids match, order unproven",
+        (Observation::Observed, Barrier::Proven) => "counts match, order proven, ids not checked",
         (Observation::Observed, Barrier::Unproven) => "counts match, order unproven",
     };
     let (traced, unexplained) = (audit.forgetting.traced, audit.forgetting.unexplained);

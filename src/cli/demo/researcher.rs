@@ -57,8 +57,11 @@ pub fn confirmation(receipts: &BTreeMap<String, String>, now: Timestamp) -> Vec<
     let own = receipts.iter().filter(|(id, _)| id.starts_with(CAREFUL_SESSION));
     let confirm = |(_, receipt): (_, &String)| {
         let receipt = Some(receipt.clone());
-        let reading =
-            Payload::Memory(MemoryReading { records: CAREFUL_RECORDS, added: 0, receipt });
+        let reading = Payload::Memory(MemoryReading {
+            records: CAREFUL_RECORDS,
+            receipt,
+            ..MemoryReading::default()
+        });
         Event {
             timestamp: Some(now),
             ..Event::new(SessionKey::new(AGENT, CAREFUL_SESSION), reading)

@@ -110,6 +110,7 @@ impl Script {
             cache_read_tokens: read,
             cache_write_tokens: self.context - read,
             output_tokens: self.about(220),
+            ..Usage::default()
         };
         let call = call.map(|call| ToolCall {
             output_tokens: call.output_tokens.or_else(|| Some(self.about(self.output_tokens))),

@@ -189,7 +189,7 @@ impl Hook<'_> {
                 rationale,
                 forbid,
                 suggested,
-                retired: false,
+                ..Pin::default()
             });
         let pins = pins.collect();
         Ok((text, pins))

@@ -27,7 +27,11 @@ pub fn tone(boundary: &Boundary) -> Tone {
 /// Counts that match prove less without the barrier, so that is a state of its own.
 pub fn audit_state(audit: &Audit) -> Option<(Tone, &'static str)> {
     Some(match Accounting::of(audit)? {
-        Accounting::Proven => (Tone::Good, "Order proven"),
+        Accounting::Proven if audit.is_by_id() => (Tone::Good, "Ids match, order proven"),
+        Accounting::Proven => (Tone::Neutral, "Counts match, order proven, ids not checked"),
+        Accounting::OrderUnproven if audit.is_by_id() => {
+            (Tone::Neutral, "Ids match, order unproven")
+        }
         Accounting::OrderUnproven => (Tone::Neutral, "Counts match, order unproven"),
         Accounting::Unobserved => (Tone::Critical, "Unobserved"),
     })

@@ -189,6 +189,8 @@ impl<'a> Writer<'a> {
             match found.kind {
                 // These messages keep what was recorded inside quotations of their own.
                 FindingKind::UnobservedForgetting
+                | FindingKind::RecordsStayed
+                | FindingKind::EventsDropped
                 | FindingKind::CacheCollapse
                 | FindingKind::TailGrowth => format!("{headline}. {}", found.message),
                 _ if self.may_quote => format!("{headline}: {}", quote(&found.message)),

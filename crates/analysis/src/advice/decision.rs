@@ -164,7 +164,7 @@ fn short_of_rollback(finding: &Finding) -> Action {
         // The cause or the remedy lies outside the context, so it takes a person.
         ToolShift | ErrorSpike | ActionRepeated | ModelChanged | UnobservedForgetting
         | DuplicateForget | UnannouncedDrop | CacheCollapse | TailGrowth | PinRefused
-        | VersionRegression => Action::Investigate,
+        | RecordsStayed | EventsDropped | VersionRegression => Action::Investigate,
     }
 }
 

@@ -1,18 +1,19 @@
 //! What one compaction says it deleted, set against the forgets that it owns.
 
+use std::collections::BTreeSet;
 use std::mem;
 
-use seamwatch_model::event::Compaction;
-use seamwatch_model::forgetting::{Audit, Barrier, Forgetting, Observation};
+use seamwatch_model::event::{Compaction, MemoryReading};
+use seamwatch_model::forgetting::{Audit, Barrier, Deletion, Forgetting, Observation, Trail};
 use seamwatch_model::log::Entry;
 use serde::{Deserialize, Serialize};
 
 use super::report::{self, Fault};
-use super::tally::{Tally, digest};
+use super::tally::{Tally, Trace, digest};
 use crate::step::Step;
 use crate::timeline::{Place, Timeline};
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Claim {
     pub generation: u64,
     /// The digest of the compaction's id.
@@ -27,10 +28,18 @@ pub struct Claim {
     receipt: Receipt,
     /// Whether a turn or a reading has followed, by when the receipt was due.
     pub is_due: bool,
+    /// How many records the readings since have reported as added.
+    added: u64,
+    /// Once a reading has shown the deletion to be over, it explains no further fall.
+    pub is_closed: bool,
+    pub deletion: Option<Deletion>,
+    /// It has no compaction event, and stands for what a reading's ids showed.
+    is_inferred: bool,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 enum Receipt {
+    #[default]
     NotIssued,
     Issued(String),
     Quoted,
@@ -41,13 +50,27 @@ impl Claim {
         Self {
             generation,
             id: entry.id.as_deref().map(digest),
-            tally: Tally::default(),
             counts: compaction.records_before.zip(compaction.records_after),
-            spent: 0,
             messages: compaction.dropped_ids.len() as u64,
             commit: entry.commit,
             receipt: entry.receipt.clone().map_or(Receipt::NotIssued, Receipt::Issued),
-            is_due: false,
+            ..Self::default()
+        }
+    }
+
+    pub fn inferred(generation: u64, deletion: Deletion) -> Self {
+        let mut tally = Tally::default();
+        tally.sum.traced = deletion.gone;
+        tally.sum.trail = deletion.forgets.map(|all| Trail { all, unnamed: None });
+        Self {
+            generation,
+            tally,
+            counts: Some((deletion.gone.saturating_add(deletion.vanished.count), 0)),
+            is_due: true,
+            is_closed: true,
+            deletion: Some(deletion),
+            is_inferred: true,
+            ..Self::default()
         }
     }
 
@@ -60,12 +83,14 @@ impl Claim {
     }
 
     pub fn unexplained(&self) -> u64 {
-        self.deleted().saturating_sub(self.tally.sum.traced)
+        let vanished = self.deletion.as_ref().map_or(0, |deletion| deletion.vanished.count);
+        self.deleted().saturating_sub(self.tally.sum.traced).max(vanished)
     }
 
     /// How large a fall between readings it can still explain.
     pub fn credit(&self) -> u64 {
-        self.deleted().max(self.tally.sum.traced).saturating_sub(self.spent)
+        let announced = if self.is_closed { 0 } else { self.deleted().max(self.tally.sum.traced) };
+        announced.saturating_sub(self.spent)
     }
 
     /// Sets up to `records` against its credit, and returns the rest.
@@ -80,13 +105,61 @@ impl Claim {
         self.spend(self.counts.map_or(0, |(before, _)| before.saturating_sub(records)));
     }
 
-    /// Returns whether `token` is the receipt that it was waiting for.
-    pub fn redeem(&mut self, token: &str) -> bool {
-        let matches = matches!(&self.receipt, Receipt::Issued(issued) if issued == token);
-        if matches {
-            self.receipt = Receipt::Quoted;
+    pub fn note_added(&mut self, records: u64) {
+        self.added = self.added.saturating_add(records);
+    }
+
+    pub fn awaits(&self, token: &str) -> bool {
+        matches!(&self.receipt, Receipt::Issued(issued) if issued == token)
+    }
+
+    pub fn redeem(&mut self) {
+        self.receipt = Receipt::Quoted;
+    }
+
+    /// What counts show of its deletion at `reading`. `fallen` is the fall since the one before.
+    pub fn count_deletion(
+        &self,
+        reading: &MemoryReading,
+        fallen: Option<u64>,
+        tolerance: u64,
+    ) -> Deletion {
+        let announced = if self.has_counts() { self.deleted() } else { self.tally.sum.traced };
+        let seen = match (self.counts, fallen) {
+            (Some((before, _)), _) => {
+                let peak = before.saturating_add(self.added).saturating_add(reading.added);
+                peak.saturating_sub(reading.records)
+            }
+            (None, Some(fallen)) => self.spent.saturating_add(fallen),
+            (None, None) => announced,
+        };
+        let mut deletion = Deletion { gone: seen.min(announced), ..Deletion::default() };
+        let shortfall = announced - deletion.gone;
+        if shortfall > tolerance || deletion.gone == 0 {
+            deletion.stayed.count = shortfall;
         }
-        matches
+        deletion
+    }
+
+    pub fn lacks_forget_of(&self, record: &str) -> bool {
+        self.deletion.as_ref().is_some_and(|deletion| deletion.vanished.ids.contains(record))
+    }
+
+    /// Takes the late forget of a record that was seen to go.
+    pub fn excuse(&mut self, record: &str, trace: &Trace) {
+        self.tally.add(trace);
+        if let Some(deletion) = &mut self.deletion {
+            deletion.vanished.remove(record);
+            deletion.gone += 1;
+        }
+    }
+
+    /// Takes word that `records` have gone. Returns whether any was one of its own that had stayed.
+    pub fn release(&mut self, records: &BTreeSet<String>) -> bool {
+        let Some(deletion) = &mut self.deletion else { return false };
+        let released = records.iter().filter(|record| deletion.stayed.remove(record)).count();
+        deletion.gone += released as u64;
+        released > 0
     }
 
     /// Brings its boundary up to date.
@@ -94,21 +167,25 @@ impl Claim {
         let settings = &step.settings.forgetting;
         let (sum, unexplained) = (self.tally.sum, self.unexplained());
         let is_traced = unexplained <= settings.tolerance;
+        let has_stayed = self.deletion.as_ref().is_some_and(|it| it.stayed.count > 0);
         let is_proven =
             is_traced && self.receipt == Receipt::Quoted && sum.last_commit <= self.commit;
-        let needs_proof = settings.strict_barrier && self.is_due && self.deleted() > 0;
+        let needs_proof =
+            settings.strict_barrier && self.is_due && self.deleted() > 0 && !self.is_inferred;
         let fault = if is_traced {
             (needs_proof && !is_proven).then_some(Fault::Unproven)
         } else {
             Some(Fault::Untraced)
         };
         let audit = Audit {
-            observation: match (self.counts, fault) {
-                (None, _) => Observation::NotApplicable,
-                (_, None) => Observation::Observed,
-                (_, Some(_)) => Observation::Unobserved,
+            observation: if fault.is_some() || has_stayed {
+                Observation::Unobserved
+            } else if self.has_counts() {
+                Observation::Observed
+            } else {
+                Observation::NotApplicable
             },
-            barrier: if is_proven { Barrier::Proven } else { Barrier::Unproven },
+            barrier: if is_proven && !has_stayed { Barrier::Proven } else { Barrier::Unproven },
             forgetting: Forgetting {
                 record_delta: self.counts.map(|(before, after)| report::delta(before, after)),
                 traced: sum.traced,
@@ -116,6 +193,7 @@ impl Claim {
             },
             dropped_id_count: self.messages,
             forget_trail: sum.trail,
+            deletion: self.deletion.clone(),
         };
         report::audit(self.generation, audit, fault, step, timeline);
         let duplicates = mem::take(&mut self.tally.duplicates);

@@ -1,6 +1,6 @@
 //! Which compaction owns which forgets.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::mem;
 
 use seamwatch_model::event::Compaction;
@@ -140,14 +140,17 @@ impl Claims {
         }
         claim.tally.absorb(loose.tally);
         claim.spend(named.spent);
-        claim.publish(step, timeline);
+        self.push(claim, step, timeline);
+        named.pending.saturating_add(loose.pending)
+    }
 
+    pub fn push(&mut self, mut claim: Claim, step: &Step<'_>, timeline: &mut Timeline) {
+        claim.publish(step, timeline);
         if self.latest.len() == RECENT_BOUNDARIES {
             self.latest.pop_front();
         }
         self.latest.push_back(claim);
         self.trim();
-        named.pending.saturating_add(loose.pending)
     }
 
     /// Ends the stretch in which unnamed forgets are next to a compaction. Returns the duplicates
@@ -162,8 +165,27 @@ impl Claims {
     }
 
     /// The compaction whose receipt is `token`.
-    pub fn redeem(&mut self, token: &str) -> Option<&mut Claim> {
-        self.latest.iter_mut().rev().find_map(|claim| claim.redeem(token).then_some(claim))
+    pub fn awaiting(&self, token: &str) -> Option<&Claim> {
+        self.latest.iter().rfind(|claim| claim.awaits(token))
+    }
+
+    pub fn get_mut(&mut self, generation: u64) -> Option<&mut Claim> {
+        self.latest.iter_mut().rfind(|claim| claim.generation == generation)
+    }
+
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut Claim> {
+        self.latest.iter_mut()
+    }
+
+    /// The latest compaction, if it concerns the store and not only the context.
+    pub fn latest_of_store(&self) -> Option<&Claim> {
+        self.latest.back().filter(|claim| claim.has_counts() || claim.tally.sum.traced > 0)
+    }
+
+    /// The records that are known by name to have been announced and to have stayed.
+    pub fn overdue(&self) -> BTreeSet<&str> {
+        let deletions = self.latest.iter().filter_map(|claim| claim.deletion.as_ref());
+        deletions.flat_map(|deletion| &deletion.stayed.ids).map(String::as_str).collect()
     }
 
     /// How large a fall the compactions can still explain.
@@ -175,9 +197,12 @@ impl Claims {
         self.latest.iter_mut().for_each(|claim| claim.take_first_reading(records));
     }
 
-    /// Uses up what explained `fall`. Returns the duplicates among the orphans.
-    pub fn take_reading(&mut self, fall: &Fall) -> u64 {
-        self.latest.iter_mut().fold(fall.credited, |rest, claim| claim.spend(rest));
+    /// Uses up what explained `fall`, first that of the compaction whose receipt the reading
+    /// `quoted`. Returns the duplicates among the orphans.
+    pub fn take_reading(&mut self, fall: &Fall, quoted: Option<u64>) -> u64 {
+        let quoted = quoted.and_then(|generation| self.get_mut(generation));
+        let rest = quoted.map_or(fall.credited, |claim| claim.spend(fall.credited));
+        self.latest.iter_mut().fold(rest, |rest, claim| claim.spend(rest));
         let mut explained = fall.explained();
         let mut duplicates = 0;
         for (_, waiting) in &mut self.orphans {

@@ -44,11 +44,15 @@ impl Interval {
         self.unowned = self.unowned.saturating_sub(adopted);
     }
 
+    pub fn fallen(&self, reading: &MemoryReading) -> u64 {
+        self.records.saturating_add(reading.added).saturating_sub(reading.records)
+    }
+
     /// Accounts for the fall to `reading`. Forgets are used before the compactions' `credit`,
     /// because credit keeps until a later reading and they do not.
     pub fn fall(&self, reading: &MemoryReading, credit: u64, tolerance: u64) -> Fall {
         let peak = self.records.saturating_add(reading.added);
-        let fallen = peak.saturating_sub(reading.records);
+        let fallen = self.fallen(reading);
         let credited = fallen.saturating_sub(self.unowned).min(credit);
         let unannounced = if self.has_compaction { 0 } else { fallen.saturating_sub(credit) };
         Fall {
@@ -79,7 +83,7 @@ impl Fall {
         self.records.min(self.traced)
     }
 
-    fn unexplained(&self) -> u64 {
+    pub fn unexplained(&self) -> u64 {
         self.records - self.explained()
     }
 
@@ -124,6 +128,7 @@ impl Fall {
             },
             dropped_id_count: 0,
             forget_trail: self.trail,
+            deletion: None,
         };
         report::audit(generation, audit, fault, step, timeline);
     }

@@ -1,26 +1,33 @@
-//! Reconciles record counts with the forgets that were committed, and infers the boundaries that
+//! Reconciles a store's records with the forgets that were committed, and infers the boundaries that
 //! nobody announced.
 
 mod claim;
 mod claims;
+mod difference;
+mod gap;
 mod interval;
+mod reading;
 mod report;
+mod roll;
 mod shrink;
+mod sketch;
 mod tally;
 #[cfg(test)]
 mod tests;
 
-use seamwatch_model::event::{Compaction, Forget, MemoryReading, Payload};
+use seamwatch_model::event::{Compaction, Forget, Payload};
 use seamwatch_model::log::Entry;
 use seamwatch_model::settings::Settings;
 use serde::{Deserialize, Serialize};
 
 use self::claims::Claims;
+pub use self::difference::Difference;
 use self::interval::{Fall, Interval};
+use self::roll::Roll;
 use self::shrink::PromptWatch;
 use self::tally::Trace;
 use super::step::Step;
-use super::timeline::{Place, Timeline};
+use super::timeline::Timeline;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Auditor {
@@ -29,39 +36,58 @@ pub struct Auditor {
     interval: Option<Interval>,
     /// The boundary that the latest reading revealed, which late forgets can still explain.
     inferred: Option<(u64, Fall)>,
+    roll: Roll,
     prompt: PromptWatch,
 }
 
 impl Auditor {
-    pub fn observe(&mut self, step: &Step<'_>, timeline: &mut Timeline) {
+    /// Returns what the ids of a reading showed.
+    pub fn observe(&mut self, step: &Step<'_>, timeline: &mut Timeline) -> Option<Difference> {
         match &step.entry.payload {
             Payload::Forget(forget) => self.forget(forget, step, timeline),
             Payload::Compaction(compaction) => self.compact(compaction, step, timeline),
-            Payload::Memory(reading) => self.read(reading, step, timeline),
+            Payload::Memory(reading) => return self.read(reading, step, timeline),
             Payload::Turn(turn) => {
                 self.move_on(step, timeline);
                 self.prompt.observe(turn, step, timeline);
             }
             Payload::Fingerprint(_) => self.move_on(step, timeline),
             Payload::Checkpoint(checkpoint) if checkpoint.restored => self.prompt.reset(),
+            Payload::Gap(gap) => {
+                self.prompt.reset();
+                gap::observe(gap, step, timeline);
+            }
             _ => {}
         }
+        None
     }
 
     /// Whether `entry` shows that a boundary was crossed which nobody announced.
-    pub fn reveals_boundary(&self, entry: &Entry, settings: &Settings) -> bool {
-        match (&entry.payload, &self.interval) {
-            (Payload::Turn(turn), _) => self.prompt.shrinkage(turn).is_some(),
-            (Payload::Memory(reading), Some(interval)) => {
-                let tolerance = settings.forgetting.tolerance;
-                interval.fall(reading, self.claims.credit(), tolerance).is_unobserved(tolerance)
+    pub fn reveals_boundary(
+        &self,
+        entry: &Entry,
+        settings: &Settings,
+        timeline: &Timeline,
+    ) -> bool {
+        match &entry.payload {
+            Payload::Turn(turn) => self.prompt.shrinkage(turn).is_some(),
+            Payload::Memory(reading) => {
+                self.assess(reading, settings).reveals_boundary(settings.forgetting.tolerance)
             }
+            Payload::Gap(_) => gap::is_boundary(timeline),
             _ => false,
         }
     }
 
     fn forget(&mut self, forget: &Forget, step: &Step<'_>, timeline: &mut Timeline) {
         let trace = Trace::new(forget, step);
+        if let Some(record) = &forget.record
+            && let Some(claim) = self.claims.iter_mut().find(|claim| claim.lacks_forget_of(record))
+        {
+            claim.excuse(record, &trace);
+            return claim.publish(step, timeline);
+        }
+        self.roll.announce(forget, step.position);
         let Some((claim, counted)) = self.claims.enter(&trace, self.interval.as_mut()) else {
             return;
         };
@@ -82,32 +108,9 @@ impl Auditor {
         if let Some(interval) = &mut self.interval {
             interval.compact(adopted);
         }
-    }
-
-    fn read(&mut self, reading: &MemoryReading, step: &Step<'_>, timeline: &mut Timeline) {
-        if let Some(claim) = reading.receipt.as_deref().and_then(|it| self.claims.redeem(it)) {
-            claim.publish(step, timeline);
+        if let Some(claim) = self.claims.latest_of_store() {
+            self.roll.compact(claim.generation);
         }
-        self.move_on(step, timeline);
-        let earlier = self.inferred.take();
-        let Some(interval) = self.interval.replace(Interval::after(reading)) else {
-            return self.claims.take_first_reading(reading.records);
-        };
-        let fall = interval.fall(reading, self.claims.credit(), step.settings.forgetting.tolerance);
-        let duplicates = interval.duplicates + self.claims.take_reading(&fall);
-        // Forgets that this fall has no use for came too late for the one before.
-        if let Some((generation, mut earlier)) = earlier
-            && earlier.explain(fall.surplus()) > 0
-        {
-            earlier.extend_trail(&fall);
-            earlier.publish(generation, step, timeline);
-        }
-        if let Some(generation) = step.opens {
-            fall.publish(generation, step, timeline);
-            self.inferred = Some((generation, fall));
-        }
-        let place = step.opens.map_or(Place::Session, Place::Boundary);
-        report::duplicates(place, duplicates, step, timeline);
     }
 
     /// A turn or a reading parts the forgets before it from any compaction after it.

@@ -84,6 +84,11 @@ impl Detector {
                 self.ongoing.retain(|drift| !drift.symptom.is_accepted_by(reaction, &request));
             }
             Payload::SessionEnd => self.end(timeline),
+            Payload::Gap(_) => {
+                // A window with turns missing must not come to read as stable.
+                self.end(timeline);
+                self.windows.iter_mut().for_each(|window| window.testable = false);
+            }
             _ => {}
         }
         if payload.turns() > 0 && !self.windows.is_empty() {

@@ -45,6 +45,7 @@ impl Meter {
             Payload::Turn(turn) => self.meter(turn, step, timeline),
             Payload::User(message) => self.estimator.hear(&message.text),
             Payload::Compaction(compaction) => self.estimator.compact(compaction),
+            Payload::Gap(_) => self.baseline = None,
             Payload::Checkpoint(checkpoint) if checkpoint.restored => self.baseline = None,
             _ => {}
         }
@@ -76,7 +77,7 @@ impl Meter {
                 rent.busts_by_cause = cause.into();
             }
             self.watch_cache(&bill, turn, step, timeline);
-            self.baseline = Some(Baseline::new(usage, step.entry));
+            self.baseline = Some(Baseline::new(usage, step.entry, self.baseline));
             self.switched = false;
         }
         self.estimator.take_turn(turn);

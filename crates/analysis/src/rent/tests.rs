@@ -242,3 +242,22 @@ fn huge_counts_saturate() {
     assert_eq!(rent.prompt_tokens, u64::MAX);
     assert!(rent.cost_tokens.is_finite());
 }
+
+#[test]
+fn a_pause_excuses_a_bust_only_once_most_of_the_cache_has_expired() {
+    for (lasting, minutes, is_idle) in [
+        (0, 6, true),
+        (5_000, 6, true),
+        (60_000, 6, false),
+        (60_000, 59, false),
+        (60_000, 60, true),
+    ] {
+        let mut first = billed(0, 0, 60_000);
+        first["usage"]["cache_write_1h_tokens"] = json!(lasting);
+        let mut story = Story::new();
+        story.tell([first, billed(10, 60_000, 0)]);
+        story.pause(Duration::from_secs(minutes * 60));
+        let busts = story.tell([billed(0, 0, 61_000)]).overview.rent.busts_by_cause;
+        assert_eq!((busts.idle, busts.prefix_change), (is_idle.into(), (!is_idle).into()));
+    }
+}

@@ -54,7 +54,7 @@ fn mask_credentials(payload: &mut Payload) {
         Payload::Context(added) => mask_each([&mut added.text]),
         Payload::Instructions(loaded) => mask_each(&mut loaded.files),
         Payload::Checkpoint(checkpoint) => mask_each(&mut checkpoint.command),
-        Payload::Memory(_) | Payload::FalseAlarm(_) | Payload::SessionEnd => {}
+        Payload::Memory(_) | Payload::Gap(_) | Payload::FalseAlarm(_) | Payload::SessionEnd => {}
     }
 }
 

@@ -42,7 +42,7 @@ pub fn remove_words(payload: &mut Payload) {
         Payload::Context(added) => added.text.clear(),
         Payload::Instructions(loaded) => loaded.files.clear(),
         Payload::Checkpoint(checkpoint) => checkpoint.command = None,
-        Payload::Memory(_) | Payload::FalseAlarm(_) | Payload::SessionEnd => {}
+        Payload::Memory(_) | Payload::Gap(_) | Payload::FalseAlarm(_) | Payload::SessionEnd => {}
     }
 }
 

@@ -32,7 +32,7 @@ pub struct Record {
     user_pairs: Filter<512>,
     /// About how many distinct names the agent's calls have had.
     names_called: u64,
-    /// The events begin after the session did.
+    /// The events begin after the session did, or some are missing.
     lacks_start: bool,
     /// A call did something that its name and target do not show.
     has_unseen_work: bool,
@@ -51,7 +51,7 @@ impl Record {
                 self.lacks_start |= is_resumed || self.user_pairs.is_empty();
                 self.add(Source::AgentText, &turn.text);
             }
-            Payload::Fingerprint(_) => self.lacks_start = true,
+            Payload::Fingerprint(_) | Payload::Gap(_) => self.lacks_start = true,
             _ => {}
         }
     }

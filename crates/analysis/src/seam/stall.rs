@@ -96,6 +96,7 @@ impl Stall {
                 None => self.take_turn(turn, timeline),
             },
             Payload::ToolCall(_) => return self.work(timeline),
+            Payload::Gap(_) => return self.stop_watching(),
             Payload::User(message) => self.hear(typed(&message.text)),
             Payload::SessionEnd => self.watch.take().and_then(|watch| watch.halted(false)),
             _ => None,

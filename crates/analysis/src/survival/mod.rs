@@ -20,6 +20,7 @@ use serde::{Deserialize, Serialize};
 use self::details::Details;
 pub use self::forbid::pattern_bytes;
 use self::pins::Pins;
+use super::audit::Difference;
 use super::ledger::{Ledger, LoadedRules, Verbatim, WordsLeft};
 use super::seam::{Remains, Summary};
 use super::step::Step;
@@ -74,6 +75,20 @@ impl Tracker {
     /// Lets damage that has been reported be reported again.
     pub fn forget_reports(&mut self) {
         self.pins.forget_reports();
+    }
+
+    /// Follows the pins that name a record. `difference` is what a reading's ids showed.
+    pub fn follow_records(
+        &mut self,
+        step: &Step<'_>,
+        difference: Option<&Difference>,
+        timeline: &mut Timeline,
+    ) {
+        match &step.entry.payload {
+            Payload::Forget(forget) => self.pins.forget(forget, step, timeline),
+            Payload::Memory(reading) => self.pins.read(reading, difference, step, timeline),
+            _ => {}
+        }
     }
 
     /// The pins that were sent or configured, suggested ones last.

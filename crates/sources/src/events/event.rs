@@ -70,6 +70,7 @@ fn payload(event_type: EventType, object: Lenient<'_>) -> Result<Payload, Invali
         EventType::Instructions => Payload::Instructions(fields(object)?),
         EventType::Checkpoint => Payload::Checkpoint(fields(object)?),
         EventType::FalseAlarm => Payload::FalseAlarm(fields(object)?),
+        EventType::Gap => Payload::Gap(fields(object)?),
         EventType::SessionEnd => Payload::SessionEnd,
     })
 }

@@ -116,5 +116,6 @@ fn usage(attributes: &Attributes) -> Result<Option<Usage>, Invalid> {
         cache_read_tokens,
         cache_write_tokens,
         output_tokens: tokens("output_tokens", OUTPUT)?,
+        ..Usage::default()
     }))
 }

@@ -40,6 +40,6 @@ pub fn reading(attributes: &Attributes) -> Result<Payload, Invalid> {
     Ok(Payload::Memory(MemoryReading {
         records: records.ok_or_else(|| Invalid::required().within("records"))?,
         added: attributes.read("added", &["memory.added"], Scalar::count)?.unwrap_or(0),
-        receipt: None,
+        ..MemoryReading::default()
     }))
 }

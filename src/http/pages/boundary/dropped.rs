@@ -37,7 +37,7 @@ pub async fn section(
                 h2 { "What was dropped" }
                 .card.stack {
                     @if !amounts.is_empty() { h3 { (amounts.join(" · ")) } }
-                    @if unexplained > 0 {
+                    @if unexplained > 0 && !boundary.audit.is_by_id() {
                         p.error {
                             "No forget accounts for " (counted(unexplained, "record"))
                             ", so what went is not known."

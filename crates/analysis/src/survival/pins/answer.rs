@@ -29,7 +29,7 @@ impl Answer {
         Self { status, tier: None, sentence: None, doubt: None }
     }
 
-    fn unknown(doubt: Doubt) -> Self {
+    pub fn unknown(doubt: Doubt) -> Self {
         Self { doubt: Some(doubt), ..Self::unjudged(PinStatus::Unknown) }
     }
 }

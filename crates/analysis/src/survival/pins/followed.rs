@@ -7,12 +7,13 @@ use seamwatch_model::finding::FindingKind::{
 use seamwatch_model::finding::{Finding, Severity};
 use seamwatch_model::settings::Prose;
 use seamwatch_model::survival::{GUARDS_FOLLOWED, PinReport, PinStatus, StandingPin};
-use seamwatch_model::text::grouped;
 use seamwatch_model::text::sentences::{NAMED_CHARS, QUOTED_CHARS, excerpt};
+use seamwatch_model::text::{grouped, quote};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::answer::{Answer, Tiers};
+use super::record::PinnedRecord;
 use super::track::Track;
 use crate::ledger::{Verbatim, key_for};
 use crate::step::Step;
@@ -26,6 +27,7 @@ pub struct Followed {
     pub text: String,
     rationale: Option<String>,
     pub forbid: Option<Forbid>,
+    pub record: Option<PinnedRecord>,
     pub suggested: bool,
     /// It is a rule of an instruction file, so no boundary can lose it.
     pub is_reloaded: bool,
@@ -66,6 +68,7 @@ impl Followed {
             text: worded(&pin.text).unwrap_or_default(),
             rationale: worded(&pin.rationale),
             forbid: forbid.map(Forbid::new),
+            record: pin.text.as_ref().and(pin.record.as_deref()).map(PinnedRecord::new),
             suggested: pin.suggested,
             is_reloaded: configured.is_none()
                 && matches!(step.entry.payload, Payload::Instructions(_)),
@@ -90,8 +93,12 @@ impl Followed {
     }
 
     /// Takes a pin of the same key, and says how that ends the findings about this one.
-    pub fn replace(&mut self, new: Self) -> Ending {
+    pub fn replace(&mut self, mut new: Self) -> Ending {
         let is_same_text = new.text == self.text && !new.text.is_empty();
+        if is_same_text && new.record.is_none() {
+            // Whoever restates a pin need not know its record.
+            new.record = self.record.clone().filter(|record| !record.is_gone);
+        }
         if is_same_text && self.suggested && !new.suggested {
             // Promotion puts nothing back in context, so a lost pin stays lost. The next summary
             // that lacks it raises a finding that alerts.
@@ -116,6 +123,7 @@ impl Followed {
 
     pub fn put_back(&mut self, added: &Verbatim, timeline: &mut Timeline) {
         if !self.fact.is_settled() && added.has(&self.text) {
+            self.record.take_if(|record| record.is_gone);
             self.fact = Track::KEPT;
             self.repair(&[FactLost, FactChanged], timeline);
         }
@@ -203,9 +211,14 @@ impl Followed {
         step: &Step<'_>,
         timeline: &mut Timeline,
     ) -> PinReport {
+        // A summary may take the place of the record.
+        let is_summarised = || tiers.ask_rules(&self.text).status == PinStatus::Kept;
+        self.record.take_if(|record| record.is_gone && is_summarised());
         // A suggested pin raises no alert, so it is not worth a model's time.
-        let mut ask = |claim: &str| {
-            if self.suggested { tiers.ask_rules(claim) } else { tiers.ask_all(claim, timeline) }
+        let mut ask = |claim: &str| match &self.record {
+            Some(record) => record.answer(timeline),
+            None if self.suggested => tiers.ask_rules(claim),
+            None => tiers.ask_all(claim, timeline),
         };
         let fact = ask(&self.text);
         let reason = self.rationale.as_deref().map(ask);
@@ -227,6 +240,24 @@ impl Followed {
         report
     }
 
+    /// Takes word that its record is in the store, or has left it.
+    pub fn see_record(&mut self, is_held: bool, step: &Step<'_>, timeline: &mut Timeline) {
+        let Some(record) = &mut self.record else { return };
+        record.is_gone = !is_held;
+        let answer = Answer::unjudged(if is_held { PinStatus::Kept } else { PinStatus::Lost });
+        self.reason.advance(&answer, step.position);
+        if self.fact.advance(&answer, step.position) {
+            self.repair(&[FactLost], timeline);
+        }
+    }
+
+    /// Raises the loss of its record, unless that has been done.
+    pub fn report_record(&mut self, step: &Step<'_>, timeline: &mut Timeline) {
+        if let Some(finding) = self.new_damage(&self.report_unchanged(), step) {
+            timeline.raise(timeline.here(), finding);
+        }
+    }
+
     fn repair(&self, kinds: &[FindingKind], timeline: &mut Timeline) {
         timeline.end(Ending::Repaired, |_, finding| {
             kinds.contains(&finding.kind) && self.owns(finding)
@@ -242,6 +273,11 @@ impl Followed {
             return None;
         }
         let named = excerpt(&self.text, NAMED_CHARS);
+        if let Some(PinnedRecord { id, .. }) = &self.record {
+            let message = format!("“{named}” went with its record, {}.", quote(id));
+            let evidence = json!({ "text": report.text, "record": id });
+            return Some(self.finding(FactLost, message, evidence, step));
+        }
         let (kind, message) = match (report.status, &report.sentence) {
             (PinStatus::Changed, Some(sentence)) => {
                 (FactChanged, format!("“{named}” now reads “{}”", excerpt(sentence, NAMED_CHARS)))

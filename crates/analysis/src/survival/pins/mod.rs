@@ -2,6 +2,7 @@
 
 mod answer;
 mod followed;
+mod record;
 mod track;
 
 use seamwatch_model::event::{Fingerprint, Pin, ToolCall};

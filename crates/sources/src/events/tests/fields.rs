@@ -173,3 +173,13 @@ fn a_field_may_reach_its_limit_and_not_pass_it() {
         );
     }
 }
+
+#[test]
+fn a_reading_with_part_of_its_ids_or_a_malformed_digest_is_refused() {
+    let reading = |field: &str, value: Value| json!({"type": "memory", "records": 2, field: value});
+    assert_eq!(problem(reading("ids", json!(["a"]))), "ids must list all 2 records, not 1");
+    assert_eq!(problem(reading("lost_ids", json!(["a", ""]))), "lost_ids[1] must not be blank");
+    assert_eq!(problem(reading("digest", json!([]))), "digest must have 4 parts of equal length");
+    let cause = "digest[0] must be 12 bytes or more, in hexadecimal";
+    assert_eq!(problem(reading("digest", json!(["00", "", "", ""]))), cause);
+}

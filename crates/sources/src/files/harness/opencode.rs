@@ -121,6 +121,7 @@ impl OpenCode {
             cache_read_tokens: tokens(&usage["cache"]["read"]),
             cache_write_tokens: tokens(&usage["cache"]["write"]),
             output_tokens: tokens(&usage["output"]) + tokens(&usage["reasoning"]),
+            ..Usage::default()
         });
         self.recorder.close();
     }

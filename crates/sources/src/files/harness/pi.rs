@@ -111,6 +111,7 @@ impl Pi {
             input_tokens: tokens(&usage["input"]),
             cache_read_tokens: tokens(&usage["cacheRead"]),
             cache_write_tokens: tokens(&usage["cacheWrite"]),
+            cache_write_1h_tokens: tokens(&usage["cacheWrite1h"]),
             output_tokens: tokens(&usage["output"]),
         });
     }

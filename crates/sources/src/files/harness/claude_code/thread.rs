@@ -218,6 +218,7 @@ fn usage(usage: &Value) -> Usage {
         input_tokens: tokens(&last["input_tokens"]),
         cache_read_tokens: tokens(&last["cache_read_input_tokens"]),
         cache_write_tokens: tokens(&last["cache_creation_input_tokens"]),
+        cache_write_1h_tokens: tokens(&last["cache_creation"]["ephemeral_1h_input_tokens"]),
         output_tokens: tokens(&usage["output_tokens"]),
     }
 }

@@ -70,6 +70,7 @@ pub fn usage(counts: &Value) -> Usage {
         cache_read_tokens,
         cache_write_tokens,
         output_tokens: tokens(&counts["output_tokens"]),
+        ..Usage::default()
     }
 }
 

@@ -1,3 +1,7 @@
+mod gaps;
+mod ids;
+mod receipts;
+
 use std::ops::Range;
 
 use seamwatch_model::boundary::Boundary;
