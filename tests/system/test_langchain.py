@@ -56,10 +56,13 @@ class Model(GenericFakeChatModel):
 
 
 class Conversation:
-    def __init__(self, session, summary=SUMMARY, **options):
+    def __init__(self, session, summary=SUMMARY, summarise=None, **options):
         self.model = Model(messages=responses())
         summarizer = SummarizationMiddleware(
-            Model(messages=repeat(summary)), trigger=("messages", 13), keep=("messages", 1)
+            Model(messages=repeat(summary)),
+            trigger=("messages", 13),
+            keep=("messages", 1),
+            summarizer=summarise,
         )
         self.agent = create_agent(
             self.model,
@@ -112,7 +115,7 @@ def test_with_reinjection_no_request_lacks_the_pin(watched, asynchronous):
     conversation.hold(7, asynchronous=asynchronous)
 
     assert [prompt.count(RULE) for prompt in conversation.model.prompts] == [1] * 14
-    assert watched.alarms() == [("fact_lost", True)] * 2
+    assert (watched.pin_statuses(), watched.alarms()) == (["kept", "kept"], [])
 
 
 def test_without_reinjection_the_loss_stands(watched):
@@ -140,6 +143,23 @@ def test_each_thread_is_a_session(service, watched):
 
     results = [watched.results(), Watched(service, watched.client, "s2").results()]
     assert [(each["turns"], each["generation"]) for each in results] == [(8, 1), (2, 0)]
+
+
+def test_a_function_that_summarises_is_given_the_feedback_as_a_message(watched):
+    def summarise(messages):
+        return SUMMARY if "could not be used" in messages[-1].text else ""
+
+    Conversation(watched.session, summarise=summarise, reinject=True).hold(4)
+    assert watched.cuts()[0][2].startswith(SUMMARY)
+
+
+def test_a_summarizer_that_would_not_be_run_rightly_is_refused(watched):
+    class Late(SummarizationMiddleware):
+        def after_model(self, state, runtime):
+            return self.before_model(state, runtime)
+
+    with pytest.raises(TypeError, match="after_model"):
+        SeamwatchMiddleware(Late(Model(messages=repeat(SUMMARY))), watched.session)
 
 
 def test_the_agent_works_on_without_the_service():

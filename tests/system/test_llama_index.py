@@ -20,7 +20,7 @@ def get_order(order: int) -> str:
     return "shipped"
 
 
-def converse(memory, requests):
+def converse(memory, requests, **options):
     """Each request takes a tool call and an answer. Returns the prompts that the model saw."""
     prompts = []
 
@@ -34,7 +34,7 @@ def converse(memory, requests):
 
     async def run():
         llm = MockFunctionCallingLLM(response_generator=respond)
-        agent = FunctionAgent(llm=llm, tools=[get_order], timeout=None)
+        agent = FunctionAgent(llm=llm, tools=[get_order], timeout=None, **options)
         for number in range(requests):
             await agent.run(f"Look at order {number}." if number else RULE, memory=memory)
 
@@ -95,6 +95,24 @@ def test_a_blank_summary_is_a_failed_one(watched):
     assert ("summary_failed", False) in watched.alarms()
 
 
+def test_a_rejected_summary_is_tried_again_and_else_the_history_stays(watched):
+    memory = summary_buffer(saying("", heard := [])).watch(watched.session, reinject=True)
+    prompts = converse(memory, 5)
+    assert all(RULE in prompt for prompt in prompts)
+    assert (len(memory.get_all()), watched.cuts()) == (5 * 4, [])
+    assert ["could not be used" in it[0].content for it in heard[:4]] == [False, True] * 2
+
+    def relent(messages, **_):
+        text = SUMMARY if "could not be used" in messages[0].content else ""
+        return ChatMessage(text, role="assistant")
+
+    memory.llm = MockFunctionCallingLLM(response_generator=relent)
+    summary = memory.get()[0].content
+    assert summary.startswith(SUMMARY)
+    assert RULE in summary
+    assert [cut[2] for cut in watched.cuts()] == [summary]
+
+
 MEMORIES = pytest.mark.parametrize(
     "make",
     [evicting_memory, lambda: summary_buffer(saying(SUMMARY)), summary_buffer],
@@ -119,6 +137,18 @@ def test_with_reinjection_no_request_lacks_the_pin(watched, make):
     assert [RULE in prompt for prompt in prompts] == [True] * 14
     assert watched.pin_statuses()[-1] == "kept"
     assert watched.session.recommendation().action == "none"
+
+
+@MEMORIES
+def test_what_the_user_said_is_put_back_with_no_pin(watched, make):
+    assert RULE in converse(make().watch(watched.session, reinject=True), 7)[-1]
+
+
+@MEMORIES
+def test_a_pin_in_the_system_prompt_is_kept(watched, make):
+    watched.session.pin("manner", "Be brief and kind.")
+    converse(make().watch(watched.session), 7, system_prompt="Be brief and kind.")
+    assert set(watched.pin_statuses()) == {"kept"}
 
 
 @MEMORIES

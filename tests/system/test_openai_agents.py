@@ -61,6 +61,7 @@ async def converse(requests, hooks, streamed=False):
                 pass
         else:
             await Runner.run(agent, request, session=history, hooks=hooks())
+    return model, history
 
 
 @pytest.mark.parametrize("streamed", [False, True])
@@ -90,6 +91,17 @@ def test_turns_and_opaque_compactions_arrive(watched, streamed):
         "cache_write_tokens": 200,
         "output_tokens": 20,
     }
+
+
+@pytest.mark.parametrize("streamed", [False, True])
+def test_with_reinjection_each_request_after_a_compaction_has_the_ledger(watched, streamed):
+    watched.session.pin("refund-limit", RULE)
+    hooks = SeamwatchHooks(watched.session, reinject=True)
+    model, history = asyncio.run(converse(9, lambda: hooks, streamed))
+
+    assert [str(call.input).count(RULE) for call in model.calls] == [0] * 8 + [1] * 10
+    assert RULE not in str(asyncio.run(history.get_items()))
+    assert len(watched.events("user")) == 9
 
 
 def test_new_hooks_for_each_run_still_count_a_compaction_once(watched):

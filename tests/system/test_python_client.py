@@ -73,6 +73,68 @@ def test_deleting_more_than_was_announced_is_caught(watched):
     assert watched.alarms() == [("unobserved_forgetting", False)]
 
 
+@pytest.mark.parametrize("private_key", [None, "a secret of the agent's own"])
+@pytest.mark.parametrize("size", [10, 5000])
+def test_with_ids_the_wrong_deletion_and_a_silent_one_are_named(service, size, private_key):
+    store = {f"m{number}" for number in range(size)}
+    with seamwatch.Client(service.url, private_key=private_key, timeout=PATIENCE) as client:
+        watched = Watched(service, client)
+        with watched.session.forgetting(["m1", "m2", "absent"], ids=lambda: store):
+            store -= {"m1", "m2"}
+            store.add("merged")
+        with watched.session.forgetting(["m6"], ids=lambda: store):
+            store.remove("m7")
+        store.remove("m8")
+        store.add("new")
+        watched.session.memory(store)
+        right, wrong, silent = watched.results()["boundaries"]
+
+    assert (right["barrier"], right["deletion"]["basis"], right["findings"]) == (
+        "proven",
+        "ids",
+        [],
+    )
+    assert (wrong["observation"], wrong["barrier"]) == ("unobserved", "unproven")
+    named = [wrong["deletion"]["stayed"], *(it["deletion"]["vanished"] for it in (wrong, silent))]
+    ids = [record for records in named for record in records["ids"]]
+    assert list(map(len, ids)) == [32] * 3 if private_key else ids == ["m6", "m7", "m8"]
+
+
+def test_a_pin_goes_with_its_record(watched):
+    store = {"m6", "m7"}
+    watched.session.pin("refund-limit", RULE, record="m7")
+    with watched.session.forgetting(["m6"], ids=lambda: store):
+        store.remove("m7")
+    assert watched.pin_statuses() == ["lost"]
+    assert RULE in watched.session.briefing()
+
+
+def test_a_draft_is_checked_against_what_is_still_queued(watched):
+    session = watched.session
+    session.user(RULE)
+    session.turn("Noted.")
+    check = asyncio.run(session.acheck(SUMMARY))
+    assert (check.outcome, [missing.text for missing in check.missing]) == ("repair", [RULE])
+    assert session.check(check.summary_text).outcome == "pass"
+    assert session.check(SUMMARY, retained=RULE).outcome == "pass"
+    assert [fault.kind for fault in session.check("").faults] == ["summary_failed"]
+    assert watched.results()["events"] == 2
+
+
+def test_what_a_full_queue_dropped_reads_as_unobserved(service):
+    with seamwatch.Client(service.url, timeout=PATIENCE, queue_bytes=5000) as client:
+        watched = Watched(service, client)
+        service.kill()
+        for number in range(100):
+            watched.session.turn(f"turn {number}")
+        service.start()
+        results = watched.results()
+    (boundary,) = results["boundaries"]
+    assert (boundary["observation"], boundary["turn"]) == ("unobserved", results["turns"])
+    assert boundary["findings"][0]["evidence"]["events"] == client.dropped == 100 - results["turns"]
+    assert results["severity"] == "warning"
+
+
 def test_an_invalid_event_does_not_lose_its_batch(service, caplog):
     with seamwatch.Client(service.url, timeout=PATIENCE) as client:
         watched = Watched(service, client)

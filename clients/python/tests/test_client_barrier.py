@@ -3,6 +3,7 @@ import asyncio
 import pytest
 
 from seamwatch import BarrierError, Client
+from seamwatch._digest import digest
 from stub_service import HANG_UP, Reply
 
 
@@ -105,3 +106,16 @@ def test_a_deletion_too_large_for_one_request_ends_with_its_compaction(stub, ses
         assert len(stub.requests) == 2
         assert len(set(stub.values("record"))) == 50_010
         assert stub.events[-1]["type"] == "compaction"
+
+
+def test_the_digest_is_the_one_that_the_manual_gives():
+    assert digest(["m6", "m7", "note-7"], cells=8)[:3] == [
+        "00000001e341fcc488934e256d36",
+        "0000000266d2fcaa588bd250035874652d37",
+        "00000001675edad72a7dea4a6e6f74652d37",
+    ]
+
+
+def test_a_barrier_needs_a_way_to_read_the_store(session):
+    with pytest.raises(TypeError, match="`ids` or `size`"):
+        session.forgetting(["a"])

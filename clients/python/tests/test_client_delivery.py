@@ -73,7 +73,7 @@ def test_a_flush_does_not_shorten_the_pause_that_the_service_asked_for(stub, cli
 @pytest.mark.parametrize("status", [400, 403, 413, 422])
 def test_a_refused_event_does_not_take_its_batch_along(stub, client, session, caplog, status):
     def refuse_some(request):
-        bad = [i for i, event in enumerate(request.events) if event["text"] in ("3", "17")]
+        bad = [i for i, event in enumerate(request.events) if event.get("text") in ("3", "17")]
         if not bad:
             return stub.accept(request)
         if status != 422:
@@ -84,6 +84,8 @@ def test_a_refused_event_does_not_take_its_batch_along(stub, client, session, ca
     stub.answer = refuse_some
     texts = report(session, 20)
     assert client.flush()
+    assert client.flush()
+    assert sum(stub.values("events")) == 2
     assert stub.values("text") == [text for text in texts if text not in ("3", "17")]
     assert client.dropped == 2
     assert "too long" in caplog.text
@@ -113,7 +115,8 @@ def test_a_full_queue_drops_new_turns_and_keeps_room_for_pins(stub, caplog):
     kept = stub.values("text")
     assert kept == texts[: len(kept)]
     assert client.dropped == 500 - len(kept) > 400
-    assert stub.values("key") == ["ttl"]
+    assert stub.values("type")[-2:] == ["gap", "pin"]
+    assert sum(stub.values("events")) == client.dropped
     assert [message for message in caplog.messages if "dropped" in message] == [
         "seamwatch dropped 1 of its events (1 in all): the queue is full"
     ]
@@ -130,3 +133,24 @@ def test_closing_counts_what_could_not_be_sent_and_what_comes_later(stub, caplog
     session.turn()
     client.close()
     assert client.dropped == 4
+
+
+def test_closing_reports_what_it_gives_up_on_if_the_service_takes_that(stub):
+    def only_gaps(request):
+        return stub.accept(request) if request.events[0]["type"] == "gap" else Reply(503)
+
+    stub.answer = only_gaps
+    with Client(stub.url, timeout=1) as client:
+        report(client.session("bot", "s1"), 3)
+        report(client.session("bot", "s2"), 1)
+    assert [(gap["session"], gap["events"]) for gap in stub.events] == [("s1", 3), ("s2", 1)]
+    assert stub.events[0]["timestamp"] == stub.requests[0].events[0]["timestamp"]
+
+
+def test_a_refused_gap_makes_no_other(stub, client, session):
+    stub.answer = lambda _: Reply(403, {"error": "not for this agent"})
+    session.turn()
+    for _ in range(4):
+        assert client.flush()
+    assert [request.events[0]["type"] for request in stub.requests] == ["turn", "gap"]
+    assert client.dropped == 1

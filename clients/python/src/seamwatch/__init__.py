@@ -7,6 +7,17 @@ Adapters for agent frameworks are in `seamwatch.langchain`, `seamwatch.llama_ind
 from ._barrier import Barrier, BarrierError
 from ._client import Client
 from ._session import Session
-from ._values import Recommendation, ToolCall, Usage
+from ._values import Check, Fault, Missing, Recommendation, ToolCall, Usage
 
-__all__ = ["Barrier", "BarrierError", "Client", "Recommendation", "Session", "ToolCall", "Usage"]
+__all__ = [
+    "Barrier",
+    "BarrierError",
+    "Check",
+    "Client",
+    "Fault",
+    "Missing",
+    "Recommendation",
+    "Session",
+    "ToolCall",
+    "Usage",
+]

@@ -17,11 +17,12 @@ from ._private import Fingerprinter
 from ._sender import Sender, first_batch
 from ._wire import Event, encode
 
-_ROUTINE_TYPES = ("user", "turn", "fingerprint", "forget", "checkpoint")
 # As large as the service allows with room to spare: what one request holds is committed together.
 _COMMIT_EVENTS = 50_000
 _COMMIT_BYTES = 16 << 20
 _EVENTS_AN_EXTRA_SECOND = 1000
+# Of the time left for a check, the share that the service may use. The rest is for the journey.
+_CHECK_SHARE = 0.8
 
 
 class Channel:
@@ -49,14 +50,15 @@ class Channel:
     def send(self, event: Event) -> None:
         """Queues `event`, or counts it as dropped."""
         with self._lock:
+            event = self._stamp(event)
             if self._closed:
-                self.sender.drop(1, "the client is closed")
+                self.sender.drop([event], "the client is closed")
                 return
             try:
                 self._start()
-                self._enqueue(self._prepare(event))
+                self._enqueue(self._conceal(event))
             except Exception as error:
-                self.sender.drop(1, f"a {event['type']} event is not valid: {error}")
+                self.sender.drop([event], f"a {event['type']} event is not valid: {error}")
 
     def commit(self, events: Sequence[Event]) -> dict[str, Any]:
         """Commits all that is queued and then `events`, and returns the last reply."""
@@ -64,11 +66,11 @@ class Channel:
         if self._closed:
             raise ServiceError("the client is closed")
         with self._lock:
-            prepared = [each for event in events for each in self._prepare(event)]
+            prepared = [each for event in events for each in self._conceal(self._stamp(event))]
             # A window of turns that these events closed must arrive even if they do not.
             self._enqueue([event for event in prepared if event["type"] == "fingerprint"])
         lines = [encode(event) for event in prepared if event["type"] != "fingerprint"]
-        self._catch_up(through_failures=True)
+        self._catch_up(self.timeout, through_failures=True)
         while True:
             batch = first_batch(lines, _COMMIT_EVENTS, _COMMIT_BYTES)
             reply = self._commit_by(deadline, batch)
@@ -80,11 +82,31 @@ class Channel:
         """What `path` holds once all that is queued is scored, or None if that cannot be had."""
         deadline = time.monotonic() + self.timeout
         try:
-            self._catch_up(through_failures=False)
+            self._catch_up(self.timeout, through_failures=False)
             return self._service.get(path, _seconds_until(deadline))
         except ServiceError as error:
             warn("could not read %s: %s", path, error)
             return None
+
+    def check(self, path: str, draft: Event, timeout: float) -> dict[str, Any] | None:
+        """The verdict on `draft` once all that is queued has arrived, or None if none comes."""
+        if self._private_key:
+            warn("checks no summary in private mode, since it sends no prose")
+            return None
+        deadline = time.monotonic() + timeout
+        try:
+            self._catch_up(timeout, through_failures=False)
+            left = _seconds_until(deadline)
+            body = encode({**draft, "deadline_ms": int(left * _CHECK_SHARE * 1000)})
+            return self._service.post(path, body, left)
+        except ServiceError as error:
+            warn("could not check a summary: %s", error)
+            return None
+
+    def record_ids(self, records: set[str]) -> list[str]:
+        """The ids under which the service knows `records`."""
+        fingerprinter = self._fingerprinter
+        return list(map(fingerprinter.record_id, records) if fingerprinter else records)
 
     def close(self) -> None:
         with self._lock, contained("send the last fingerprints"):
@@ -96,21 +118,22 @@ class Channel:
         if self._finalizer:
             self._finalizer.cancel()
 
-    def _prepare(self, event: Event) -> list[Event]:
+    def _stamp(self, event: Event) -> Event:
         # The service orders by time, so a clock that is set back must not show.
         self._latest = max(self._latest, time.time())
         timestamp = datetime.fromtimestamp(self._latest, timezone.utc).isoformat()
-        event = {**event, "id": event.get("id") or uuid4().hex, "timestamp": timestamp}
+        return {**event, "id": event.get("id") or uuid4().hex, "timestamp": timestamp}
+
+    def _conceal(self, event: Event) -> list[Event]:
         return self._fingerprinter.conceal(event) if self._fingerprinter else [event]
 
     def _enqueue(self, events: Sequence[Event]) -> None:
         for event in events:
-            if not self.sender.put(encode(event), routine=event["type"] in _ROUTINE_TYPES):
-                self.sender.drop(1, "the queue is full")
+            self.sender.put(event)
 
-    def _catch_up(self, *, through_failures: bool) -> None:
-        if not self.sender.flush(self.timeout, through_failures=through_failures):
-            raise ServiceError(self.sender.failure or f"no answer within {self.timeout:g} s")
+    def _catch_up(self, timeout: float, *, through_failures: bool) -> None:
+        if not self.sender.flush(timeout, through_failures=through_failures):
+            raise ServiceError(self.sender.failure or f"no answer within {timeout:g} s")
 
     def _commit_by(self, deadline: float, lines: list[bytes]) -> dict[str, Any]:
         schedule = pauses()

@@ -53,7 +53,7 @@ class Service:
         if token and not (token.isascii() and token.isprintable()):
             raise ValueError("the token must be printable ASCII")
         self._server = server.rstrip("/")
-        self._headers = {"User-Agent": "seamwatch-python", "Content-Type": "application/x-ndjson"}
+        self._headers = {"User-Agent": "seamwatch-python"}
         if token:
             self._headers["Authorization"] = f"Bearer {token}"
         proxies: dict[str, str] | None = {} if _is_loopback(address.hostname) else None
@@ -62,17 +62,24 @@ class Service:
         )
 
     def get(self, path: str, timeout: float) -> dict[str, Any]:
-        return self._request(path, None, timeout)
+        return self._request(path, timeout)
+
+    def post(self, path: str, body: bytes, timeout: float) -> dict[str, Any]:
+        return self._request(path, timeout, body, "application/json")
 
     def commit(self, lines: Sequence[bytes], timeout: float) -> dict[str, Any]:
         """Returns only once every event of `lines` is on the service's disk."""
-        reply = self._request("/v1/events", b"".join(lines), timeout)
+        reply = self._request("/v1/events", timeout, b"".join(lines), "application/x-ndjson")
         if "accepted" not in reply:
             raise UnavailableError(f"{self._server} does not answer like a seamwatch service")
         return reply
 
-    def _request(self, path: str, body: bytes | None, timeout: float) -> dict[str, Any]:
+    def _request(
+        self, path: str, timeout: float, body: bytes | None = None, body_type: str | None = None
+    ) -> dict[str, Any]:
         request = urllib.request.Request(self._server + path, body, self._headers)
+        if body_type:
+            request.add_header("Content-Type", body_type)
         try:
             try:
                 response = self._opener.open(request, timeout=timeout)

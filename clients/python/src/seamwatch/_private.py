@@ -27,6 +27,8 @@ _SENT_AS_IS = {
     *_ENVELOPE,
     *("type", "id", "trigger", "compaction", "count", "receipt", "ref", "restored"),
     *("records", "added", "records_before", "records_after"),
+    # These are made of what `record_id` gave.
+    *("ids", "lost_ids", "digest"),
     *("pre_compaction_message_count", "post_compaction_message_count"),
     *("pre_compaction_token_count", "post_compaction_token_count"),
 }
@@ -71,15 +73,21 @@ class Fingerprinter:
             return []
         if event["type"] in ("user", "turn"):
             return self._absorb(session, event)
+        if event["type"] == "context":
+            return []
         if event["type"] == "pin":
             warn("sends no pins in private mode, since it sends no summary to look for them in")
             return []
 
         concealed = {name: value for name, value in event.items() if name in _SENT_AS_IS}
         if event.get("record") is not None:
-            concealed["record"] = self._hash(event["record"], digits=32)
+            concealed["record"] = self.record_id(event["record"])
         ends_window = event["type"] in ("compaction", "session_end") or event.get("restored")
         return [*self._close(session), concealed] if ends_window else [concealed]
+
+    def record_id(self, record: str) -> str:
+        """Unlike the other methods, this is thread-safe."""
+        return self._hash(record, digits=32)
 
     def drain(self) -> list[Event]:
         """The fingerprints of all windows that are not full yet."""

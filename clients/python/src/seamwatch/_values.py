@@ -22,6 +22,8 @@ class Usage:
     input_tokens: int = 0
     cache_read_tokens: int = 0
     cache_write_tokens: int = 0
+    cache_write_1h_tokens: int | None = None
+    """The part of `cache_write_tokens` that is kept for an hour."""
     output_tokens: int = 0
 
 
@@ -33,3 +35,35 @@ class Recommendation:
     reason: str
     text: str
     checkpoint: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Missing:
+    """Something that a draft does not surely keep. `restored` if the repaired draft has it."""
+
+    kind: str
+    text: str
+    why: str
+    restored: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fault:
+    """A reason to reject a draft."""
+
+    kind: str
+    message: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Check:
+    """The verdict on a draft summary. Unless it is rejected, `summary_text` is the text to use."""
+
+    outcome: Literal["pass", "repair", "reject"]
+    summary_text: str
+    missing: tuple[Missing, ...]
+    faults: tuple[Fault, ...]
+    feedback: str
+    """To add to the summariser's prompt for another try."""
+    timed_out: bool
+    """The verdict rests on what the service knew by the deadline."""

@@ -1,13 +1,15 @@
-"""Events as the service reads them: one JSON object a line."""
+"""Events as the service reads them, one JSON object a line, and its replies as values."""
 
 import dataclasses
 import json
 import numbers
 from pathlib import PurePath
-from typing import Any
+from typing import Any, TypeVar
 from uuid import UUID
 
 Event = dict[str, Any]
+
+_Value = TypeVar("_Value")
 
 
 def encode(event: Event) -> bytes:
@@ -18,6 +20,11 @@ def encode(event: Event) -> bytes:
     )
     # Text that was cut inside a surrogate pair has no UTF-8.
     return line.encode(errors="replace") + b"\n"
+
+
+def from_reply(kind: type[_Value], reply: dict[str, Any]) -> _Value:
+    """A dataclass with the reply's fields of the same names. A newer service may send more."""
+    return kind(**{name: reply[name] for name in kind.__annotations__})
 
 
 def _plain(value: object) -> object:

@@ -1,7 +1,8 @@
 """LlamaIndex's two memories, made to report what goes into them and what they let go."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from llama_index.core.base.llms.types import ChatMessage, MessageRole, ToolCallBlock
@@ -10,8 +11,10 @@ from llama_index.core.storage.chat_store.base_db import MessageStatus
 from pydantic import PrivateAttr
 
 from ._arguments import target_of
+from ._llama_prompt import SystemPrompt
 from ._log import contained
-from ._reminder import Reminder
+from ._reminder import reminder
+from ._review import FULL_SHARE, Review
 from ._session import Session
 from ._values import ToolCall
 
@@ -25,14 +28,12 @@ class _Reporter:
     """A full memory evicts a few messages every other turn. This gathers them into boundaries."""
 
     def __init__(self, session: Session, reinject: bool) -> None:
+        self.session = session
+        self.reinject = reinject
         self.evicted = 0
-        self._session = session
-        self._reminder = Reminder(session) if reinject else None
+        self.reminder = ""
+        self.system_prompt = SystemPrompt()
         self._turns = _TURNS_BETWEEN_BOUNDARIES
-
-    @property
-    def reminder(self) -> str:
-        return self._reminder.text if self._reminder else ""
 
     @property
     def boundary_is_due(self) -> bool:
@@ -42,22 +43,27 @@ class _Reporter:
         with contained("report a LlamaIndex message"):
             for message in messages:
                 if message.role == MessageRole.USER:
-                    self._session.user(message.content or "")
+                    self.session.user(message.content or "")
                 elif message.role in (MessageRole.ASSISTANT, MessageRole.MODEL):
                     calls = [block for block in message.blocks if isinstance(block, ToolCallBlock)]
                     tools = [ToolCall(c.tool_name, target_of(c.tool_kwargs)) for c in calls]
-                    self._session.turn(message.content, tools=tools)
+                    self.session.turn(message.content, tools=tools)
                     self._turns += 1
 
-    def restate(self, *, every_pin: bool) -> None:
-        if self._reminder:
-            self._reminder.refresh(every_pin=every_pin)
+    def restate(self) -> None:
+        """In full, because the service hears of most evictions only some turns later."""
+        if self.reinject and (text := reminder(self.session, in_full=True)) is not None:
+            self.reminder = text
+
+    def retained(self, messages: Sequence[ChatMessage]) -> str:
+        texts = [self.system_prompt.text, *(message.content for message in messages)]
+        return "\n".join(filter(None, texts))
 
     def announce(self, retained: Sequence[ChatMessage], held: int, summary: str | None) -> None:
         """`held` counts the messages that the memory has now, of which `summary` is one."""
-        self._session.compaction(
+        self.session.compaction(
             summary,
-            retained="\n".join(message.content or "" for message in retained),
+            retained=self.retained(retained),
             messages_before=held + self.evicted,
             messages_after=held,
             trigger="eviction",
@@ -83,11 +89,17 @@ class SeamwatchMemory(Memory):
     _reporter: _Reporter | None = PrivateAttr(default=None)
 
     def watch(self, session: Session, *, reinject: bool = False) -> "SeamwatchMemory":
-        """With `reinject`, a memory block restates every pin from the first eviction on."""
+        """With `reinject`, a memory block restates the ledger from the first eviction on."""
         self._reporter = _Reporter(session, reinject)
         others = [block for block in self.memory_blocks if not isinstance(block, _Block)]
         self.memory_blocks = [*others, _Block(name="pins", reporter=self._reporter)]
         return self
+
+    async def aget(self, *arguments: Any, **keywords: Any) -> list[ChatMessage]:
+        messages = await super().aget(*arguments, **keywords)
+        if self._reporter:
+            self._reporter.system_prompt.look_out_beside(messages)
+        return messages
 
     async def aput(self, message: ChatMessage) -> None:
         await self.aput_messages([message])
@@ -104,11 +116,10 @@ class SeamwatchMemory(Memory):
         return None
 
     async def _after_eviction(self, reporter: _Reporter) -> None:
-        # Every pin, because the service hears of most evictions only some turns later.
-        await asyncio.to_thread(reporter.restate, every_pin=True)
+        await asyncio.to_thread(reporter.restate)
         if reporter.boundary_is_due:
             held = await self.aget_all(status=MessageStatus.ACTIVE)
-            reporter.announce(await self.aget(), len(held), summary=None)
+            reporter.announce(await super().aget(), len(held), summary=None)
 
 
 class SeamwatchSummaryBuffer(ChatSummaryMemoryBuffer):
@@ -117,7 +128,7 @@ class SeamwatchSummaryBuffer(ChatSummaryMemoryBuffer):
     _reporter: _Reporter | None = PrivateAttr(default=None)
 
     def watch(self, session: Session, *, reinject: bool = False) -> "SeamwatchSummaryBuffer":
-        """With `reinject`, a system message restates each pin that a summary has lost."""
+        """With `reinject`, each summary is checked and repaired before it is used."""
         self._reporter = _Reporter(session, reinject)
         return self
 
@@ -138,24 +149,56 @@ class SeamwatchSummaryBuffer(ChatSummaryMemoryBuffer):
             return super().get(input, initial_token_count, **kwargs)
         # A copy, because the buffer takes the stored list apart.
         before = list(self.get_all())
-        after = super().get(input, initial_token_count, **kwargs)
+        shorten = partial(super().get, input, initial_token_count, **kwargs)
+        after = shorten()
+        if after != before and self.llm is not None and reporter.reinject:
+            after = self._review(reporter, before, after, shorten)
         if after != before:
             with contained("report a LlamaIndex summary"):
                 self._after_cut(reporter, len(before), after)
-        return [*_reminder_message(reporter), *after]
+        messages = [*_reminder_message(reporter), *after]
+        reporter.system_prompt.look_out_beside(messages)
+        return messages
+
+    def _review(
+        self,
+        reporter: _Reporter,
+        before: list[ChatMessage],
+        after: list[ChatMessage],
+        shorten: Callable[[], list[ChatMessage]],
+    ) -> list[ChatMessage]:
+        """Stores and returns the history to go on with."""
+
+        def redraft(feedback: str) -> str:
+            prompt = self.summarize_prompt
+            self.summarize_prompt = f"{prompt}\n\n{feedback}"
+            self.set(list(before))
+            try:
+                return shorten()[0].content or ""
+            finally:
+                self.summarize_prompt = prompt
+                # A summary that fails leaves the buffer's count as it was.
+                self._token_count = 0
+
+        summary, *kept = after
+        size = self._token_count_for_messages(before)
+        must_cut = self.llm is not None and size > self.llm.metadata.context_window * FULL_SHARE
+        review = Review(reporter.session, summary.content or "", reporter.retained(kept), must_cut)
+        text = review.run(redraft)
+        history = before if text is None else [ChatMessage(text, role=summary.role), *kept]
+        self.set(list(history))
+        return history
 
     def _after_cut(self, reporter: _Reporter, before: int, after: list[ChatMessage]) -> None:
         reporter.evicted += before - len(after)
         if self.llm is None:
-            reporter.restate(every_pin=True)
+            reporter.restate()
             if reporter.boundary_is_due:
                 reporter.announce([*_reminder_message(reporter), *after], len(after), summary=None)
         else:
             # Summaries are not gathered: any one of them may fail, or lose a pin.
             summary, *kept = after
-            retained = [*_reminder_message(reporter), *kept]
-            reporter.announce(retained, len(after), summary.content or "")
-            reporter.restate(every_pin=False)
+            reporter.announce(kept, len(after), summary.content or "")
 
 
 def _reminder_message(reporter: _Reporter) -> list[ChatMessage]:

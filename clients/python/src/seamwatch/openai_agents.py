@@ -1,5 +1,6 @@
 """Reports runs of the OpenAI Agents SDK, and their compactions."""
 
+import asyncio
 import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -11,6 +12,7 @@ from agents.tool_context import ToolContext
 
 from ._arguments import target_of
 from ._log import contained
+from ._reminder import reminder
 from ._session import Session
 from ._values import ToolCall, Usage
 
@@ -34,10 +36,17 @@ class _Turn:
 
 
 class SeamwatchHooks(RunHooks[Any]):
-    """Pass as `hooks` to each run of one conversation."""
+    """Pass as `hooks` to each run of one conversation.
 
-    def __init__(self, session: Session) -> None:
+    With `reinject`, each request after a compaction has the ledger put back behind that.
+    """
+
+    def __init__(self, session: Session, *, reinject: bool = False) -> None:
         self._session = session
+        self._reinject = reinject
+        self._reminder: str | None = None
+        """None until it has been asked for, after the latest compaction."""
+        self._system_prompt: str | None = None
         self._turn: _Turn | None = None
         self._compaction: str | None = None
         self._items: int | None = None
@@ -53,11 +62,14 @@ class SeamwatchHooks(RunHooks[Any]):
         with contained("report an Agents SDK request"):
             self._finish_turn()
             items: Sequence[_Item] = input_items
-            self._report_compaction(items, system_prompt)
+            self._system_prompt = system_prompt
+            self._report_compaction(items)
             said = list(takewhile(lambda item: item.get("role") == "user", reversed(items)))
             for item in reversed(said):
                 self._session.user(_text(item))
             self._items = len(items)
+            if self._reinject:
+                await self._remind(input_items)
 
     async def on_llm_end(
         self, context: RunContextWrapper[Any], agent: Agent[Any], response: ModelResponse
@@ -65,7 +77,7 @@ class SeamwatchHooks(RunHooks[Any]):
         with contained("report an Agents SDK response"):
             items = [item.model_dump(warnings=False) for item in response.output]
             # The API can also compact in the course of a response.
-            self._report_compaction(items, None, whole_context=False)
+            self._report_compaction(items, whole_context=False)
             calls = [item for item in items if item["type"].endswith("_call")]
             self._turn = _Turn(
                 text="\n".join(_text(item) for item in items if item["type"] == "message"),
@@ -102,28 +114,42 @@ class SeamwatchHooks(RunHooks[Any]):
             tools = list(turn.calls.values())
             self._session.turn(turn.text, tools=tools, usage=turn.usage, model=turn.model)
 
-    def _report_compaction(
-        self, items: Sequence[_Item], system_prompt: str | None, *, whole_context: bool = True
-    ) -> None:
-        """The SDK has no hook for a compaction, so a new encrypted item is the only sign of one."""
-        places = [place for place, item in enumerate(items) if item.get("type") == "compaction"]
-        if not places:
+    async def _remind(self, request: list[TResponseInputItem]) -> None:
+        """The list is the request's own, so the stored history stays as it is."""
+        if not (end := _end_of_compaction(request)):
             return
-        kept = items[: places[-1] + 1]
+        if self._reminder is None:
+            # In full, since nobody can read what an encrypted summary keeps.
+            self._reminder = await asyncio.to_thread(reminder, self._session, in_full=True) or ""
+        if self._reminder:
+            request.insert(end, {"role": "user", "content": self._reminder})
+
+    def _report_compaction(self, items: Sequence[_Item], *, whole_context: bool = True) -> None:
+        """The SDK has no hook for a compaction, so a new encrypted item is the only sign of one."""
+        if not (end := _end_of_compaction(items)):
+            return
+        kept = items[:end]
         # The same in every process, so the service counts it once.
         identity = hashlib.sha256(kept[-1]["encrypted_content"].encode()).hexdigest()[:32]
         if identity == self._compaction:
             return
         self._compaction = identity
+        self._reminder = None
         if whole_context:
             self._session.compaction(
-                retained="\n".join(filter(None, [system_prompt, *map(_text, kept)])),
+                retained="\n".join(filter(None, [self._system_prompt, *map(_text, kept)])),
                 messages_before=self._items,
                 messages_after=len(kept),
                 id=identity,
             )
         else:
-            self._session.compaction(trigger="auto", id=identity)
+            self._session.compaction(retained=self._system_prompt, trigger="auto", id=identity)
+
+
+def _end_of_compaction(items: Sequence[_Item]) -> int:
+    """The place after the last compaction item, or 0."""
+    ends = (end for end, item in enumerate(items, 1) if item.get("type") == "compaction")
+    return max(ends, default=0)
 
 
 def _text(item: _Item) -> str:

@@ -1,141 +1,189 @@
-"""Reports a LangChain agent that compacts with `SummarizationMiddleware`."""
+"""The hooks of an agent, from which its steps are reported and its summarizer is run."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+import threading
+from collections import OrderedDict
+from collections.abc import Callable
 from typing import Any
 
 from langchain.agents.middleware import AgentMiddleware, AgentState, SummarizationMiddleware
-from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
-from langchain_core.messages.utils import count_tokens_approximately
+from langchain_core.messages import AIMessage
+from langgraph.config import get_config
 from langgraph.runtime import Runtime
 
-from ._arguments import target_of
-from ._log import contained
-from ._reminder import Reminder
-from ._session import Session
-from ._values import ToolCall, Usage
+from .._log import contained
+from .._reminder import reminder
+from .._session import Session
+from ._compactor import AsyncHandler, Compactor, Handler, Request, Run, Update
+from ._deepagents import DeepAgentsCompactor
+from ._langchain import LangChainCompactor
+from ._messages import (
+    is_reminder,
+    latest_step,
+    provider_summary,
+    reminder_message,
+    report_step,
+    report_turn,
+)
 
-__all__ = ["SeamwatchMiddleware"]
+_PROMPTS_REMEMBERED = 1000
+_prompts_lock = threading.Lock()
 
-_SUMMARY_PREAMBLE = "Here is a summary of the conversation to date:\n\n"
-
-_Update = dict[str, Any] | None
+_Middleware = AgentMiddleware[Any, Any]
 
 
 class SeamwatchMiddleware(AgentMiddleware[AgentState[Any], Any]):
     """Takes the place of `summarizer` in an agent's middleware, and runs it.
 
-    `session` may be a function from a thread id to a session, for an agent that serves many
-    threads. With `reinject`, the pins that a summary loses are added to it.
+    `summarizer` is LangChain's or deepagents' `SummarizationMiddleware`, or None if the provider
+    compacts. `session` may be a function from a thread id to a session, for an agent that serves
+    many threads. With `reinject`, each summary is checked and repaired before it is used.
+
+    Raises:
+        TypeError: `summarizer` is of another kind, which would not be run rightly.
     """
 
     def __init__(
         self,
-        summarizer: SummarizationMiddleware[Any, Any],
+        summarizer: _Middleware | None,
         session: Session | Callable[[str], Session],
         *,
         reinject: bool = False,
     ) -> None:
         super().__init__()
         self._summarizer = summarizer
+        self._compactor = _compactor_for(summarizer)
         self._session = session
         self._reinject = reinject
+        self._serves_main_agent = False
+        self._system_prompts: OrderedDict[str, str] = OrderedDict()
+        if summarizer:
+            self.state_schema = summarizer.state_schema
 
-    def before_model(self, state: AgentState[Any], runtime: Runtime[Any]) -> _Update:
-        self._report_step(state["messages"], runtime)
-        update = self._summarizer.before_model(state, runtime)
-        if update:
-            self._report_summary(state["messages"], update, runtime)
-        return update
+    @property
+    def name(self) -> str:
+        """deepagents adds a summarizer of its own, unless it is given one of the same name."""
+        return self._summarizer.name if self._summarizer else super().name
 
-    async def abefore_model(self, state: AgentState[Any], runtime: Runtime[Any]) -> _Update:
-        self._report_step(state["messages"], runtime)
-        update = await self._summarizer.abefore_model(state, runtime)
-        if update:
-            await asyncio.to_thread(self._report_summary, state["messages"], update, runtime)
-        return update
+    def before_model(self, state: AgentState[Any], runtime: Runtime[Any]) -> Update:
+        run = self._run(runtime)
+        was_cut = self._report_step(state, run)
+        update = self._compactor.before_model(state, runtime, run)
+        return update or (_remind(run) if was_cut else None)
+
+    async def abefore_model(self, state: AgentState[Any], runtime: Runtime[Any]) -> Update:
+        run = self._run(runtime)
+        was_cut = self._report_step(state, run)
+        update = await self._compactor.abefore_model(state, runtime, run)
+        return update or (await asyncio.to_thread(_remind, run) if was_cut else None)
+
+    def wrap_model_call(self, request: Request, handler: Handler) -> Any:
+        self._remember_system_prompt(request)
+        return self._compactor.call(request, handler, self._run(request.runtime))
+
+    async def awrap_model_call(self, request: Request, handler: AsyncHandler) -> Any:
+        self._remember_system_prompt(request)
+        return await self._compactor.acall(request, handler, self._run(request.runtime))
 
     def after_model(self, state: AgentState[Any], runtime: Runtime[Any]) -> None:
+        run = self._run(runtime)
         with contained("report a LangChain response"):
-            response = state["messages"][-1]
+            response = latest_step(state["messages"])[0]
+            if not (run.session and isinstance(response, AIMessage)):
+                return
+            if (summary := provider_summary(response)) is not None:
+                identity = response.id and f"{response.id}:compaction"
+                retained = run.system_prompt or None
+                run.session.compaction(summary, retained=retained, trigger="auto", id=identity)
             # One that calls tools waits for their results.
-            if isinstance(response, AIMessage) and not response.tool_calls:
-                _report_turn(self._session_of(runtime), response, ())
+            if not response.tool_calls:
+                report_turn(run.session, response, ())
 
     def after_agent(self, state: AgentState[Any], runtime: Runtime[Any]) -> None:
-        self._report_step(state["messages"], runtime)
+        if session := self._run(runtime).session:
+            with contained("report a LangChain step"):
+                report_step(session, state["messages"])
+
+    def _report_step(self, state: AgentState[Any], run: Run) -> bool:
+        """Returns whether the step made a cut that could not be checked, and has no reminder."""
+        with contained("report a LangChain step"):
+            step = latest_step(state["messages"])
+            if not (run.session and step):
+                return False
+            report_step(run.session, step)
+            if any(map(is_reminder, step)):
+                return False
+            if cut := self._compactor.cut_on_request(state):
+                run.report(cut, trigger="manual")
+            return cut is not None or provider_summary(step[0]) is not None
+        return False
+
+    def _run(self, runtime: Runtime[Any]) -> Run:
+        system_prompt = self._system_prompts.get(_conversation(runtime), "")
+        with contained("choose a session"):
+            return Run(self._session_of(runtime), system_prompt, self._reinject)
+        return Run(None, system_prompt, self._reinject)
 
     def _session_of(self, runtime: Runtime[Any]) -> Session:
-        if isinstance(self._session, Session):
-            return self._session
-        thread = runtime.execution_info and runtime.execution_info.thread_id
-        if not thread:
-            raise ValueError("the run has no thread_id to choose a session by")
-        return self._session(str(thread))
+        session = self._session
+        if not isinstance(session, Session):
+            thread = runtime.execution_info and runtime.execution_info.thread_id
+            if not thread:
+                raise ValueError("the run has no thread_id to choose a session by")
+            session = session(str(thread))
+        is_subagent = get_config().get("configurable", {}).get("ls_agent_type") == "subagent"
+        self._serves_main_agent |= not is_subagent
+        # deepagents hands an agent's middleware on to its sub-agents, each with its own context.
+        if is_subagent and self._serves_main_agent:
+            return session._child(_task(runtime).rpartition(":")[2])
+        return session
 
-    def _report_step(self, messages: Sequence[BaseMessage], runtime: Runtime[Any]) -> None:
-        """Reports the latest response if it called tools, and what the user has said since."""
-        with contained("report a LangChain step"):
-            session = self._session_of(runtime)
-            responses = [i for i, message in enumerate(messages) if isinstance(message, AIMessage)]
-            step = messages[max(responses, default=0) :]
-            for message in step:
-                if isinstance(message, AIMessage) and message.tool_calls:
-                    _report_turn(session, message, step)
-                elif isinstance(message, HumanMessage) and not _is_summary(message):
-                    session.user(message.text, id=message.id)
-
-    def _report_summary(
-        self, before: Sequence[BaseMessage], update: dict[str, Any], runtime: Runtime[Any]
-    ) -> None:
-        with contained("report a LangChain summary"):
-            session = self._session_of(runtime)
-            _removal, summary, *kept = update["messages"]
-            session.compaction(
-                summary.text.removeprefix(_SUMMARY_PREAMBLE),
-                retained="\n".join(message.text for message in kept),
-                messages_before=len(before),
-                messages_after=1 + len(kept),
-                tokens_before=count_tokens_approximately(before),
-                tokens_after=count_tokens_approximately([summary, *kept]),
-                trigger="auto",
-            )
-            if self._reinject:
-                reminder = Reminder(session)
-                reminder.refresh()
-                if reminder.text:
-                    summary.content = f"{summary.text}\n\n{reminder.text}"
+    def _remember_system_prompt(self, request: Request) -> None:
+        """Only a request shows it, and a summary is checked before the request is made."""
+        with contained("read a system prompt"), _prompts_lock:
+            # deepagents adds its memory files to the prompt later on.
+            memory: Any = request.state.get("memory_contents") or {}
+            parts = [request.system_prompt, *memory.values()]
+            conversation = _conversation(request.runtime)
+            self._system_prompts[conversation] = "\n".join(filter(None, parts))
+            self._system_prompts.move_to_end(conversation)
+            if len(self._system_prompts) > _PROMPTS_REMEMBERED:
+                self._system_prompts.popitem(last=False)
 
 
-def _is_summary(message: BaseMessage) -> bool:
-    return message.additional_kwargs.get("lc_source") == "summarization"
-
-
-def _report_turn(session: Session, response: AIMessage, step: Sequence[BaseMessage]) -> None:
-    results = {m.tool_call_id: m for m in step if isinstance(m, ToolMessage)}
-    tools = []
-    for call in response.tool_calls:
-        result = results.get(call["id"] or "")
-        tools.append(
-            ToolCall(
-                call["name"],
-                target_of(call["args"]),
-                error=result is not None and result.status == "error",
-                output_tokens=count_tokens_approximately([result]) if result else None,
-            )
-        )
-    model = response.response_metadata.get("model_name")
-    session.turn(response.text, tools=tools, usage=_usage(response), model=model, id=response.id)
-
-
-def _usage(response: AIMessage) -> Usage | None:
-    if not (usage := response.usage_metadata):
-        return None
-    details = usage.get("input_token_details", {})
-    read, written = details.get("cache_read") or 0, details.get("cache_creation") or 0
-    return Usage(
-        input_tokens=max(usage["input_tokens"] - read - written, 0),
-        cache_read_tokens=read,
-        cache_write_tokens=written,
-        output_tokens=usage["output_tokens"],
+def _compactor_for(summarizer: _Middleware | None) -> Compactor:
+    if summarizer is None:
+        return Compactor()
+    hooks = _hooks_of(summarizer)
+    if isinstance(summarizer, SummarizationMiddleware) and hooks == {"before_model"}:
+        return LangChainCompactor(summarizer)
+    if hasattr(summarizer, "_lc_helper") and hooks == {"wrap_model_call"}:
+        return DeepAgentsCompactor(summarizer)
+    raise TypeError(
+        "the summarizer must be LangChain's or deepagents' SummarizationMiddleware, with no hooks "
+        f"added, but {type(summarizer).__name__} has {sorted(hooks)}"
     )
+
+
+def _hooks_of(middleware: _Middleware) -> set[str]:
+    def is_overridden(name: str) -> bool:
+        return getattr(type(middleware), name, None) is not getattr(AgentMiddleware, name)
+
+    hooks = ("before_agent", "before_model", "after_model", "after_agent")
+    hooks_that_wrap = ("wrap_model_call", "wrap_tool_call")
+    return {h for h in (*hooks, *hooks_that_wrap) if is_overridden(h) or is_overridden(f"a{h}")}
+
+
+def _remind(run: Run) -> Update:
+    """A new message, since a provider may refuse a history whose earlier part has changed."""
+    text = run.session and run.reinject and reminder(run.session, in_full=False)
+    return {"messages": [reminder_message(text)]} if text else None
+
+
+def _task(runtime: Runtime[Any]) -> str:
+    """The step of an outer graph within which the agent runs. Empty if there is none."""
+    return runtime.execution_info.checkpoint_ns.rpartition("|")[0] if runtime.execution_info else ""
+
+
+def _conversation(runtime: Runtime[Any]) -> str:
+    return f"{runtime.execution_info and runtime.execution_info.thread_id}|{_task(runtime)}"
