@@ -1,6 +1,7 @@
 //! Reads the files that a command is given, and says what is wrong with them.
 
 mod contents;
+mod event_folder;
 mod sources;
 mod spool;
 

@@ -10,13 +10,17 @@ use itertools::Itertools;
 use seamwatch_sources::files::Harness;
 use walkdir::{DirEntry, WalkDir};
 
+use super::event_folder;
+
 /// The variable that moves each harness's folder, the folder's usual place under the home folder,
 /// and where in it the transcripts are.
-const HARNESS_FOLDERS: [(Harness, &str, &str, &str); 4] = [
+const HARNESS_FOLDERS: [(Harness, &str, &str, &str); 6] = [
     (Harness::ClaudeCode, "CLAUDE_CONFIG_DIR", ".claude", "projects"),
     (Harness::Codex, "CODEX_HOME", ".codex", "sessions"),
     (Harness::Codex, "CODEX_HOME", ".codex", "archived_sessions"),
     (Harness::Pi, "PI_CODING_AGENT_DIR", ".pi/agent", "sessions"),
+    (Harness::Pi, "PI_CODING_AGENT_SESSION_DIR", ".pi/agent/sessions", ""),
+    (Harness::Copilot, "COPILOT_HOME", ".copilot", "session-state"),
 ];
 
 /// Folders with many files and no sessions. Claude Code spills tools' output into the last.
@@ -24,7 +28,7 @@ const PASSED_OVER: [&str; 3] = [".git", "node_modules", "tool-results"];
 
 #[derive(Debug, Clone)]
 pub struct Source {
-    /// `-` is standard input.
+    /// `-` is standard input, and a folder is one of OpenHands' events.
     pub path: PathBuf,
     /// The user named it. A file that only lies in a folder may turn out to be something else.
     pub named: bool,
@@ -51,7 +55,11 @@ impl Source {
     }
 
     pub fn open(&self) -> io::Result<Box<dyn Read>> {
-        Ok(if self.is_stdin() { Box::new(io::stdin()) } else { Box::new(File::open(&self.path)?) })
+        Ok(match &self.path {
+            _ if self.is_stdin() => Box::new(io::stdin()),
+            folder if folder.is_dir() => Box::new(event_folder::open(folder)?),
+            file => Box::new(File::open(file)?),
+        })
     }
 
     fn is_stdin(&self) -> bool {
@@ -73,6 +81,11 @@ pub fn sources(paths: &[PathBuf]) -> anyhow::Result<Vec<Source>> {
             sources.push(Source { path: path.with_context(unreadable)?, named: false });
         }
     }
+    for source in &mut sources {
+        if let Some(folder) = event_folder::holding(&source.path) {
+            source.path = folder;
+        }
+    }
     let identity = |source: &Source| source.path.canonicalize().unwrap_or(source.path.clone());
     Ok(sources.into_iter().unique_by(identity).collect())
 }
@@ -90,7 +103,7 @@ pub fn files_under(root: &Path) -> impl Iterator<Item = Result<PathBuf, walkdir:
 /// Where the harnesses keep this user's transcripts, whether or not they are installed.
 pub fn harness_folders() -> Vec<PathBuf> {
     let folder = |(_, variable, usual, inner)| Some(folder_from(variable, usual)?.join(inner));
-    HARNESS_FOLDERS.into_iter().filter_map(folder).collect()
+    HARNESS_FOLDERS.into_iter().filter_map(folder).unique().collect()
 }
 
 /// Where `harness` puts a new transcript.
@@ -102,5 +115,9 @@ pub fn folder_of(harness: Harness) -> Option<PathBuf> {
 /// The folder that `variable` names, else `usual` under the home folder.
 pub fn folder_from(variable: &str, usual: &str) -> Option<PathBuf> {
     let moved = env::var_os(variable).filter(|folder| !folder.is_empty()).map(PathBuf::from);
-    moved.or_else(|| Some(env::home_dir()?.join(usual)))
+    let folder = moved.unwrap_or_else(|| Path::new("~").join(usual));
+    match folder.strip_prefix("~") {
+        Ok(within_home) => Some(env::home_dir()?.join(within_home)),
+        Err(_) => Some(folder),
+    }
 }

@@ -41,7 +41,8 @@ impl Home {
         let mut command = seamwatch();
         command.args(arguments).current_dir(self.path()).env("HOME", self.path());
         let moved = ["CLAUDE_CONFIG_DIR", "CODEX_HOME", "PI_CODING_AGENT_DIR", "XDG_STATE_HOME"];
-        for variable in moved.into_iter().chain(["CLICOLOR_FORCE"]) {
+        let others = ["PI_CODING_AGENT_SESSION_DIR", "COPILOT_HOME", "CLICOLOR_FORCE"];
+        for variable in moved.into_iter().chain(others) {
             command.env_remove(variable);
         }
         command

@@ -30,7 +30,7 @@ impl Occurrences {
 }
 
 /// Stands for a record's id where very many are remembered.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct IdHash(u64);
 
 impl IdHash {

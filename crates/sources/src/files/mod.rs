@@ -90,7 +90,7 @@ impl fmt::Display for Note {
 
 /// The file is of no kind that can be read. The note is about its first line of text.
 #[derive(Debug, thiserror::Error)]
-#[error("neither events nor a Claude Code, Codex, pi or OpenCode transcript ({0})")]
+#[error("neither events nor a known harness's transcript ({0})")]
 pub struct Unrecognised(Note);
 
 #[derive(Debug, Default, Serialize, Deserialize)]

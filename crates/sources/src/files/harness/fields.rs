@@ -1,8 +1,11 @@
 //! Lenient access to a harness's records. Their shapes change from release to release, so a field
 //! that is missing or has another type reads as absent.
 
-use chrono::{DateTime, FixedOffset};
+use std::borrow::Cow;
+
+use chrono::{DateTime, FixedOffset, NaiveDateTime};
 use itertools::Itertools;
+use seamwatch_model::event::Usage;
 use seamwatch_model::time::Timestamp;
 use serde_json::Value;
 
@@ -29,11 +32,15 @@ pub fn tokens(value: &Value) -> u64 {
     count(value).unwrap_or(0)
 }
 
-/// An instant in RFC 3339 or in Unix milliseconds.
+/// An instant in RFC 3339 or in Unix milliseconds. One with no zone is taken to be in UTC.
 pub fn time(value: &Value) -> Option<Timestamp> {
     let micros = match number(value) {
         Some(millis) => (millis * 1e3) as i64,
-        None => value.as_str()?.parse::<DateTime<FixedOffset>>().ok()?.timestamp_micros(),
+        None => {
+            let text = value.as_str()?;
+            let zoned = text.parse::<DateTime<FixedOffset>>().map(|time| time.naive_utc());
+            zoned.or_else(|_| text.parse::<NaiveDateTime>()).ok()?.and_utc().timestamp_micros()
+        }
     };
     Some(Timestamp::from_micros(micros))
 }
@@ -42,6 +49,26 @@ pub fn time(value: &Value) -> Option<Timestamp> {
 pub fn texts(content: &Value) -> impl Iterator<Item = &str> {
     let blocks = list(content).iter().filter_map(|block| string(&block["text"]));
     string(content).into_iter().chain(blocks)
+}
+
+/// Usage from a `prompt` that includes what was read from the cache and written to it.
+pub fn usage_within(prompt: &Value, read: &Value, written: &Value, output: &Value) -> Usage {
+    let cache_read_tokens = tokens(read).min(tokens(prompt));
+    let tail = tokens(prompt) - cache_read_tokens;
+    let cache_write_tokens = tokens(written).min(tail);
+    Usage {
+        input_tokens: tail - cache_write_tokens,
+        cache_read_tokens,
+        cache_write_tokens,
+        output_tokens: tokens(output),
+        ..Usage::default()
+    }
+}
+
+/// A call's arguments, which some harnesses write as JSON in a string.
+pub fn arguments(value: &Value) -> Cow<'_, Value> {
+    let parsed = string(value).and_then(|text| serde_json::from_str(text).ok());
+    parsed.map_or(Cow::Borrowed(value), Cow::Owned)
 }
 
 /// The size of a tool's output, at the usual four bytes a token.

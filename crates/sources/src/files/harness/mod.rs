@@ -5,10 +5,12 @@
 
 mod claude_code;
 mod codex;
+mod copilot;
 mod fields;
 mod fit;
 mod inherited;
 mod opencode;
+mod openhands;
 mod pi;
 mod recorder;
 pub mod resume;
@@ -27,7 +29,9 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use self::claude_code::ClaudeCode;
 use self::codex::{Codex, MissingHistory};
+use self::copilot::Copilot;
 use self::opencode::OpenCode;
+use self::openhands::OpenHands;
 use self::pi::Pi;
 pub use self::tools::describe_call;
 
@@ -49,6 +53,8 @@ pub enum Transcript {
     Codex(Codex),
     Pi(Pi),
     OpenCode(OpenCode),
+    Copilot(Copilot),
+    OpenHands(OpenHands),
 }
 
 impl Harness {
@@ -59,6 +65,8 @@ impl Harness {
             Self::Codex => Codex::recognises(record),
             Self::Pi => Pi::recognises(record),
             Self::OpenCode => OpenCode::recognises(record),
+            Self::Copilot => Copilot::recognises(record),
+            Self::OpenHands => OpenHands::recognises(record),
         })
     }
 
@@ -73,6 +81,8 @@ impl Harness {
             Self::Codex => "codex",
             Self::Pi => "pi",
             Self::OpenCode => "opencode",
+            Self::Copilot => "copilot",
+            Self::OpenHands => "openhands",
         }
     }
 }
@@ -90,6 +100,8 @@ impl Transcript {
             Harness::Codex => Self::Codex(Codex::new(file_session, first, detail)),
             Harness::Pi => Self::Pi(Pi::new(file_session, first, detail)),
             Harness::OpenCode => Self::OpenCode(OpenCode::new(first, detail)),
+            Harness::Copilot => Self::Copilot(Copilot::new(file_session, first, detail)),
+            Harness::OpenHands => Self::OpenHands(OpenHands::new(file_session, first, detail)),
         }
     }
 
@@ -99,6 +111,8 @@ impl Transcript {
             Self::Codex(reader) => reader.read(record, events),
             Self::Pi(reader) => reader.read(record, events),
             Self::OpenCode(reader) => reader.read(record, events),
+            Self::Copilot(reader) => reader.read(record, events),
+            Self::OpenHands(reader) => reader.read(record, events),
         }
     }
 
@@ -120,7 +134,7 @@ impl Transcript {
         match self {
             Self::ClaudeCode(reader) => reader.settle(events),
             Self::Codex(reader) => reader.settle(events),
-            Self::Pi(_) | Self::OpenCode(_) => {}
+            _ => {}
         }
     }
 
@@ -130,6 +144,8 @@ impl Transcript {
             Self::Codex(reader) => reader.finish(events),
             Self::Pi(reader) => reader.finish(events),
             Self::OpenCode(reader) => reader.finish(events),
+            Self::Copilot(reader) => reader.finish(events),
+            Self::OpenHands(reader) => reader.finish(events),
         }
     }
 }

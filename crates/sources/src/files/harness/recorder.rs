@@ -42,6 +42,9 @@ pub struct Recorder {
     /// While a fork's history is being read, the session that it is from.
     #[serde(default)]
     pub inherited_from: Option<String>,
+    /// When that history ends, for a harness whose copies keep their times.
+    #[serde(default)]
+    forked_at: Option<Timestamp>,
     pub version: Option<String>,
     #[serde(default)]
     project: Inherited,
@@ -66,6 +69,7 @@ impl Recorder {
             detail,
             parent_session: None,
             inherited_from: None,
+            forked_at: None,
             version: None,
             project: Inherited::default(),
             title: Inherited::default(),
@@ -99,6 +103,15 @@ impl Recorder {
     /// harnesses backdate some records.
     pub fn tick(&mut self, time: Option<Timestamp>) {
         self.now = self.now.max(time);
+        if self.forked_at.take_if(|forked_at| time >= Some(*forked_at)).is_some() {
+            self.inherited_from = None;
+        }
+    }
+
+    /// Takes the records that follow for `parent`'s, until one is from `forked_at` or later.
+    pub fn inherit_until(&mut self, parent: &str, forked_at: Option<Timestamp>) {
+        self.forked_at = forked_at;
+        self.inherited_from = forked_at.map(|_| parent.to_owned());
     }
 
     pub fn now(&self) -> Option<Timestamp> {
@@ -146,6 +159,14 @@ impl Recorder {
         let hash = Some(IdHash::of(parent));
         if let Some(at) = self.rewind_points.iter().rposition(|point| point.parent == hash) {
             self.tail.cut_after(parent);
+            self.restore(id, at);
+        }
+    }
+
+    /// The record `id` takes back the prompt whose way back has this `reference`.
+    pub fn rewind(&mut self, id: &str, reference: IdHash) {
+        let is_it = |point: &RewindPoint| IdHash::of(&point.reference) == reference;
+        if let Some(at) = self.rewind_points.iter().rposition(is_it) {
             self.restore(id, at);
         }
     }

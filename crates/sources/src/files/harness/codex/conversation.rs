@@ -1,12 +1,14 @@
 //! The records of one Codex session. A response is a run of items with no shared id, and the token
 //! count that follows tells where it ends.
 
+use std::borrow::Cow;
+
 use seamwatch_model::event::{Trigger, Turn};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::items;
-use crate::files::harness::fields::{string, texts, time, tokens};
+use crate::files::harness::fields::{arguments, string, texts, time, tokens};
 use crate::files::harness::recorder::{Recorder, RewindPoint};
 use crate::files::harness::{Detail, Harness, prompt_sent_at, session_word, trigger_name};
 use crate::files::identity::{IdHash, Occurrences};
@@ -175,25 +177,20 @@ impl Conversation {
     fn item(&mut self, record: &Value) {
         let item = &record["payload"];
         let (call_id, name) = (string(&item["call_id"]), string(&item["name"]).unwrap_or(""));
-        let parsed: Option<Value>;
-        let (name, arguments) = match string(&item["type"]) {
+        let (name, input) = match string(&item["type"]) {
             Some("message") => return self.message(record),
             Some("function_call_output" | "custom_tool_call_output") => {
                 let output = item["output"].get("content").unwrap_or(&item["output"]);
                 return self.recorder.result(call_id, items::has_failed(output), output);
             }
-            Some("function_call") => {
-                let text = &item["arguments"];
-                parsed = string(text).and_then(|text| serde_json::from_str(text).ok());
-                (name, parsed.as_ref().unwrap_or(text))
-            }
-            Some("custom_tool_call") => (name, &item["input"]),
-            Some("local_shell_call") => ("local_shell", &item["action"]),
+            Some("function_call") => (name, arguments(&item["arguments"])),
+            Some("custom_tool_call") => (name, Cow::Borrowed(&item["input"])),
+            Some("local_shell_call") => ("local_shell", Cow::Borrowed(&item["action"])),
             _ => return,
         };
         self.note_work();
         self.respond(record);
-        self.recorder.call(call_id, name, arguments);
+        self.recorder.call(call_id, name, &input);
     }
 
     fn message(&mut self, record: &Value) {

@@ -6,7 +6,7 @@ use regex::Regex;
 use seamwatch_model::event::{Compaction, Usage};
 use serde_json::Value;
 
-use crate::files::harness::fields::{list, paragraphs, string, texts, tokens, without_injected};
+use crate::files::harness::fields::{list, paragraphs, string, texts, usage_within, without_injected};
 
 const INJECTED: [&str; 12] = [
     "environment_context",
@@ -59,19 +59,13 @@ pub fn has_failed(output: &Value) -> bool {
     FAILURE.is_match(text.split("\nOutput:").next().unwrap_or(text))
 }
 
-/// Codex's input includes what was read from the cache and written to it.
 pub fn usage(counts: &Value) -> Usage {
-    let prompt = tokens(&counts["input_tokens"]);
-    let cache_read_tokens = tokens(&counts["cached_input_tokens"]).min(prompt);
-    let tail = prompt - cache_read_tokens;
-    let cache_write_tokens = tokens(&counts["cache_write_input_tokens"]).min(tail);
-    Usage {
-        input_tokens: tail - cache_write_tokens,
-        cache_read_tokens,
-        cache_write_tokens,
-        output_tokens: tokens(&counts["output_tokens"]),
-        ..Usage::default()
-    }
+    usage_within(
+        &counts["input_tokens"],
+        &counts["cached_input_tokens"],
+        &counts["cache_write_input_tokens"],
+        &counts["output_tokens"],
+    )
 }
 
 pub fn compaction(payload: &Value) -> Compaction {

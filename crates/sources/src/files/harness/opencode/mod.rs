@@ -1,4 +1,6 @@
-//! The output of `opencode export`: a heading, then messages that are each `{info, parts}`.
+//! OpenCode's exports: a heading, then messages. In version 1 each is `{info, parts}`.
+
+mod flat;
 
 use std::collections::BTreeMap;
 
@@ -9,7 +11,7 @@ use serde_json::Value;
 
 use super::fields::{list, number, output_tokens, paragraphs, string, time, tokens};
 use super::recorder::{Recorder, RewindPoint};
-use super::{Detail, Harness, microcompaction, prompt_sent_at, session_word, unnamed_session};
+use super::{Detail, Harness, microcompaction, prompt_sent_at, session_word, trigger_name, unnamed_session};
 
 /// The start of what stands for a title until the model has written one.
 const UNTITLED: &str = "New session - ";
@@ -39,11 +41,7 @@ impl OpenCode {
         if let Some(messages) = record["messages"].as_array() {
             self.finish(events);
             *self = Self::new(record, self.recorder.detail);
-            self.recorder.parent_session = string(&record["info"]["parentID"]).map(str::to_owned);
-            self.recorder.version = string(&record["info"]["version"]).map(str::to_owned);
-            self.recorder.work_in(string(&record["info"]["directory"]));
-            let title = string(&record["info"]["title"]);
-            self.recorder.title.set(title.filter(|title| !title.starts_with(UNTITLED)));
+            self.heading(&record["info"]);
             messages.iter().for_each(|message| self.message(message));
         } else {
             self.message(record);
@@ -51,7 +49,24 @@ impl OpenCode {
         self.recorder.drain_into(events);
     }
 
+    fn heading(&mut self, info: &Value) {
+        self.recorder.parent_session = string(&info["parentID"]).map(str::to_owned);
+        self.recorder.version = string(&info["version"]).map(str::to_owned);
+        self.recorder.work_in(string(&info.get("location").unwrap_or(info)["directory"]));
+        let title = string(&info["title"]);
+        self.recorder.title.set(title.filter(|title| !title.starts_with(UNTITLED)));
+
+        // Version 1 shows a fork only by its title.
+        let unnamed = title.filter(|title| title.contains("(fork #")).map(|_| "unnamed");
+        if let Some(parent) = string(&info["fork"]["sessionID"]).or(unnamed) {
+            self.recorder.inherit_until(parent, time(&info["time"]["created"]));
+        }
+    }
+
     fn message(&mut self, message: &Value) {
+        if message["type"].is_string() {
+            return self.flat_message(message);
+        }
         let (info, parts) = (&message["info"], list(&message["parts"]));
         let Some(id) = string(&info["id"]) else { return };
         let created = time(&info["time"]["created"]);
@@ -73,16 +88,20 @@ impl OpenCode {
             let trigger = if part["auto"] == true { Trigger::Auto } else { Trigger::Manual };
             let first_kept = string(&part["tail_start_id"]);
             let compaction = Compaction {
-                trigger: Some(<&str>::from(trigger).to_owned()),
+                trigger: trigger_name(trigger),
                 retained_text: first_kept.and_then(|first| self.recorder.tail.text(first, None)),
                 ..Compaction::default()
             };
             return self.recorder.begin_compaction(id, compaction);
         }
+        self.prompt(id, created, text_of(parts));
+    }
+
+    fn prompt(&mut self, id: &str, created: Option<Timestamp>, text: String) {
         let (session, which) = (session_word(self.recorder.session()), prompt_sent_at(created));
         let command = format!("opencode --session {session}, then /undo back through {which}");
         let point = RewindPoint { reference: id.to_owned(), command, parent: None };
-        self.recorder.prompt(id, text_of(parts), Some(point));
+        self.recorder.prompt(id, text, Some(point));
     }
 
     fn summary(&mut self, info: &Value, parts: &[Value]) {
@@ -114,6 +133,15 @@ impl OpenCode {
             if let Some(pruned_at) = time(&state["time"]["compacted"]) {
                 *self.pruned.entry(pruned_at).or_default() += output_tokens(output);
             }
+        }
+        self.end_response(info);
+    }
+
+    fn end_response(&mut self, info: &Value) {
+        let error = &info["error"];
+        let was_aborted = error["name"] == "MessageAbortedError" || error["type"] == "aborted";
+        if error.is_object() && !was_aborted {
+            self.recorder.fail(string(&error.get("data").unwrap_or(error)["message"]));
         }
         let usage = &info["tokens"];
         self.recorder.bill(Usage {

@@ -1,21 +1,26 @@
 //! pi's sessions: a header, then a record a line. From version 2 the records form a tree.
 
+mod tree;
+
 use seamwatch_model::event::{Compaction, Event, Usage};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use self::tree::Tree;
 use super::fields::{count, list, paragraphs, string, texts, time, tokens};
 use super::recorder::{Recorder, RewindPoint};
 use super::{Detail, Harness, prompt_sent_at, session_word, unnamed_session};
-use crate::files::identity::{IdHash, Occurrences};
+use crate::files::SESSION_ID;
+use crate::files::identity::Occurrences;
+
+/// The trigger of a compaction that is in force again, after a return to its branch.
+const RETURN: &str = "branch";
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Pi {
     recorder: Recorder,
     occurrences: Occurrences,
-    /// How many records have been read. Version 1 has no ids, and refers to a record by its index.
-    records: u64,
-    latest_record: Option<String>,
+    tree: Tree,
 }
 
 impl Pi {
@@ -33,8 +38,7 @@ impl Pi {
         Self {
             recorder: Recorder::new(Harness::Pi, &session, detail),
             occurrences: Occurrences::default(),
-            records: 0,
-            latest_record: None,
+            tree: Tree::default(),
         }
     }
 
@@ -52,7 +56,9 @@ impl Pi {
         let place = self.link(&id, record);
 
         match (string(kind), string(role)) {
+            (Some("session"), _) => self.header(record),
             (Some("compaction"), _) => self.compaction(&id, record),
+            (Some("context_edit"), _) => self.edit(record),
             (Some("session_info"), _) => self.recorder.title.set(string(&record["name"])),
             (_, Some("user")) => {
                 let text = paragraphs(texts(&message["content"]));
@@ -71,28 +77,50 @@ impl Pi {
         self.recorder.drain_into(events);
     }
 
-    /// Follows the record to its place in the tree, and returns the name that others know it by.
-    fn link(&mut self, id: &str, record: &Value) -> String {
-        if let Some(parent) = string(&record["parentId"])
-            && self.latest_record.as_deref() != Some(parent)
-        {
-            self.recorder.tail.cut_after(parent);
-            self.recorder.branch(id, parent);
+    /// A fork's header gives the path of its parent's file.
+    fn header(&mut self, header: &Value) {
+        if let Some(path) = string(&header["parentSession"]) {
+            let parent = SESSION_ID.find_iter(path).last().map_or(path, |id| id.as_str());
+            self.recorder.inherit_until(parent, time(&header["timestamp"]));
         }
-        let place = string(&record["id"]).map_or_else(|| self.records.to_string(), str::to_owned);
-        self.records += 1;
+    }
+
+    /// Follows the record to its place in the tree, and returns the name that others know it by.
+    /// Version 1 has no ids, and refers to a record by its index.
+    fn link(&mut self, id: &str, record: &Value) -> String {
+        if let Some(parent) = record.get("parentId") {
+            self.follow(id, string(parent));
+        }
+        let index = || self.tree.len().to_string();
+        let place = string(&record["id"]).map_or_else(index, str::to_owned);
+        self.tree.add(&place, record["message"]["role"] == "user");
         self.recorder.tail.begin(&place);
-        self.latest_record.insert(place).clone()
+        place
+    }
+
+    fn follow(&mut self, id: &str, parent: Option<&str>) {
+        let Some(moved) = self.tree.move_to(parent) else { return };
+        self.recorder.tail.cut_after(parent.unwrap_or_default());
+        if let Some(prompt) = moved.undoes {
+            self.recorder.rewind(id, prompt);
+        }
+        if let Some(cut) = moved.redoes {
+            let first_kept = cut.first_kept.as_deref();
+            let compaction = Compaction {
+                summary_text: cut.summary.clone(),
+                retained_text: first_kept.and_then(|first| self.recorder.tail.text(first, None)),
+                trigger: Some(RETURN.to_owned()),
+                ..Compaction::default()
+            };
+            self.recorder.compacted(&format!("return-{id}"), compaction);
+        }
     }
 
     fn rewind_point(&self, reference: String, prompt: &Value) -> RewindPoint {
         let session = session_word(self.recorder.session());
         let which = prompt_sent_at(time(&prompt["timestamp"]));
-        RewindPoint {
-            reference,
-            command: format!("pi --session {session}, then /tree to {which}"),
-            parent: string(&prompt["parentId"]).map(IdHash::of),
-        }
+        let command = format!("pi --session {session}, then /tree to {which}");
+        RewindPoint { reference, command, parent: None }
     }
 
     fn assistant(&mut self, id: &str, message: &Value) {
@@ -125,7 +153,17 @@ impl Pi {
             pre_compaction_token_count: count(&record["tokensBefore"]),
             ..Compaction::default()
         };
+        self.tree.cut(compaction.summary_text.clone(), first_kept.map(str::to_owned));
         self.recorder.compacted(id, compaction);
+    }
+
+    /// With no replacement, the message is taken out of the context.
+    fn edit(&mut self, record: &Value) {
+        let replacement = &record["replacement"];
+        let content = replacement.get("content").unwrap_or(replacement);
+        if let Some(target) = string(&record["targetId"]) {
+            self.recorder.tail.replace(target, &paragraphs(texts(content)));
+        }
     }
 
     pub fn finish(&mut self, events: &mut Vec<Event>) {
