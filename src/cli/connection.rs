@@ -6,7 +6,7 @@ use anyhow::Context;
 use secrecy::SecretString;
 
 use super::owner_token;
-use crate::client::{Client, Cursors};
+use crate::client::{Client, Cursors, Logs};
 use crate::config::{WebUrl, is_loopback};
 
 const DEFAULT_SERVER: &str = "http://127.0.0.1:7327/";
@@ -36,21 +36,25 @@ impl Connection {
 
 #[derive(clap::Args)]
 pub struct StateFlag {
-    /// Where to keep handovers, and how far each transcript has been sent [default: ~/.local/state/seamwatch]
+    /// Where to keep handovers, and note what has been sent [default: ~/.local/state/seamwatch]
     #[arg(long, env = "SEAMWATCH_STATE_DIR", value_name = "DIR")]
     pub state_dir: Option<PathBuf>,
 }
 
 impl StateFlag {
-    pub fn folder(&self) -> anyhow::Result<PathBuf> {
-        let folder = self.state_dir.clone().or_else(default_state_dir);
-        folder.context("there is no home folder; set --state-dir")
-    }
-
     pub fn cursors(&self, command: &str, client: &Client) -> anyhow::Result<Cursors> {
         let folder = self.folder()?;
         Cursors::open(&folder, command, client)
             .with_context(|| format!("cannot keep state in {}", folder.display()))
+    }
+
+    pub fn logs(&self) -> anyhow::Result<Logs> {
+        Ok(Logs::new(&self.folder()?))
+    }
+
+    pub fn folder(&self) -> anyhow::Result<PathBuf> {
+        let folder = self.state_dir.clone().or_else(default_state_dir);
+        folder.context("there is no home folder; set --state-dir")
     }
 }
 

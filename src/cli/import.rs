@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use anyhow::Context;
 use seamwatch_model::text::{counted, grouped};
 
-use super::connection::Connection;
+use super::connection::{Connection, StateFlag};
 use super::input::{Input, sources};
 use crate::client::{Delivery, Sender, Tally};
 
@@ -27,6 +27,8 @@ pub struct Args {
     files: Vec<PathBuf>,
     #[command(flatten)]
     connection: Connection,
+    #[command(flatten)]
+    state: StateFlag,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
@@ -34,6 +36,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let client = args.connection.client()?;
     let mut sender = Sender::new(&client, Delivery::History);
     let mut input = Input::new(&sources);
+    input.logs = args.state.logs().ok();
     for source in &sources {
         match input.read(source, |event| sender.push(&event)).and_then(|()| sender.flush()) {
             Err(error) if error.is_about_the_events() => input.fail(source, error),

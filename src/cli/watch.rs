@@ -3,6 +3,7 @@
 //! It polls. That costs one `stat` a file, and works alike on every system and file system.
 
 use std::collections::HashMap;
+use std::fs::{self, File};
 use std::path::{self, Path, PathBuf};
 use std::process::ExitCode;
 use std::thread;
@@ -16,15 +17,18 @@ use seamwatch_sources::files::NoteKind;
 use super::connection::{Connection, StateFlag};
 use super::input::{files_under, harness_folders, print_note};
 use super::terminal::{complain, tell, warn};
-use crate::client::{Client, ClientError, Cursors, FollowError, Follower, Pace};
+use crate::client::{Client, ClientError, Cursors, FollowError, Follower, Logs, Pace};
 use crate::service::Clock;
 
 /// In the harnesses' own folders, a transcript idle for longer is history, for `import`.
 const RECENT: Duration = Duration::from_secs(24 * 60 * 60);
 
+/// What is written this long before a cursor is saved may still lie beyond it.
+const UNSETTLED: Duration = Duration::from_secs(60);
+
 const EXAMPLES: &str = "\
 Examples:
-  seamwatch watch                Follow your Claude Code, Codex and pi sessions
+  seamwatch watch                Follow your Claude Code, Codex, Copilot and pi sessions
   seamwatch watch /srv/agents    Follow every .jsonl file in a folder";
 
 #[derive(clap::Args)]
@@ -59,8 +63,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let client = args.connection.client()?;
     let cursors = args.state.cursors("watch", &client)?;
     cursors.prune().unwrap_or_else(|error| warn(format_args!("cannot tidy old state: {error}")));
+    let logs = args.state.logs()?;
     let mut watcher =
-        Watcher { client, cursors, roots, horizon, seen: HashMap::new(), troubled: false };
+        Watcher { client, cursors, logs, roots, horizon, seen: HashMap::new(), troubled: false };
 
     if args.once {
         watcher.round()?;
@@ -89,6 +94,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 struct Watcher {
     client: Client,
     cursors: Cursors,
+    logs: Logs,
     roots: Vec<PathBuf>,
     /// How long a file may have been idle and still be sent for the first time.
     horizon: Duration,
@@ -129,7 +135,7 @@ impl Watcher {
                 continue;
             }
             let is_old = look.modified.elapsed().is_ok_and(|idle| idle > self.horizon);
-            if !is_old || self.cursors.has(&path) {
+            if !is_old || self.cursors.saved_at(&path).is_some() {
                 self.follow(&path, look.pace)?;
             }
             self.seen.insert(path, look);
@@ -139,11 +145,7 @@ impl Watcher {
 
     fn follow(&mut self, path: &Path, pace: Pace) -> Result<(), ClientError> {
         let name = path.display().to_string();
-        let followed =
-            Follower::open(&self.cursors, path).map_err(FollowError::from).and_then(|it| {
-                it.catch_up(&self.client, pace, Clock::System.now(), |(): &mut (), _| {})
-            });
-        match followed {
+        match self.catch_up(path, pace) {
             Ok(Follower { tally, notes, .. }) => {
                 notes.iter().for_each(|note| print_note(&name, note));
                 self.troubled |= notes.iter().any(|note| note.kind == NoteKind::Invalid);
@@ -160,4 +162,30 @@ impl Watcher {
         }
         Ok(())
     }
+
+    fn catch_up(&mut self, path: &Path, pace: Pace) -> Result<Follower<()>, FollowError> {
+        let mut follower = Follower::open(&self.cursors, path)?;
+        follower.log = self.logs.identify(path)?;
+        // The file that it replaces may have had last lines.
+        if File::open(path).is_ok_and(|mut file| !follower.resume(&mut file))
+            && let Some(saved_at) = self.cursors.saved_at(path)
+        {
+            for rotated in rotated_since(path, saved_at - UNSETTLED) {
+                self.follow(&rotated, Pace::Stopped)?;
+            }
+        }
+        follower.catch_up(&self.client, pace, Clock::System.now(), |(), _| {})
+    }
+}
+
+/// The files named as `path` is with a number or a date after it, in the order of their last lines.
+fn rotated_since(path: &Path, since: SystemTime) -> Vec<PathBuf> {
+    let is_rotated = |other: &PathBuf| {
+        let suffix = other.to_str().zip(path.to_str()).and_then(|(it, path)| it.strip_prefix(path));
+        suffix.is_some_and(|suffix| !suffix.is_empty() && !suffix.contains(char::is_alphabetic))
+    };
+    let entries = path.parent().into_iter().flat_map(fs::read_dir).flatten().flatten();
+    let rotated = entries.map(|entry| entry.path()).filter(is_rotated);
+    let dated = rotated.filter_map(|other| Some((Look::at(&other)?.modified, other)));
+    dated.filter(|(modified, _)| *modified >= since).sorted().map(|(_, other)| other).collect()
 }

@@ -6,7 +6,7 @@
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use seamwatch_sources::files::Reader;
 use serde::de::DeserializeOwned;
@@ -44,11 +44,8 @@ pub struct Cursors {
 impl Cursors {
     pub fn open(state_folder: &Path, command: &str, client: &Client) -> io::Result<Self> {
         let folder = state_folder.join(format!("{command}-to-{}", hashed(&client.server())));
-        let mut builder = DirBuilder::new();
         // A transcript's path names its project.
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-        builder.recursive(true).create(&folder)?;
+        create_private(&folder)?;
         remove_unsealed(state_folder)?;
         Ok(Self { folder })
     }
@@ -57,8 +54,9 @@ impl Cursors {
         &self.folder
     }
 
-    pub fn has(&self, transcript: &Path) -> bool {
-        self.path_for(transcript).exists()
+    /// When the transcript was last sent from.
+    pub fn saved_at(&self, transcript: &Path) -> Option<SystemTime> {
+        self.path_for(transcript).metadata().ok()?.modified().ok()
     }
 
     /// Takes the transcript's slot, waiting for any other process that has it.
@@ -140,6 +138,14 @@ fn remove_unsealed(state_folder: &Path) -> io::Result<()> {
         }
     }
     Ok(())
+}
+
+/// Creates a folder that only its owner can enter.
+pub(super) fn create_private(folder: &Path) -> io::Result<()> {
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(folder)
 }
 
 fn hashed(name: &str) -> String {

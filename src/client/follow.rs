@@ -62,6 +62,10 @@ pub struct Follower<M> {
     cursor: Cursor<M>,
     /// For the cursor's offset, once something has been read.
     seal: Option<Seal>,
+    /// The saved cursor has been taken up.
+    is_resumed: bool,
+    /// Its number among the [`super::Logs`], if it has one.
+    pub log: Option<u64>,
     /// What this follower has sent.
     pub tally: Tally,
     pub notes: Vec<Note>,
@@ -75,6 +79,8 @@ impl<M: Default + Serialize + DeserializeOwned> Follower<M> {
             slot,
             cursor: Cursor::default(),
             seal: None,
+            is_resumed: false,
+            log: None,
             tally: Tally::default(),
             notes: Vec::new(),
         })
@@ -86,6 +92,19 @@ impl<M: Default + Serialize + DeserializeOwned> Follower<M> {
 
     pub fn save(&self) -> io::Result<()> {
         self.seal.as_ref().map_or(Ok(()), |seal| self.slot.save(&self.cursor, seal))
+    }
+
+    /// Takes up the saved cursor, and says whether there is one for what `file` now holds.
+    pub fn resume(&mut self, file: &mut File) -> bool {
+        if !self.is_resumed
+            && let Some(mut saved) = self.slot.load::<M>(file)
+            && self.log.zip(*saved.reader.log()).is_none_or(|(now, then)| now == then)
+        {
+            saved.reader.resume(&self.path);
+            self.cursor = saved;
+            self.is_resumed = true;
+        }
+        self.is_resumed
     }
 
     /// Sends the rest of the file, each stride of events after `amend` has seen it. A follower that
@@ -102,12 +121,12 @@ impl<M: Default + Serialize + DeserializeOwned> Follower<M> {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(self),
             file => file?,
         };
-        if let Some(saved) = self.slot.load(&mut file) {
-            self.cursor = saved;
-            self.cursor.reader.resume(&self.path);
-        } else {
+        if !self.resume(&mut file) {
             refuse_packed(&mut file)?;
             self.cursor.reader.open(&self.path);
+        }
+        if self.log.is_some() {
+            *self.cursor.reader.log() = self.log;
         }
         let mut sender = Sender::new(client, Delivery::Live);
         let mut at_end = false;

@@ -2,6 +2,7 @@
 
 mod cursor;
 mod follow;
+mod logs;
 mod seal;
 mod sender;
 
@@ -19,6 +20,7 @@ use url::Url;
 
 pub use self::cursor::Cursors;
 pub use self::follow::{FollowError, Follower, Pace};
+pub use self::logs::Logs;
 pub use self::sender::{Delivery, Sender, Tally};
 use crate::config::is_loopback;
 

@@ -1,11 +1,13 @@
 //! Sends events in requests of a size that any server and any proxy takes.
 
+use std::collections::HashSet;
 use std::ops::AddAssign;
 use std::thread;
 use std::time::Duration;
 
-use seamwatch_model::event::Event;
+use seamwatch_model::event::{Event, Pin, SessionKey};
 use seamwatch_model::limits::PATTERNS;
+use seamwatch_model::survival::StandingPin;
 use serde::Deserialize;
 
 use super::{Client, ClientError};
@@ -49,16 +51,32 @@ pub struct Sender<'a> {
     /// A server that has never answered is more likely at another address than restarting.
     has_answered: bool,
     tally: Tally,
+    /// Each fork that has been given a parent's pins, with that parent.
+    forks: HashSet<(SessionKey, String)>,
 }
 
 impl<'a> Sender<'a> {
     pub fn new(client: &'a Client, delivery: Delivery) -> Self {
-        let tally = Tally::default();
-        Self { client, delivery, lines: Vec::new(), events: 0, has_answered: false, tally }
+        Self {
+            client,
+            delivery,
+            lines: Vec::new(),
+            events: 0,
+            has_answered: false,
+            tally: Tally::default(),
+            forks: HashSet::new(),
+        }
     }
 
     /// Queues an event. Only one with an id is safe to retry.
     pub fn push(&mut self, event: &Event) -> Result<(), ClientError> {
+        if let Some(parent) = &event.inherited_from
+            && self.forks.insert((event.key.clone(), parent.clone()))
+        {
+            for pin in self.pins_of(&event.key.agent, parent)? {
+                self.push(&event.inherited_pin(pin))?;
+            }
+        }
         let line = serde_json::to_vec(event).expect("an event has only string keys");
         if self.events == REQUEST_EVENTS || self.lines.len() + line.len() >= REQUEST_BYTES {
             self.flush()?;
@@ -67,6 +85,33 @@ impl<'a> Sender<'a> {
         self.lines.push(b'\n');
         self.events += 1;
         Ok(())
+    }
+
+    /// The pins that were sent to a session, which its transcript does not show.
+    fn pins_of(&mut self, agent: &str, session: &str) -> Result<Vec<Pin>, ClientError> {
+        #[derive(Deserialize)]
+        struct List {
+            items: Vec<StandingPin>,
+        }
+        self.flush()?;
+        let list: List = match self.client.get(&["v1", "sessions", agent, session, "pins"], &[]) {
+            // The server has never had the session, or has removed it.
+            Err(error) if matches!(error.status().map(u16::from), Some(404 | 410)) => {
+                return Ok(Vec::new());
+            }
+            list => list?,
+        };
+        let mut sent = list.items;
+        sent.retain(|pin| !pin.suggested && !pin.configured);
+        sent.sort_by(|one, other| one.key.cmp(&other.key));
+        let pin = |StandingPin { key, text, rationale, forbid, .. }| Pin {
+            key,
+            text: Some(text).filter(|text| !text.is_empty()),
+            rationale,
+            forbid,
+            ..Pin::default()
+        };
+        Ok(sent.into_iter().map(pin).collect())
     }
 
     /// Sends what is queued. The queue is empty afterwards, whatever the result.

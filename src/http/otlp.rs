@@ -86,13 +86,16 @@ impl Export {
         let preparer = service.clone();
         let reading = body.parse(move |body| {
             let request = otlp::Request { signal, encoding, body };
-            let (events, counts) =
+            let otlp::Export { events, counts, mut refilings } =
                 otlp::read(request, &conversations, preparer.clock.latest() + FUTURE)?;
             allow_events(&caller, &events)?;
-            Ok((preparer.prepare(Batch { events, warnings: Vec::new() })?, counts))
+            let agents = &caller.agents;
+            refilings.retain(|from, to| agents.includes(&from.agent) && agents.includes(&to.agent));
+            Ok((preparer.prepare(Batch { events, warnings: Vec::new() })?, counts, refilings))
         });
-        let (prepared, counts) = reading.await?;
+        let (prepared, counts, refilings) = reading.await?;
         service.append(prepared, options).await?;
+        service.refile(&refilings, options).await?;
         let RecordCounts { mapped, ignored, rejected, .. } = counts;
         for (fate, count) in [("mapped", mapped), ("ignored", ignored), ("rejected", rejected)] {
             service.metrics.otlp_received(signal.into(), fate, count);

@@ -61,6 +61,12 @@ impl Metrics {
         self.process.otlp_records.with_label_values(&[signal, outcome]).inc_by(count);
     }
 
+    /// The spans and log records of that outcome since the process started.
+    pub fn otlp_total(&self, outcome: &str) -> u64 {
+        let of = |signal| self.process.otlp_records.with_label_values(&[signal, outcome]).get();
+        of("traces") + of("logs")
+    }
+
     pub fn request_answered(&self, route: &str, status: &str, took: Duration) {
         self.process.requests.with_label_values(&[route, status]).inc();
         self.process.request_seconds.with_label_values(&[route]).observe(took.as_secs_f64());

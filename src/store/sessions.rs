@@ -184,6 +184,19 @@ impl Store {
         Ok(rows(select().push(" AND id IN ").list(ids.iter().copied()).all(self.lookup()).await?))
     }
 
+    /// Those of `keys` that exist.
+    pub async fn sessions_named(&self, keys: &[&SessionKey]) -> Result<Vec<SessionRow>> {
+        let mut found = Vec::new();
+        for keys in batches(keys) {
+            let agents = BTreeSet::from_iter(keys.iter().map(|key| &key.agent));
+            let query = select().push(" AND agent IN ").list(agents);
+            let query = query.push(" AND session IN ").list(keys.iter().map(|key| &key.session));
+            let candidates = rows(query.all(self.lookup()).await?).into_iter();
+            found.extend(candidates.filter(|row| keys.contains(&&row.key)));
+        }
+        Ok(found)
+    }
+
     /// The next few logs in the order of their creation, for a walk over all of them. It reads only
     /// columns that every release has.
     pub async fn logs_after(

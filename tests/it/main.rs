@@ -26,6 +26,7 @@ mod pins;
 mod recover;
 mod replay;
 mod startup;
+mod transcripts;
 mod upgrade;
 mod upkeep;
 mod watch;

@@ -120,3 +120,31 @@ fn an_error_is_a_status_message_in_the_encoding_of_the_request() {
         assert!(reply.json()["message"].as_str().unwrap().contains(cause), "{reply:?}");
     }
 }
+
+#[test]
+fn spans_that_came_before_their_parent_are_moved_to_its_conversation() {
+    let server = Server::start();
+    let send = |spans: &[Value]| export(&server, "traces", JSON, traces(spans).to_string().into());
+    let chat = |id| span(7, id, "step", &[("gen_ai.operation.name", "chat")]);
+    let named = [("gen_ai.conversation.id", "c1"), ("gen_ai.agent.name", "clerk")];
+    for spans in [vec![chat(2), chat(3)], vec![span(7, 1, "invoke_agent", &named)], vec![chat(4)]] {
+        send(&spans).ok();
+    }
+    let sessions = server.get("/v1/sessions").ok()["items"].take();
+    assert_eq!(sessions.as_array().unwrap().len(), 1, "{sessions}");
+    assert_eq!(server.session("clerk", "c1")["turns"], 3);
+    assert!(server.get("/").text.contains("3 read, 1 passed over"));
+}
+
+#[test]
+fn a_compaction_that_a_span_announces_and_a_call_shows_is_one() {
+    let server = Server::start();
+    let conversation = ("gen_ai.conversation.id", "c1");
+    let mut call = span(1, 2, "step", &[("gen_ai.operation.name", "chat"), conversation]);
+    let flag = json!({"key": "gen_ai.conversation.compacted", "value": {"boolValue": true}});
+    call["attributes"].as_array_mut().unwrap().push(flag);
+    for span in [call, span(1, 1, "memory.compact", &[conversation])] {
+        export(&server, "traces", JSON, traces(&[span]).to_string().into()).ok();
+        assert_eq!(server.session("shop", "c1")["generation"], 1);
+    }
+}

@@ -4,6 +4,8 @@ use std::fs::{self, File};
 use std::process::Child;
 use std::time::{Duration, SystemTime};
 
+use serde_json::json;
+
 use crate::harness::events::{lines, work};
 use crate::harness::home::{Home, assert_holds, transcript};
 use crate::harness::{Server, Setup, fails, succeeds, wait_for};
@@ -123,4 +125,33 @@ fn a_single_pass_fails_if_it_leaves_anything_out() {
     let wide = [0xfeff].into_iter().chain(events.encode_utf16()).flat_map(u16::to_le_bytes);
     home.write("wide.jsonl", wide.collect::<Vec<_>>());
     assert!(refusal("wide.jsonl").contains("UTF-16"));
+}
+
+/// Events with no id and no time. Every day starts and ends alike.
+fn day(words: &str) -> String {
+    let said = |text| json!({"type": "user", "agent": "a", "session": "s", "text": text});
+    ["Good morning.", words, "Good night."].map(|text| format!("{}\n", said(text))).concat()
+}
+
+#[test]
+fn events_with_no_id_or_time_are_copies_only_if_their_file_is() {
+    let (home, server) = (Home::new(), Server::start());
+    let held_after = |arguments: &[&str]| {
+        succeeds(home.run(arguments).args(["--server", &server.url]));
+        server.session("a", "s")["events"].take()
+    };
+    let watch = ["watch", "live", "--once"];
+    home.write("live/other.jsonl", day("Monday."));
+    let path = home.write("live/log.jsonl", day("Tuesday."));
+    assert_eq!(held_after(&watch), 6);
+
+    home.append("live/log.jsonl", &day("Late on Tuesday."));
+    fs::rename(&path, path.with_extension("jsonl.1")).unwrap();
+    home.write("live/log.jsonl", day("Wednesday."));
+    assert_eq!(held_after(&watch), 12);
+
+    home.write("new.jsonl", day("Thursday."));
+    home.write("grown.jsonl", day("Thursday.") + &day("Friday."));
+    let files = ["live/log.jsonl.1", "new.jsonl", "new.jsonl", "grown.jsonl", "new.jsonl"];
+    assert_eq!(files.map(|file| held_after(&["import", file])), [12, 15, 15, 18, 18]);
 }

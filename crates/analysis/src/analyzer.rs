@@ -110,6 +110,9 @@ impl Analyzer {
             let marked = false_alarms::mark(mark, &mut self.timeline);
             return marked.iter().for_each(|finding| self.survival.reconsider(finding));
         }
+        if self.is_restatement(entry, turns_before) {
+            return;
+        }
         let gathered = self.loose_calls.gather(entry);
         let entry = gathered.as_ref().unwrap_or(entry);
         self.timeline.set_notifying(!entry.quiet);
@@ -129,6 +132,17 @@ impl Analyzer {
         if is_boundary {
             self.timeline.share_repeated_reports();
         }
+    }
+
+    /// With no summary, a restated compaction says only that there has been one.
+    fn is_restatement(&self, entry: &Entry, turns_before: u64) -> bool {
+        let Payload::Compaction(compaction) = &entry.payload else { return false };
+        let is_it = |earlier: &Boundary| {
+            let is_same_cut =
+                earlier.turn == turns_before && earlier.survival.summary_length.is_some();
+            earlier.announced && (compaction.summary_text.is_none() || is_same_cut)
+        };
+        compaction.restated && self.timeline.latest().is_some_and(is_it)
     }
 
     fn is_boundary(&self, entry: &Entry, settings: &Settings) -> bool {

@@ -3,10 +3,12 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::time::Duration;
 
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
+use sha2::{Digest, Sha256};
 use strum::{EnumDiscriminants, EnumString, IntoStaticStr, VariantArray};
 use utoipa::ToSchema;
 
@@ -79,6 +81,18 @@ impl Event {
             title: None,
             inherited_from: None,
             payload,
+        }
+    }
+
+    /// For a fork's first event from some parent: that parent's `pin`, just before it. From there
+    /// the pin crosses every boundary that the fork inherits.
+    pub fn inherited_pin(&self, pin: Pin) -> Self {
+        let names = format!("{:?} {}", self.inherited_from, pin.key);
+        Self {
+            id: Some(format!("inherited-pin-{}", hex::encode(&Sha256::digest(names)[..8]))),
+            timestamp: self.timestamp.map(|time| time - Duration::from_micros(1)),
+            inherited_from: self.inherited_from.clone(),
+            ..Self::new(self.key.clone(), Payload::Pin(pin))
         }
     }
 }
@@ -325,6 +339,9 @@ pub struct Compaction {
     pub records_before: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub records_after: Option<u64>,
+    /// It may be one that was announced already, and then opens no boundary.
+    #[serde(skip_serializing_if = "is_default")]
+    pub restated: bool,
 }
 
 /// The triggers that analysis tells apart.

@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 use utoipa::ToSchema;
 
+use crate::event::is_default;
+
 use crate::judgement::{Doubt, Tier};
 
 /// The most pins with a `forbid` that a session follows. None makes way, so one more is refused.
@@ -149,6 +151,9 @@ pub struct StandingPin {
     /// A rule of an instruction file, which the harness itself puts back after every boundary.
     #[serde(default)]
     pub reloaded: bool,
+    /// The server's config has a pin of this key.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub configured: bool,
     pub status: PinStatus,
     pub rationale_status: Option<PinStatus>,
     /// The sentence that decided `status`.

@@ -28,6 +28,8 @@ pub enum Removal {
     Retention,
     /// Somebody asked for it.
     Erased,
+    /// It was named after a trace, and its events went to the conversation that a later span named.
+    Refiled,
 }
 
 impl fmt::Display for Tombstone {
@@ -35,6 +37,7 @@ impl fmt::Display for Tombstone {
         let how = match self.reason {
             Removal::Retention => "removed by retention",
             Removal::Erased => "erased on request",
+            Removal::Refiled => "moved into its conversation",
         };
         write!(f, "the session was {how} at {} (events removed: {})", self.removed_at, self.events)
     }

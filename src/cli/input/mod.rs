@@ -21,6 +21,7 @@ use seamwatch_sources::files::{
 pub use self::sources::{Source, files_under, folder_from, folder_of, harness_folders, sources};
 pub use self::spool::Spool;
 use super::terminal::{complain, harmless, warn};
+use crate::client::Logs;
 use crate::config::Config;
 use crate::service::Clock;
 
@@ -62,6 +63,8 @@ enum Interruption<E> {
 
 /// Reads files one after another, under one progress bar.
 pub struct Input {
+    /// For events that go where others have gone before.
+    pub logs: Option<Logs>,
     reader: Reader,
     output: Output,
     progress: ProgressBar,
@@ -84,6 +87,7 @@ impl Input {
             None => progress_bar("Reading {spinner} {bytes} {wide_msg}", 0),
         };
         Self {
+            logs: None,
             reader: Reader::new(detail),
             output: Output::new(Clock::System.now()),
             progress,
@@ -103,6 +107,7 @@ impl Input {
     ) -> Result<(), E> {
         self.progress.set_message(harmless(source.file_name()));
         self.reader.open(&source.path);
+        *self.reader.log() = self.identify(source);
         (self.notes, self.output) = (0, Output::new(Clock::System.now()));
         let read = self.read_records(source, &mut take);
         let finished = self.reader.finish(&mut self.output).map_err(Interruption::from);
@@ -120,6 +125,15 @@ impl Input {
             self.progress.suspend(|| warn(format_args!("{}: {more}", source.name())));
         }
         Ok(())
+    }
+
+    fn identify(&self, source: &Source) -> Option<u64> {
+        self.logs.as_ref()?.identify(&source.path).unwrap_or_else(|error| {
+            let (name, risk) = (source.name(), "a file that starts alike may pass for its copy");
+            self.progress
+                .suspend(|| warn(format_args!("{name}: cannot keep state, so {risk}: {error}")));
+            None
+        })
     }
 
     fn read_records<E>(

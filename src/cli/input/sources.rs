@@ -14,12 +14,11 @@ use super::event_folder;
 
 /// The variable that moves each harness's folder, the folder's usual place under the home folder,
 /// and where in it the transcripts are.
-const HARNESS_FOLDERS: [(Harness, &str, &str, &str); 6] = [
+const HARNESS_FOLDERS: [(Harness, &str, &str, &str); 5] = [
     (Harness::ClaudeCode, "CLAUDE_CONFIG_DIR", ".claude", "projects"),
     (Harness::Codex, "CODEX_HOME", ".codex", "sessions"),
     (Harness::Codex, "CODEX_HOME", ".codex", "archived_sessions"),
     (Harness::Pi, "PI_CODING_AGENT_DIR", ".pi/agent", "sessions"),
-    (Harness::Pi, "PI_CODING_AGENT_SESSION_DIR", ".pi/agent/sessions", ""),
     (Harness::Copilot, "COPILOT_HOME", ".copilot", "session-state"),
 ];
 
@@ -103,7 +102,8 @@ pub fn files_under(root: &Path) -> impl Iterator<Item = Result<PathBuf, walkdir:
 /// Where the harnesses keep this user's transcripts, whether or not they are installed.
 pub fn harness_folders() -> Vec<PathBuf> {
     let folder = |(_, variable, usual, inner)| Some(folder_from(variable, usual)?.join(inner));
-    HARNESS_FOLDERS.into_iter().filter_map(folder).unique().collect()
+    let folders = HARNESS_FOLDERS.into_iter().filter_map(folder);
+    folders.chain(named_by("PI_CODING_AGENT_SESSION_DIR")).unique().collect()
 }
 
 /// Where `harness` puts a new transcript.
@@ -114,8 +114,12 @@ pub fn folder_of(harness: Harness) -> Option<PathBuf> {
 
 /// The folder that `variable` names, else `usual` under the home folder.
 pub fn folder_from(variable: &str, usual: &str) -> Option<PathBuf> {
-    let moved = env::var_os(variable).filter(|folder| !folder.is_empty()).map(PathBuf::from);
-    let folder = moved.unwrap_or_else(|| Path::new("~").join(usual));
+    named_by(variable).or_else(|| Some(env::home_dir()?.join(usual)))
+}
+
+/// pi expands a `~` that the shell has left.
+fn named_by(variable: &str) -> Option<PathBuf> {
+    let folder = PathBuf::from(env::var_os(variable).filter(|folder| !folder.is_empty())?);
     match folder.strip_prefix("~") {
         Ok(within_home) => Some(env::home_dir()?.join(within_home)),
         Err(_) => Some(folder),

@@ -4,12 +4,12 @@
 //! memory. So they are set aside, in a nameless temporary file if they are many, and only their
 //! index is sorted.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::io::{BufWriter, Read, Seek, SeekFrom, Write};
 
 use anyhow::Context;
 use seamwatch_analysis::scrub::scrub;
-use seamwatch_model::event::{Event, SessionKey};
+use seamwatch_model::event::{Event, Payload, Pin, SessionKey};
 use seamwatch_model::log::{Entry, Head};
 use seamwatch_model::settings::Settings;
 use seamwatch_model::time::Timestamp;
@@ -46,6 +46,10 @@ struct SessionLog {
     head: Head,
     ids: BTreeSet<IdHash>,
     index: Vec<IndexEntry>,
+    /// The latest pin of each key, but for suggested ones and those of the config.
+    pins: BTreeMap<String, Pin>,
+    /// For a fork, its first event from each parent.
+    inheritances: Vec<Event>,
 }
 
 /// Where an event's body is. Sorts in a session's order.
@@ -81,7 +85,24 @@ impl Spool {
                 .read(source, |event| spool.append(event, source, config))
                 .context("cannot set events aside in the folder for temporary files")?;
         }
+        spool.pass_pins_to_forks(config)?;
         Ok((spool, input.finish()))
+    }
+
+    /// As a sender does with the pins that a server holds.
+    fn pass_pins_to_forks(&mut self, config: &Config) -> anyhow::Result<()> {
+        for fork in 0..self.sessions.len() {
+            let source = self.sessions[fork].source.clone();
+            for first in self.sessions[fork].inheritances.clone() {
+                let parent = first.inherited_from.clone().unwrap_or_default();
+                let parent = self.by_key.get(&SessionKey::new(&first.key.agent, parent));
+                let pins = parent.map(|&at| self.sessions[at].pins.clone()).unwrap_or_default();
+                for pin in pins.into_values().filter(|pin| !pin.retired) {
+                    self.append(first.inherited_pin(pin), &source, config)?;
+                }
+            }
+        }
+        Ok(())
     }
 
     fn append(&mut self, mut event: Event, source: &Source, config: &Config) -> anyhow::Result<()> {
@@ -93,6 +114,7 @@ impl Spool {
         if event.id.as_deref().is_some_and(|id| !session.ids.insert(IdHash::of(id))) {
             return Ok(());
         }
+        session.note(&event, &self.settings[&event.key.agent], self.arrival);
         scrub(&mut event, config.prose_for(&session.key.agent));
         let body = contents::encode(&event)?;
         self.bodies.write_all(&body)?;
@@ -119,6 +141,8 @@ impl Spool {
             head: Head::EMPTY,
             ids: BTreeSet::new(),
             index: Vec::new(),
+            pins: BTreeMap::new(),
+            inheritances: Vec::new(),
         });
         self.sessions.len() - 1
     }
@@ -141,6 +165,22 @@ impl Spool {
             visit(session, &mut entries.inspect(|_| progress.inc(1)))
         };
         self.sessions.into_iter().map(replay).collect()
+    }
+}
+
+impl SessionLog {
+    fn note(&mut self, event: &Event, settings: &Settings, arrival: Timestamp) {
+        let is_known = |first: &Event| first.inherited_from == event.inherited_from;
+        if event.inherited_from.is_some() && !self.inheritances.iter().any(is_known) {
+            let timestamp = event.timestamp.or(Some(arrival));
+            self.inheritances.push(Event { timestamp, ..event.clone() });
+        }
+        if let Payload::Pin(pin) = &event.payload
+            && !pin.suggested
+            && settings.pins.iter().all(|configured| configured.key != pin.key)
+        {
+            self.pins.insert(pin.key.clone(), pin.clone());
+        }
     }
 }
 

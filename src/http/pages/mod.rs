@@ -25,6 +25,7 @@ mod receivers;
 mod session;
 mod sessions;
 mod silences;
+mod telemetry;
 mod welcome;
 
 use axum::Router;

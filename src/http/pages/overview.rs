@@ -9,7 +9,7 @@ use seamwatch_model::text::{counted, grouped};
 
 use super::agents::{self, AgentPaging};
 use super::frame::Frame;
-use super::{attention, harm, receivers, sessions, welcome};
+use super::{attention, harm, receivers, sessions, telemetry, welcome};
 use crate::http::error::Result;
 use crate::http::extract::Query;
 use crate::store::SessionFilter;
@@ -30,7 +30,8 @@ pub async fn page(
         .items
         .is_empty()
     {
-        return Ok(refreshing(&frame, "Overview", &welcome::content(&frame, &headers)));
+        let content = html! { (welcome::content(&frame, &headers)) (telemetry::note(&frame)) };
+        return Ok(refreshing(&frame, "Overview", &content));
     }
     let agents = agents::section(&frame, paging).await?;
     let sessions = sessions::section(&frame, None, listing, filter).await?;
@@ -52,6 +53,7 @@ pub async fn page(
         (harm)
         (agents)
         (sessions)
+        (telemetry::note(&frame))
     };
     let title = if total == 0 { "Overview".to_owned() } else { format!("({total}) Overview") };
     Ok(refreshing(&frame, &title, &content))

@@ -93,7 +93,7 @@ impl Service {
         Ok(())
     }
 
-    async fn bury(&self, tx: &mut Tx, row: SessionRow, reason: Removal) -> Result<()> {
+    pub(super) async fn bury(&self, tx: &mut Tx, row: SessionRow, reason: Removal) -> Result<()> {
         let overview = tx.overview(row.id).await?;
         let tombstone = Tombstone {
             key: row.key,

@@ -8,8 +8,6 @@ mod dialect;
 mod event;
 mod gzip;
 mod lenient;
-#[cfg(test)]
-pub mod mutation;
 mod scalar;
 mod stream;
 mod tape;

@@ -24,7 +24,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use self::event_file::EventFile;
+pub use self::event_file::{OPENING_EVENTS, opening};
 use self::harness::Transcript;
+pub(crate) use self::harness::codex_call_failed;
 pub use self::harness::{Detail, Harness, describe_call, resume};
 pub use self::identity::IdHash;
 use self::records::Piece;
@@ -133,6 +135,11 @@ impl Reader {
         self.file_session = SESSION_ID.find(&file_name).map(|id| id.as_str().to_owned());
         self.format = Format::default();
         self.event_file.open();
+    }
+
+    /// The number by which a file of events is told from others that [open](opening) alike.
+    pub fn log(&mut self) -> &mut Option<u64> {
+        &mut self.event_file.log
     }
 
     /// Tells a reader that was saved where its file is.

@@ -1,6 +1,7 @@
 //! The attributes of a record or a resource, read with the spellings of an event's fields.
 
 use std::collections::BTreeMap;
+use std::ops::Bound;
 
 use opentelemetry_proto::tonic::common::v1::KeyValue;
 use opentelemetry_proto::tonic::common::v1::any_value::Value as Attribute;
@@ -62,6 +63,28 @@ impl Attributes {
             Attribute::StringValue(text) => embedded(text),
             nested => to_json(Some(nested)),
         })
+    }
+
+    /// Those whose names start with `prefix` and are text, by the rest of their names.
+    pub fn texts_under<'a>(&'a self, prefix: &str) -> impl Iterator<Item = (&'a str, &'a str)> {
+        let following = self.0.range::<str, _>((Bound::Included(prefix), Bound::Unbounded));
+        let under =
+            following.map_while(move |(name, value)| Some((name.strip_prefix(prefix)?, value)));
+        under.filter_map(|(name, value)| match value {
+            Some(Attribute::StringValue(text)) => Some((name, text.as_str())),
+            _ => None,
+        })
+    }
+
+    /// For a sender that writes a boolean either way.
+    pub fn is_false(&self, name: &str) -> bool {
+        matches!(self.find(&[name]), Some(Attribute::BoolValue(false)))
+            || self.text(&[name]) == Some("false")
+    }
+
+    /// A count for an event's `field`, or 0.
+    pub fn tokens(&self, field: &str, names: &[&str]) -> Result<u64, Invalid> {
+        Ok(self.read(field, names, Scalar::count)?.unwrap_or(0))
     }
 
     /// All of them, spelled the same whenever they are sent again.

@@ -1,4 +1,4 @@
-//! Model calls and tool calls, by the semantic conventions for generative AI.
+//! Model calls and tool calls, by the semantic conventions for generative AI or by OpenInference's.
 
 use seamwatch_model::event::{Compaction, Payload, ToolCall, Turn, Usage, UserMessage};
 use seamwatch_model::limits::TOOLS;
@@ -7,21 +7,30 @@ use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::attributes::{Attributes, embedded};
-use super::messages;
 use super::record::Record;
+use super::{messages, openinference};
 use crate::events::Scalar;
 use crate::files::describe_call;
 
-const MODEL: &[&str] = &["gen_ai.response.model", "gen_ai.request.model"];
-const PROMPT: &[&str] = &["gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens"];
-const OUTPUT: &[&str] = &["gen_ai.usage.output_tokens", "gen_ai.usage.completion_tokens"];
-const CACHE_READ: &[&str] =
-    &["gen_ai.usage.cache_read.input_tokens", "gen_ai.usage.cache_read_input_tokens"];
+const MODEL: &[&str] = &["gen_ai.response.model", "gen_ai.request.model", "llm.model_name"];
+const PROMPT: &[&str] =
+    &["gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens", "llm.token_count.prompt"];
+const OUTPUT: &[&str] =
+    &["gen_ai.usage.output_tokens", "gen_ai.usage.completion_tokens", "llm.token_count.completion"];
+const CACHE_READ: &[&str] = &[
+    "gen_ai.usage.cache_read.input_tokens",
+    "gen_ai.usage.cache_read_input_tokens",
+    "gen_ai.usage.cache_read_tokens",
+    "llm.token_count.prompt_details.cache_read",
+];
 const CACHE_WRITE: &[&str] = &[
     "gen_ai.usage.cache_write.input_tokens",
     "gen_ai.usage.cache_creation.input_tokens",
     "gen_ai.usage.cache_write_input_tokens",
     "gen_ai.usage.cache_creation_input_tokens",
+    "gen_ai.usage.cache_write_tokens",
+    "gen_ai.usage.cache_creation_tokens",
+    "llm.token_count.prompt_details.cache_write",
 ];
 
 /// The id of a compaction of which nothing is known but that there has been one.
@@ -31,7 +40,9 @@ const FIRST_COMPACTION: &str = "compacted";
 pub fn model_call(record: &Record) -> Result<Vec<(String, Payload)>, Invalid> {
     let attributes = &record.attributes;
     let input = attributes.structured("gen_ai.input.messages");
+    let input = input.or_else(|| openinference::messages(attributes, "llm.input_messages."));
     let output = attributes.structured("gen_ai.output.messages");
+    let output = output.or_else(|| openinference::messages(attributes, "llm.output_messages."));
     let is_cut_short = input.as_ref().is_some_and(|input| !input.is_array());
     let input = messages::list(input.as_ref());
     // Each further output message is another candidate for the same reply.
@@ -41,7 +52,7 @@ pub fn model_call(record: &Record) -> Result<Vec<(String, Payload)>, Invalid> {
     let is_compacted =
         matches!(attributes.get(&["gen_ai.conversation.compacted"]), Some(Scalar::Bool(true)));
     if is_compacted && events.is_empty() && !is_cut_short {
-        events.push((FIRST_COMPACTION.to_owned(), Payload::Compaction(Box::default())));
+        events.push((FIRST_COMPACTION.to_owned(), shown(None)));
     }
     let id = record.event_id();
     let text = messages::new_user_text(input);
@@ -53,7 +64,7 @@ pub fn model_call(record: &Record) -> Result<Vec<(String, Payload)>, Invalid> {
         text: messages::text(reply),
         model: attributes.read("model", MODEL, Scalar::text)?,
         tools: calls.take(TOOLS).collect(),
-        usage: usage(attributes).map_err(|fault| fault.within("usage"))?,
+        usage: usage(attributes, &USAGE)?,
         error: None,
     };
     events.push((id, Payload::Turn(turn)));
@@ -61,9 +72,11 @@ pub fn model_call(record: &Record) -> Result<Vec<(String, Payload)>, Invalid> {
 }
 
 pub fn tool_call(record: &Record) -> Payload {
-    let name = record.attributes.text(&["gen_ai.tool.name"]);
+    let name = record.attributes.text(&["gen_ai.tool.name", "tool.name"]);
     let name = name.unwrap_or(record.name.trim_start_matches("execute_tool "));
-    let arguments = record.attributes.structured("gen_ai.tool.call.arguments").unwrap_or_default();
+    let arguments = ["gen_ai.tool.call.arguments", "input.value"];
+    let arguments = arguments.iter().find_map(|name| record.attributes.structured(name));
+    let arguments = arguments.unwrap_or_default();
     Payload::ToolCall(ToolCall { error: record.failed, ..call(name, &arguments) })
 }
 
@@ -76,7 +89,7 @@ fn listed_call(part: &Value) -> Option<ToolCall> {
 }
 
 /// A tool that is not a coding agent's has its arguments as its target.
-fn call(name: &str, arguments: &Value) -> ToolCall {
+pub fn call(name: &str, arguments: &Value) -> ToolCall {
     let mut call = describe_call(name, arguments);
     if let (true, Some(arguments)) = (call.target.is_empty(), arguments.as_object()) {
         let words =
@@ -95,27 +108,45 @@ fn compaction(messages: &[Value]) -> Option<(String, Payload)> {
         Some(mark) => format!("compaction-{:016x}", xxh3_64(mark.as_bytes())),
         None => FIRST_COMPACTION.to_owned(),
     };
-    let compaction =
-        Compaction { summary_text: summary.map(str::to_owned), ..Compaction::default() };
-    Some((id, Payload::Compaction(Box::new(compaction))))
+    Some((id, shown(summary)))
 }
 
-fn usage(attributes: &Attributes) -> Result<Option<Usage>, Invalid> {
-    if attributes.get(PROMPT).or(attributes.get(OUTPUT)).is_none() {
+/// A compaction that a model call shows to have happened. A span of its own may have said so.
+fn shown(summary: Option<&str>) -> Payload {
+    let summary_text = summary.map(str::to_owned);
+    Payload::Compaction(Box::new(Compaction {
+        summary_text,
+        restated: true,
+        ..Compaction::default()
+    }))
+}
+
+/// The attributes in which a sender gives each count.
+pub struct UsageNames {
+    /// With the cached tokens.
+    pub prompt: &'static [&'static str],
+    pub cache_read: &'static [&'static str],
+    pub cache_write: &'static [&'static str],
+    pub output: &'static [&'static str],
+}
+
+const USAGE: UsageNames =
+    UsageNames { prompt: PROMPT, cache_read: CACHE_READ, cache_write: CACHE_WRITE, output: OUTPUT };
+
+pub fn usage(attributes: &Attributes, names: &UsageNames) -> Result<Option<Usage>, Invalid> {
+    if attributes.get(names.prompt).or(attributes.get(names.output)).is_none() {
         return Ok(None);
     }
-    let tokens =
-        |field, names| attributes.read(field, names, Scalar::count).map(|it| it.unwrap_or(0));
-    let prompt = tokens("input_tokens", PROMPT)?;
-    let cache_read_tokens = tokens("cache_read_tokens", CACHE_READ)?;
-    let cache_write_tokens = tokens("cache_write_tokens", CACHE_WRITE)?;
+    let prompt = attributes.tokens("usage.input_tokens", names.prompt)?;
+    let cache_read_tokens = attributes.tokens("usage.cache_read_tokens", names.cache_read)?;
+    let cache_write_tokens = attributes.tokens("usage.cache_write_tokens", names.cache_write)?;
     let cached = cache_read_tokens.saturating_add(cache_write_tokens);
     Ok(Some(Usage {
-        // The conventions count cached tokens as input. A total below them was reported without them.
+        // A total below the cached tokens was reported without them.
         input_tokens: prompt.checked_sub(cached).unwrap_or(prompt),
         cache_read_tokens,
         cache_write_tokens,
-        output_tokens: tokens("output_tokens", OUTPUT)?,
+        output_tokens: attributes.tokens("usage.output_tokens", names.output)?,
         ..Usage::default()
     }))
 }

@@ -4,7 +4,8 @@ use seamwatch_model::event::{Compaction, Forget, MemoryReading, Payload};
 use seamwatch_model::validation::Invalid;
 
 use super::attributes::Attributes;
-use super::record::{Kind, Record, Records};
+use super::record::{Kind, Record};
+use super::records::Records;
 use crate::events::Scalar;
 
 const RECORD: &[&str] = &["memory.record_id", "memory.record.id", "gen_ai.memory.record.id"];

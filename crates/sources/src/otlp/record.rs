@@ -1,12 +1,8 @@
 //! A span, a span's event or a log record: something that happened, with attributes.
 
-use std::collections::HashMap;
 use std::rc::Rc;
 use std::{fmt, iter};
 
-use itertools::Itertools;
-use opentelemetry_proto::tonic::collector::logs::v1::ExportLogsServiceRequest;
-use opentelemetry_proto::tonic::collector::trace::v1::ExportTraceServiceRequest;
 use opentelemetry_proto::tonic::common::v1::any_value::Value::StringValue;
 use opentelemetry_proto::tonic::logs::v1::LogRecord;
 use opentelemetry_proto::tonic::trace::v1::Span;
@@ -18,11 +14,8 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::attributes::Attributes;
 
-/// Ends the search through parents that form a cycle.
-const GENERATIONS: usize = 64;
-
 pub type TraceId = u128;
-type SpanId = u64;
+pub type SpanId = u64;
 
 /// The records that become events.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -41,16 +34,18 @@ pub struct Record {
     pub failed: bool,
     pub trace: Option<TraceId>,
     /// The span that it is, or that it happened in.
-    span: Option<SpanId>,
-    parent: Option<SpanId>,
-    is_span: bool,
+    pub span: Option<SpanId>,
+    pub parent: Option<SpanId>,
+    pub is_span: bool,
+    /// Its place in the request.
+    pub index: usize,
     start_nanos: u64,
     end_nanos: u64,
 }
 
 impl Record {
     /// The span, then its events.
-    fn of_span(span: Span, resource: &Rc<Attributes>) -> impl Iterator<Item = Self> {
+    pub fn of_span(span: Span, resource: &Rc<Attributes>) -> impl Iterator<Item = Self> {
         let (trace, id) = (trace_id(&span.trace_id), span_id(&span.span_id));
         let attributes = Attributes::of(span.attributes);
         let failed = span.status.is_some_and(|status| status.code() == StatusCode::Error);
@@ -63,24 +58,27 @@ impl Record {
             span: id,
             parent: span_id(&span.parent_span_id),
             is_span: true,
+            index: 0,
             start_nanos: span.start_time_unix_nano,
             end_nanos: span.end_time_unix_nano.max(span.start_time_unix_nano),
         };
         let events = span.events.into_iter().map(move |event| {
             let attributes = Attributes::of(event.attributes);
-            Self::instant(event.name, attributes, resource, (trace, id), event.time_unix_nano)
+            let name = name_of(&event.name, &attributes).unwrap_or(&event.name).to_owned();
+            Self::instant(name, attributes, resource, (trace, id), event.time_unix_nano)
         });
         iter::once(itself).chain(events)
     }
 
-    fn of_log(log: LogRecord, resource: &Rc<Attributes>) -> Self {
+    pub fn of_log(log: LogRecord, resource: &Rc<Attributes>) -> Self {
         let attributes = Attributes::of(log.attributes);
         let body = match log.body.and_then(|body| body.value) {
             Some(StringValue(text)) => text,
             _ => String::new(),
         };
-        let name = Some(log.event_name.as_str()).filter(|name| !name.is_empty());
-        let name = name.or(attributes.text(&["event.name"])).unwrap_or(&body);
+        // Claude Code's attribute lacks the prefix that its body has.
+        let name = Some(body.as_str()).filter(|body| body.starts_with("claude_code."));
+        let name = name.or(name_of(&log.event_name, &attributes)).unwrap_or(&body);
         let nanos = match log.time_unix_nano {
             0 => log.observed_time_unix_nano,
             nanos => nanos,
@@ -105,6 +103,7 @@ impl Record {
             span,
             parent: span,
             is_span: false,
+            index: 0,
             start_nanos: nanos,
             end_nanos: nanos,
         }
@@ -112,15 +111,18 @@ impl Record {
 
     pub fn kind(&self) -> Option<Kind> {
         let operation = self.attributes.text(&["gen_ai.operation.name"]);
+        let operation = self.attributes.text(&["openinference.span.kind"]).or(operation);
         let has = |name| self.attributes.get(&[name]).is_some();
         let is_call = self.is_span || self.name == "gen_ai.client.inference.operation.details";
         let kind = match (self.name.as_str(), operation) {
             ("memory.forget", _) => Kind::Forget,
-            ("memory.compact", _) => Kind::Compact,
+            ("memory.compact" | "codex.compaction", _) => Kind::Compact,
             ("memory.reading", _) => Kind::Reading,
             _ if !is_call => return None,
-            (_, Some("chat" | "generate_content" | "text_completion")) => Kind::Model,
-            (_, Some("execute_tool")) => Kind::Tool,
+            (_, Some("chat" | "generate_content" | "text_completion" | "llm_call" | "LLM")) => {
+                Kind::Model
+            }
+            (_, Some("execute_tool" | "tool_call" | "TOOL")) => Kind::Tool,
             (_, None) if has("gen_ai.tool.name") => Kind::Tool,
             // Older instrumentations name no operation. Of theirs, only a model's reply has output.
             (_, None) if has("gen_ai.usage.output_tokens") => Kind::Model,
@@ -149,7 +151,7 @@ impl Record {
 
     /// A compaction is placed at its end, next to its forgets and after any model call that it
     /// made. Everything else is placed at its start, which puts a turn before its tool calls.
-    fn nanos(&self) -> u64 {
+    pub fn nanos(&self) -> u64 {
         if self.kind() == Some(Kind::Compact) { self.end_nanos } else { self.start_nanos }
     }
 
@@ -174,6 +176,12 @@ impl fmt::Display for Record {
     }
 }
 
+/// Rust's `tracing` names an event after a line of code, as in `event src/main.rs:12`.
+fn name_of<'a>(given: &'a str, attributes: &'a Attributes) -> Option<&'a str> {
+    let is_name = !given.is_empty() && !given.contains(' ');
+    is_name.then_some(given).or(attributes.text(&["event.name"]))
+}
+
 /// An id of another length, or of all zeros, is no id.
 fn trace_id(bytes: &[u8]) -> Option<TraceId> {
     bytes.try_into().ok().map(TraceId::from_be_bytes).filter(|&id| id != 0)
@@ -181,46 +189,4 @@ fn trace_id(bytes: &[u8]) -> Option<TraceId> {
 
 fn span_id(bytes: &[u8]) -> Option<SpanId> {
     bytes.try_into().ok().map(SpanId::from_be_bytes).filter(|&id| id != 0)
-}
-
-/// The records of one request.
-pub struct Records {
-    all: Vec<Record>,
-    spans: HashMap<(TraceId, SpanId), usize>,
-}
-
-impl Records {
-    pub fn of_traces(request: ExportTraceServiceRequest) -> Self {
-        let mut all = Vec::new();
-        for batch in request.resource_spans {
-            let resource = Rc::new(Attributes::of(batch.resource.unwrap_or_default().attributes));
-            let spans = batch.scope_spans.into_iter().flat_map(|scope| scope.spans);
-            all.extend(spans.flat_map(|span| Record::of_span(span, &resource)));
-        }
-        let spans = all.iter().enumerate().filter(|(_, record)| record.is_span);
-        let spans = spans.filter_map(|(at, record)| Some((record.trace.zip(record.span)?, at)));
-        Self { spans: spans.collect(), all }
-    }
-
-    pub fn of_logs(request: ExportLogsServiceRequest) -> Self {
-        let mut all = Vec::new();
-        for batch in request.resource_logs {
-            let resource = Rc::new(Attributes::of(batch.resource.unwrap_or_default().attributes));
-            let logs = batch.scope_logs.into_iter().flat_map(|scope| scope.log_records);
-            all.extend(logs.map(|log| Record::of_log(log, &resource)));
-        }
-        Self { all, spans: HashMap::new() }
-    }
-
-    /// By time. Exporters send spans as they end, and events in order are the cheapest to score.
-    pub fn in_order(&self) -> impl Iterator<Item = &Record> {
-        self.all.iter().sorted_by_cached_key(|record| record.nanos())
-    }
-
-    /// The spans around `record`, innermost first, as far as the request holds them.
-    pub fn ancestors<'a>(&'a self, record: &'a Record) -> impl Iterator<Item = &'a Record> {
-        let parent =
-            |child: &Record| Some(&self.all[*self.spans.get(&child.trace.zip(child.parent)?)?]);
-        iter::successors(parent(record), move |child| parent(child)).take(GENERATIONS)
-    }
 }

@@ -1,14 +1,10 @@
 use opentelemetry_proto::tonic::collector::logs::v1::ExportLogsServiceResponse;
 use opentelemetry_proto::tonic::collector::trace::v1::ExportTraceServiceRequest;
-use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use prost::Message;
 use seamwatch_model::limits::OTLP_MESSAGES;
 use serde_json::{Value, json};
 
 use super::*;
-use crate::events::mutation::{mutated_bytes, mutated_json};
-use crate::events::parse_event;
 
 const TRACE: &str = "5b8efff798038103d269b633813fc60c";
 
@@ -73,7 +69,8 @@ fn send(
     body: &[u8],
 ) -> Result<(Vec<Event>, RecordCounts), BatchError> {
     let latest = Timestamp::from_micros(1_000_000_000);
-    read(Request { signal, encoding, body }, &Conversations::default(), latest)
+    let export = read(Request { signal, encoding, body }, &Conversations::default(), latest)?;
+    Ok((export.events, export.counts))
 }
 
 /// The events of `spans`, which must be the same in both encodings.
@@ -93,7 +90,7 @@ fn sessions(requests: &[&[Value]]) -> Vec<String> {
     let events = requests.iter().flat_map(|spans| {
         let body = &protobuf(traces(spans));
         let request = Request { signal: Signal::Traces, encoding: Encoding::Protobuf, body };
-        read(request, &conversations, Timestamp::MAX).unwrap().0
+        read(request, &conversations, Timestamp::MAX).unwrap().events
     });
     events.map(|event| event.key.to_string()).collect()
 }
@@ -124,7 +121,7 @@ fn a_model_call_gives_its_compaction_its_question_and_its_turn() {
     assert_eq!(
         payloads(&events),
         json!([
-            {"type": "compaction", "summary_text": "Order 7 is late."},
+            {"type": "compaction", "summary_text": "Order 7 is late.", "restated": true},
             {"type": "user", "text": "Where is it now?"},
             {"type": "turn", "text": "Looking.", "model": "small-2",
                 "tools": [{"name": "lookup", "kind": "other", "target": "7"}],
@@ -207,9 +204,8 @@ fn a_span_that_names_no_conversation_follows_its_trace() {
     assert_eq!(sessions(&[&[chat(1, named)], &[tool(2)]]), ["clerk/c1"; 2]);
     assert_eq!(sessions(&[&[inside(9, tool(1)), parent.clone()]]), ["clerk/c1"]);
 
-    let unnamed = format!("shop/{TRACE}");
-    let early = [inside(9, tool(1))];
-    assert_eq!(sessions(&[&early, &[inside(9, tool(2)), parent]]), [unnamed.as_str(); 2]);
+    assert_eq!(sessions(&[&[parent], &[inside(9, tool(1))]]), ["clerk/c1"]);
+    assert_eq!(sessions(&[&[inside(9, tool(1))]]), [format!("shop/{TRACE}")]);
 }
 
 #[test]
@@ -261,40 +257,58 @@ fn a_flood_of_empty_messages_is_refused_before_it_is_decoded() {
     }
 }
 
-fn sample() -> Value {
-    let forget = inside(4, span(3, "memory.forget", json!({"memory.record_id": "r"})));
-    let compact = span(4, "memory.compact", json!({"memory.records_before": 2}));
-    traces(&[chat(1, captured_call()), tool(2), forget, compact])
+#[test]
+fn any_spelling_that_the_mapping_to_json_allows_is_read() {
+    let mut odd = with(tool(1), "status", json!({"code": "STATUS_CODE_ERROR"}));
+    for (field, value) in [("kind", json!("SPAN_KIND_CLIENT")), ("parentSpanId", json!(null))] {
+        odd[field] = value;
+    }
+    let values = json!([{"arrayValue": {}}, {"kvlistValue": {"values": null}}, {}, null,
+        {"doubleValue": "NaN"}, {"doubleValue": "-Infinity"}, {"intValue": 1e3}, {"bytesValue": "-_"}]);
+    let unread = values.as_array().unwrap().iter().map(|value| json!({"key": "x", "value": value}));
+    odd["attributes"].as_array_mut().unwrap().extend(unread);
+    let body = traces(&[odd]).to_string();
+    let (events, _) = send(Signal::Traces, Encoding::Json, body.as_bytes()).unwrap();
+    assert_eq!(events, mapped(&[with(tool(1), "status", json!({"code": 2}))]).0);
 }
 
-/// Whatever is accepted must be fit to store: it reads back as it was.
-fn assert_sound(encoding: Encoding, body: &[u8]) {
-    for signal in [Signal::Traces, Signal::Logs] {
-        let Ok((events, counts)) = send(signal, encoding, body) else { continue };
-        assert_eq!(counts.cause.is_some(), counts.rejected > 0);
-        for event in events {
-            assert!(event.id.is_some());
-            assert_eq!(parse_event(&json!(event), &mut Vec::new()), Ok(event));
-        }
-    }
+const LOGS: &str = include_str!("../../fixtures/otlp-logs.json");
+const TRACES: &str = include_str!("../../fixtures/otlp-traces.json");
+
+fn export(signal: Signal, body: &str, conversations: &Conversations) -> Export {
+    let request = Request { signal, encoding: Encoding::Json, body: body.as_bytes() };
+    read(request, conversations, Timestamp::MAX).unwrap()
 }
 
-proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+fn outline(export: Export) -> String {
+    assert_eq!(export.counts.cause, None);
+    export.events.iter().map(|event| format!("{} {}\n", event.key, json!(event.payload))).collect()
+}
 
-    #[test]
-    fn damaged_protobuf_is_read_or_refused(body in mutated_bytes(protobuf(sample()))) {
-        assert_sound(Encoding::Protobuf, &body);
-    }
+#[test]
+fn each_senders_logs() {
+    insta::assert_snapshot!(outline(export(Signal::Logs, LOGS, &Conversations::default())));
+}
 
-    #[test]
-    fn odd_json_is_read_or_refused(request in mutated_json(sample())) {
-        assert_sound(Encoding::Json, request.to_string().as_bytes());
-    }
+#[test]
+fn each_senders_spans() {
+    insta::assert_snapshot!(outline(export(Signal::Traces, TRACES, &Conversations::default())));
+}
 
-    #[test]
-    fn odd_attributes_are_read_or_refused(attributes in mutated_json(captured_call())) {
-        prop_assume!(attributes.is_object());
-        assert_sound(Encoding::Json, traces(&[chat(1, attributes)]).to_string().as_bytes());
-    }
+#[test]
+fn work_that_a_harness_has_logged_is_not_counted_again_from_its_spans() {
+    let conversations = Conversations::default();
+    export(Signal::Logs, LOGS, &conversations);
+    let mut events = export(Signal::Traces, TRACES, &conversations).events;
+    events.retain(|event| !["inference", "shop"].contains(&&*event.key.agent));
+    assert_eq!(payloads(&events), json!([{"type": "compaction", "trigger": "auto"}]));
+}
+
+#[test]
+fn a_request_that_gives_nothing_says_so() {
+    let (_, counts) = mapped(&[span(1, "GET /orders", json!({}))]);
+    let reply = String::from_utf8(Encoding::Json.success(Signal::Traces, counts)).unwrap();
+    assert!(reply.contains(r#"passed over 1 record, such as \"GET /orders\""#), "{reply}");
+    let (_, counts) = mapped(&[span(1, "GET /orders", json!({})), tool(2)]);
+    assert_eq!(Encoding::Json.success(Signal::Traces, counts), b"{}");
 }

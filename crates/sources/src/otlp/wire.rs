@@ -1,18 +1,19 @@
 //! Requests and replies as OTLP over HTTP encodes them.
 
+use opentelemetry_proto::tonic::collector::logs::v1::ExportLogsServiceRequest;
 use opentelemetry_proto::tonic::collector::trace::v1::{
-    ExportTracePartialSuccess, ExportTraceServiceResponse,
+    ExportTracePartialSuccess, ExportTraceServiceRequest, ExportTraceServiceResponse,
 };
-use prost::Message;
+use opentelemetry_proto::tonic::resource::v1::Resource;
 use prost::encoding::{DecodeContext, WireType, decode_key, decode_varint, skip_field};
+use prost::{DecodeError, Message};
 use seamwatch_model::limits::OTLP_MESSAGES;
 use seamwatch_model::text;
-use serde::de::DeserializeOwned;
 use serde_json::json;
 
-use super::record::Records;
-use super::{RecordCounts, Request};
-use crate::events::{BatchError, check_total, decompress};
+use super::records::Records;
+use super::{RecordCounts, Request, json};
+use crate::events::{BatchError, check_total, decompress, strict};
 
 /// The depth at which `prost` gives up.
 const PROTOBUF_DEPTH: usize = 100;
@@ -52,9 +53,9 @@ impl Encoding {
         }
     }
 
-    /// The body of a 200 reply, which is empty unless something was rejected.
+    /// The body of a 200 reply, which is empty unless something was rejected or nothing was read.
     pub fn success(self, signal: Signal, counts: RecordCounts) -> Vec<u8> {
-        let partial_success = counts.cause.map(|error_message| ExportTracePartialSuccess {
+        let partial_success = counts.complaint().map(|error_message| ExportTracePartialSuccess {
             rejected_spans: counts.rejected.cast_signed(),
             error_message,
         });
@@ -91,12 +92,12 @@ pub fn decode(request: Request<'_>) -> Result<Records, BatchError> {
     // An empty span is two bytes on the wire and hundreds in memory, so count before decoding.
     let messages = match encoding {
         Encoding::Protobuf => count_messages(&body, 0),
-        Encoding::Json => memchr::memchr_iter(b'{', &body).count(),
+        Encoding::Json => count_json_messages(&body),
     };
     check_total(messages, OTLP_MESSAGES, "messages")?;
-    let records = match signal {
-        Signal::Traces => message(encoding, &body).map(Records::of_traces),
-        Signal::Logs => message(encoding, &body).map(Records::of_logs),
+    let records = match encoding {
+        Encoding::Protobuf => from_protobuf(signal, &body).map_err(|error| error.to_string()),
+        Encoding::Json => from_json(signal, &body),
     };
     records.map_err(|cause| {
         let (signal, content_type) = (<&str>::from(signal), encoding.content_type());
@@ -106,14 +107,40 @@ pub fn decode(request: Request<'_>) -> Result<Records, BatchError> {
     })
 }
 
-fn message<M>(encoding: Encoding, body: &[u8]) -> Result<M, String>
-where
-    M: Message + Default + DeserializeOwned,
-{
-    if encoding == Encoding::Protobuf {
-        return M::decode(body).map_err(|error| error.to_string());
-    }
-    serde_json::from_str(&text::decode(body)?).map_err(|error| error.to_string())
+fn from_protobuf(signal: Signal, body: &[u8]) -> Result<Records, DecodeError> {
+    let attributes = |resource: Option<Resource>| resource.unwrap_or_default().attributes;
+    Ok(match signal {
+        Signal::Traces => {
+            let batches = ExportTraceServiceRequest::decode(body)?.resource_spans.into_iter();
+            Records::of_spans(batches.map(|batch| {
+                let spans = batch.scope_spans.into_iter().flat_map(|scope| scope.spans);
+                (attributes(batch.resource), spans.collect())
+            }))
+        }
+        Signal::Logs => {
+            let batches = ExportLogsServiceRequest::decode(body)?.resource_logs.into_iter();
+            Records::of_logs(batches.map(|batch| {
+                let logs = batch.scope_logs.into_iter().flat_map(|scope| scope.log_records);
+                (attributes(batch.resource), logs.collect())
+            }))
+        }
+    })
+}
+
+fn from_json(signal: Signal, body: &[u8]) -> Result<Records, String> {
+    let text = text::decode(body)?;
+    let request: json::Request =
+        serde_json::from_str(&strict(&text)).map_err(|error| error.to_string())?;
+    Ok(match signal {
+        Signal::Traces => Records::of_spans(request.spans()),
+        Signal::Logs => Records::of_logs(request.logs()),
+    })
+}
+
+/// The reader would also take an array for a message.
+fn count_json_messages(body: &[u8]) -> usize {
+    let count = |bracket| memchr::memchr_iter(bracket, body).count();
+    count(b'{').max(count(b'['))
 }
 
 /// How many messages `bytes` could decode to, itself included. With no schema to go by, a string

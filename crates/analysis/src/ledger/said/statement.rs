@@ -184,6 +184,7 @@ impl Statement {
             forbid: None,
             suggested: true,
             reloaded: false,
+            configured: false,
             status: self.presence.status(),
             rationale_status: None,
             sentence: None,

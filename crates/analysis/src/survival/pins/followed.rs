@@ -172,6 +172,7 @@ impl Followed {
             forbid: self.forbid.as_ref().map(|forbid| forbid.source().to_owned()),
             suggested: self.suggested,
             reloaded: self.is_reloaded,
+            configured: self.is_configured,
             status: fact.status,
             rationale_status: self.rationale_status(),
             sentence: fact.sentence,

@@ -28,6 +28,7 @@ use strum::{EnumDiscriminants, VariantArray};
 use xxhash_rust::xxh3::xxh3_64;
 
 use self::claude_code::ClaudeCode;
+pub use self::codex::call_failed as codex_call_failed;
 use self::codex::{Codex, MissingHistory};
 use self::copilot::Copilot;
 use self::opencode::OpenCode;

@@ -32,7 +32,8 @@ pub fn describe_call(name: &str, arguments: &Value) -> ToolCall {
         Some(files) => (ToolKind::Write, files),
         // One tool for every operation on a file, which its `command` names.
         None if name.ends_with("_editor") && arguments["path"].is_string() => {
-            let kind = if arguments["command"] == "view" { ToolKind::Read } else { ToolKind::Write };
+            let kind =
+                if arguments["command"] == "view" { ToolKind::Read } else { ToolKind::Write };
             (kind, target_of(&arguments["path"]).unwrap_or_default())
         }
         None => (kind_of(name), target_of(arguments).unwrap_or_default()),
@@ -43,12 +44,16 @@ pub fn describe_call(name: &str, arguments: &Value) -> ToolCall {
 fn kind_of(name: &str) -> ToolKind {
     match name.to_ascii_lowercase().replace('_', "").as_str() {
         "read" | "readfile" | "notebookread" | "viewimage" | "grep" | "grepfiles" | "glob"
-        | "find" | "ls" | "list" | "listdir" | "webfetch" | "websearch" | "codesearch" | "view" | "rg" | "listdirectory" | "grepsearch" | "readmanyfiles" | "googlewebsearch" => {
+        | "find" | "ls" | "list" | "listdir" | "webfetch" | "websearch" | "codesearch" | "view"
+        | "rg" | "listdirectory" | "grepsearch" | "readmanyfiles" | "googlewebsearch" => {
             ToolKind::Read
         }
-        "write" | "edit" | "multiedit" | "notebookedit" | "patch" | "applypatch" | "create" | "writefile" | "replace" => ToolKind::Write,
+        "write" | "edit" | "multiedit" | "notebookedit" | "patch" | "applypatch" | "create"
+        | "writefile" | "replace" => ToolKind::Write,
         "bash" | "powershell" | "shell" | "localshell" | "shellcommand" | "exec"
-        | "execcommand" | "container.exec" | "terminal" | "executebash" | "runshellcommand" => ToolKind::Run,
+        | "execcommand" | "container.exec" | "terminal" | "executebash" | "runshellcommand" => {
+            ToolKind::Run
+        }
         _ => ToolKind::Other,
     }
 }

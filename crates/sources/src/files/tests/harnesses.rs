@@ -44,8 +44,26 @@ fn opencode() {
 }
 
 #[test]
+fn opencode_2() {
+    let events = events(OPENCODE_2);
+    insta::assert_snapshot!(outline(&events));
+    let parents = events.iter().map(|event| event.inherited_from.as_deref()).dedup_with_count();
+    assert_eq!(parents.collect_vec(), [(3, Some("ses_fleece")), (4, None)]);
+}
+
+#[test]
+fn copilot() {
+    insta::assert_snapshot!(outline(&events(COPILOT)));
+}
+
+#[test]
+fn openhands() {
+    insta::assert_snapshot!(outline(&events(OPENHANDS)));
+}
+
+#[test]
 fn within_a_session_ids_differ_and_time_follows_the_file() {
-    for file in [CLAUDE_CODE, CODEX, PI, OPENCODE] {
+    for file in [CLAUDE_CODE, CODEX, PI, OPENCODE, OPENCODE_2, COPILOT, OPENHANDS] {
         for session in events(file).into_iter().into_group_map_by(|it| it.key.clone()).values() {
             assert!(session.iter().map(|event| &event.id).all_unique());
             assert!(session.iter().map(|event| event.timestamp.unwrap()).is_sorted());

@@ -2,6 +2,7 @@ mod claude_code;
 mod codex;
 mod harnesses;
 mod names;
+mod pi;
 mod properties;
 mod recognition;
 
@@ -15,11 +16,14 @@ const CLAUDE_CODE: &str = include_str!("../../../fixtures/claude-code.jsonl");
 const CODEX: &str = include_str!("../../../fixtures/codex.jsonl");
 const PI: &str = include_str!("../../../fixtures/pi.jsonl");
 const OPENCODE: &str = include_str!("../../../fixtures/opencode.json");
+const OPENCODE_2: &str = include_str!("../../../fixtures/opencode-2.json");
+const COPILOT: &str = include_str!("../../../fixtures/copilot.jsonl");
+const OPENHANDS: &str = include_str!("../../../fixtures/openhands.jsonl");
 const EVENTS: &str = r#"{"type":"user","agent":"a","session":"s","text":"Hello"}
 {"type":"turn","agent":"a","session":"s","timestamp":1772442000,"tools":[{"name":"ls"}]}
 {"type":"compaction","agent":"a","session":"s","id":"c1","summary_text":"Greetings."}
 "#;
-const FILES: [&str; 5] = [CLAUDE_CODE, CODEX, PI, OPENCODE, EVENTS];
+const FILES: [&str; 8] = [CLAUDE_CODE, CODEX, PI, OPENCODE, OPENCODE_2, COPILOT, OPENHANDS, EVENTS];
 
 fn output() -> Output {
     Output::new("2026-04-01T00:00:00Z".parse().unwrap())

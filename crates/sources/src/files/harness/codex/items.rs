@@ -6,7 +6,9 @@ use regex::Regex;
 use seamwatch_model::event::{Compaction, Usage};
 use serde_json::Value;
 
-use crate::files::harness::fields::{list, paragraphs, string, texts, usage_within, without_injected};
+use crate::files::harness::fields::{
+    list, paragraphs, string, texts, usage_within, without_injected,
+};
 
 const INJECTED: [&str; 12] = [
     "environment_context",
@@ -55,7 +57,10 @@ pub fn typed(message: &Value) -> String {
 
 /// Only the heading counts, since the output below it may quote anything.
 pub fn has_failed(output: &Value) -> bool {
-    let text = texts(output).next().unwrap_or_default();
+    call_failed(texts(output).next().unwrap_or_default())
+}
+
+pub fn call_failed(text: &str) -> bool {
     FAILURE.is_match(text.split("\nOutput:").next().unwrap_or(text))
 }
 

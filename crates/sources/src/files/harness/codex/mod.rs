@@ -14,6 +14,7 @@ use serde_json::Value;
 
 use self::conversation::Conversation;
 use self::copy::CopyEnd;
+pub use self::items::call_failed;
 pub use self::lineage::MissingHistory;
 use self::lineage::{Base, Segment, names_a_revert};
 use super::fields::{string, time};

@@ -1,6 +1,7 @@
 //! GitHub Copilot CLI's `events.jsonl`: `{type, id, timestamp, data}` a line. A sub-agent's records
 //! lie among its parent's.
 
+mod prompts;
 mod thread;
 
 use std::collections::VecDeque;

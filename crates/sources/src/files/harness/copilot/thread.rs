@@ -1,19 +1,16 @@
 //! One conversation of Copilot CLI: the main one, or a sub-agent's.
 
-use std::collections::VecDeque;
-
 use seamwatch_model::event::{Compaction, Event, Trigger, Usage};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::prompts::Prompts;
 use crate::files::harness::fields::{
     arguments, count, list, number, paragraphs, string, time, usage_within,
 };
 use crate::files::harness::recorder::Recorder;
 use crate::files::harness::{Detail, Harness, trigger_name};
 use crate::files::identity::Occurrences;
-
-const PROMPT_BYTES: usize = 128 << 10;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Thread {
@@ -23,8 +20,7 @@ pub struct Thread {
     model: Option<String>,
     /// It is written just before its response.
     usage: Option<Usage>,
-    /// The user's latest messages, which Copilot quotes beside every summary.
-    prompts: VecDeque<String>,
+    prompts: Prompts,
     /// The record that began a compaction. Work goes on meanwhile, and stays in the context.
     compacting_since: Option<String>,
 }
@@ -36,7 +32,7 @@ impl Thread {
             occurrences: Occurrences::default(),
             model: None,
             usage: None,
-            prompts: VecDeque::new(),
+            prompts: Prompts::default(),
             compacting_since: None,
         }
     }
@@ -79,15 +75,14 @@ impl Thread {
     /// A message with a `source` is a skill's or another agent's. To a sub-agent, its parent is the user.
     fn user(&mut self, id: &str, data: &Value) {
         let is_sub_agent = self.recorder.parent_session.is_some();
-        let is_typed = |source: &str| source == "user" || is_sub_agent && source.starts_with("agent-");
-        if data["isAutopilotContinuation"] == true || !string(&data["source"]).is_none_or(is_typed) {
+        let is_typed =
+            |source: &str| source == "user" || is_sub_agent && source.starts_with("agent-");
+        if data["isAutopilotContinuation"] == true || !string(&data["source"]).is_none_or(is_typed)
+        {
             return;
         }
         let text = paragraphs(string(&data["content"]));
-        self.prompts.push_back(text.clone());
-        while self.prompts.iter().map(|prompt| prompt.len() + 1).sum::<usize>() > PROMPT_BYTES {
-            self.prompts.pop_front();
-        }
+        self.prompts.add(&text);
         if self.recorder.awaits_results() {
             self.recorder.interject(id, text);
         } else {
@@ -129,7 +124,7 @@ impl Thread {
             return;
         }
         let since = began.and_then(|began| self.recorder.tail.text(&began, None));
-        let kept = paragraphs(self.prompts.iter().chain(&since).map(String::as_str));
+        let kept = paragraphs(self.prompts.quoted().chain(since.as_deref()));
         let trigger = string(&data["trigger"])
             .map(|trigger| if trigger == "manual" { Trigger::Manual } else { Trigger::Auto });
         let compaction = Compaction {

@@ -11,7 +11,9 @@ use serde_json::Value;
 
 use super::fields::{list, number, output_tokens, paragraphs, string, time, tokens};
 use super::recorder::{Recorder, RewindPoint};
-use super::{Detail, Harness, microcompaction, prompt_sent_at, session_word, trigger_name, unnamed_session};
+use super::{
+    Detail, Harness, microcompaction, prompt_sent_at, session_word, trigger_name, unnamed_session,
+};
 
 /// The start of what stands for a title until the model has written one.
 const UNTITLED: &str = "New session - ";
