@@ -28,6 +28,10 @@ impl Connection {
         Ok(Client::new(&self.server, self.token.clone().or_else(own).as_ref())?)
     }
 
+    pub fn has_token(&self) -> bool {
+        self.token.is_some()
+    }
+
     /// The server's address, unless it is the default.
     pub fn chosen_server(&self) -> Option<&str> {
         Some(self.server.as_str()).filter(|server| *server != DEFAULT_SERVER)

@@ -114,7 +114,7 @@ impl<M: Default + Serialize + DeserializeOwned> Follower<M> {
         client: &Client,
         pace: Pace,
         now: Timestamp,
-        mut amend: impl FnMut(&mut M, &mut Vec<Event>),
+        mut amend: impl FnMut(&mut M, &mut Vec<Event>) -> Result<(), ClientError>,
     ) -> Result<Self, FollowError> {
         let mut file = match File::open(&self.path) {
             // A harness names its transcript before it has anything to write there.
@@ -133,7 +133,7 @@ impl<M: Default + Serialize + DeserializeOwned> Follower<M> {
         while !at_end {
             let mut output = Output::new(now);
             at_end = self.read_stride(&mut file, pace, &mut output)?;
-            amend(&mut self.cursor.memo, &mut output.events);
+            amend(&mut self.cursor.memo, &mut output.events)?;
             output.events.iter().try_for_each(|event| sender.push(event))?;
             sender.flush()?;
             self.save()?;
@@ -173,6 +173,7 @@ impl<M: Default + Serialize + DeserializeOwned> Follower<M> {
         cursor.offset += text.len() as u64;
         self.seal = (cursor.offset > 0).then(|| Seal::of(file, cursor.offset)).transpose()?;
         match pace {
+            Pace::Writing if at_end => cursor.reader.release(output),
             Pace::Paused if at_end => cursor.reader.settle(output),
             Pace::Stopped if at_end => cursor.reader.finish(output)?,
             _ => {}

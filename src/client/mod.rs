@@ -12,6 +12,7 @@ use std::time::{Duration, SystemTime};
 use reqwest::blocking::{RequestBuilder, Response};
 use reqwest::header::{CONTENT_TYPE, RETRY_AFTER};
 use reqwest::{Method, StatusCode, redirect};
+use seamwatch_model::event::Event;
 use seamwatch_model::retry_after;
 use secrecy::{ExposeSecret, SecretString};
 use serde::de::DeserializeOwned;
@@ -126,6 +127,11 @@ impl Client {
 
     pub fn delete<T: DeserializeOwned>(&self, path: &[&str]) -> Result<T, ClientError> {
         self.send(self.request(Method::DELETE, path))
+    }
+
+    /// For a few events. A [`Sender`] takes any number.
+    pub fn send_events(&self, events: &[Event]) -> Result<Tally, ClientError> {
+        self.post(&["v1", "events"], &events)
     }
 
     fn post_events(&self, lines: Vec<u8>, query: &[(&str, &str)]) -> Result<Tally, ClientError> {

@@ -40,6 +40,8 @@ struct BriefingParams {
     #[serde(default)]
     #[param(inline, required = false)]
     pins: BriefedPins,
+    /// The most characters, if fewer than the config's `text_budget`.
+    budget: Option<usize>,
 }
 
 /// List a session's pins
@@ -78,5 +80,5 @@ async fn get_briefing(
     path: SessionPath,
     Query(params): Query<BriefingParams>,
 ) -> Result<Json<Briefing>> {
-    Ok(Json(service.briefing(&path.key(), params.pins).await?))
+    Ok(Json(service.briefing(&path.key(), params.pins, params.budget).await?))
 }

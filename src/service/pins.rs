@@ -53,10 +53,20 @@ impl Service {
         Ok(())
     }
 
-    pub async fn briefing(&self, key: &SessionKey, pins: BriefedPins) -> Result<Briefing> {
-        self.read_analysis(key, move |analyzer, settings| match pins {
-            BriefedPins::Doubtful => analyzer.briefing(settings),
-            BriefedPins::All => analyzer.full_briefing(settings),
+    /// `budget` can only lower the config's.
+    pub async fn briefing(
+        &self,
+        key: &SessionKey,
+        pins: BriefedPins,
+        budget: Option<usize>,
+    ) -> Result<Briefing> {
+        self.read_analysis(key, move |analyzer, settings| {
+            let mut settings = settings.clone();
+            settings.text_budget.0 = settings.text_budget.0.min(budget.unwrap_or(usize::MAX));
+            match pins {
+                BriefedPins::Doubtful => analyzer.briefing(&settings),
+                BriefedPins::All => analyzer.full_briefing(&settings),
+            }
         })
         .await
     }

@@ -12,7 +12,6 @@ use crate::harness::{Server, succeeds, wait_for};
 
 const SESSION: &str = "5e550000-0000-4000-8000-00000000c1a0";
 const PIN: &str = "Tickets cost 12 euros.";
-const RULE: &str = "Never edit the harbour tariffs by hand.";
 
 struct Session {
     home: Home,
@@ -20,15 +19,17 @@ struct Session {
 }
 
 impl Session {
-    /// A session with a pin and an instruction file. Its transcript stops just before the
-    /// compaction, and the rest is returned.
+    /// A session with a pin. Its transcript stops just before the compaction, and the rest is
+    /// returned.
     fn before_compaction() -> (Self, String) {
-        let config = format!("[[agents.claude-code.pins]]\nkey = 'fare'\ntext = '{PIN}'");
-        let session = Self { home: Home::new(), server: Server::with_config(&config) };
+        Self::with_config(&format!("[[agents.claude-code.pins]]\nkey = 'fare'\ntext = '{PIN}'"))
+    }
+
+    fn with_config(config: &str) -> (Self, String) {
+        let session = Self { home: Home::new(), server: Server::with_config(config) };
         let whole = transcript("claude-code.jsonl");
         let (before, after) =
             whole.split_at(whole.find(r#"{"type":"system","uuid":"c1""#).unwrap());
-        session.home.write("CLAUDE.md", format!("# Ferry\n\n- {RULE}\n"));
         session.home.write("transcript.jsonl", before);
         (session, after.to_owned())
     }
@@ -54,14 +55,7 @@ impl Session {
                 session["boundaries"][1]["findings"].as_array().into_iter().flatten();
             findings.any(|finding| finding["pin"] == "fare" && finding["repaired"] == true)
         });
-        let pins = session["boundaries"][1]["pins"].as_array().unwrap();
-        // The rule has no value to miss, so the summary might have it in other words.
-        for (text, status) in [(PIN, "lost"), (RULE, "unknown")] {
-            assert!(
-                pins.iter().any(|pin| pin["text"] == text && pin["status"] == status),
-                "{pins:?}"
-            );
-        }
+        assert_eq!(session["boundaries"][1]["pins"][0]["status"], "lost");
     }
 }
 
@@ -80,7 +74,7 @@ fn pins_are_handed_back_before_the_summary_is_on_disk_and_their_loss_reads_as_re
     let (session, rest) = Session::before_compaction();
     assert_eq!(session.call("PreCompact", json!({"trigger": "manual"})), None);
     let briefing = session.call("SessionStart", json!({"source": "compact"})).unwrap();
-    assert!(briefing.contains(PIN) && briefing.contains(RULE), "{briefing}");
+    assert!(briefing.contains(PIN), "{briefing}");
 
     session.home.append("transcript.jsonl", &rest);
     assert_eq!(session.call("UserPromptSubmit", json!({})), None);
@@ -99,17 +93,46 @@ fn a_compaction_that_went_without_a_briefing_gets_one_at_the_next_chance_and_onl
 }
 
 #[test]
-fn a_rule_that_leaves_the_instructions_is_retired() {
-    let (session, rest) = Session::before_compaction();
-    let route = format!("/v1/sessions/claude-code/{SESSION}/pins");
-    session.call("Stop", json!({}));
-    assert!(session.server.get(&route).text.contains(RULE));
+fn a_briefing_that_is_too_long_comes_in_parts_and_only_what_came_is_repaired() {
+    let pin = |berth| format!("Berth {berth} is {} metres long.", "🚢".repeat(100));
+    let entry =
+        |berth| format!("[[agents.claude-code.pins]]\nkey = '{berth}'\ntext = '{}'\n", pin(berth));
+    let config: String = (700..775).map(entry).collect();
+    let (session, rest) = Session::with_config(&format!("text_budget = 50000\n{config}"));
+    let held = |briefing: &str| {
+        assert!(briefing.encode_utf16().count() <= 10_000);
+        (700..775).filter(|berth| briefing.contains(&pin(*berth))).count()
+    };
+    let kept = || {
+        let pins = session.server.get(&format!("/v1/sessions/claude-code/{SESSION}/pins")).ok();
+        let is_kept = |pin: &&Value| pin["suggested"] == false && pin["status"] == "kept";
+        pins["items"].as_array().unwrap().iter().filter(is_kept).count()
+    };
 
-    session.home.write("CLAUDE.md", "- Always keep the lifeboat list in order.\n");
+    let first = held(&session.call("SessionStart", json!({"source": "compact"})).unwrap());
     session.home.append("transcript.jsonl", &rest);
     session.call("Stop", json!({}));
-    let pins = session.server.get(&route).text;
-    assert!(pins.contains("lifeboat") && !pins.contains(RULE), "{pins}");
+    assert!((30..75).contains(&first));
+    assert_eq!(kept(), first);
+
+    let second = held(&session.call("UserPromptSubmit", json!({})).unwrap());
+    assert_eq!((first + second, kept()), (75, 75));
+    assert_eq!(session.call("PostToolUse", json!({})), None);
+}
+
+#[test]
+fn a_briefing_that_the_transcript_shows_cut_short_repairs_nothing_that_it_lacks() {
+    let (session, rest) = Session::before_compaction();
+    let briefing = session.call("SessionStart", json!({"source": "compact"})).unwrap();
+    let preview = &briefing[..briefing.find(PIN).unwrap()];
+    let recorded = json!({
+        "type": "attachment", "uuid": "x1", "sessionId": SESSION,
+        "attachment": {"type": "hook_additional_context", "content": [preview]},
+    });
+    session.home.append("transcript.jsonl", &format!("{rest}{recorded}\n"));
+    session.call("Stop", json!({}));
+    let pins = session.server.get(&format!("/v1/sessions/claude-code/{SESSION}/pins")).ok();
+    assert_eq!(pins["items"][0]["status"], "lost");
 }
 
 #[test]

@@ -16,6 +16,7 @@ mod faults;
 mod fleet;
 mod forgetting;
 mod hook;
+mod hook_install;
 mod import;
 mod intake;
 mod judge;

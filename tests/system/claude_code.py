@@ -35,9 +35,8 @@ class ClaudeCode:
         }
 
     def install_hook(self, binary: Path, server: str) -> None:
-        hook = [binary, "hook", "claude-code", "--server", server, "--timeout", "60s"]
-        settings = succeeds(*hook, "--print-settings", env=self.env)
-        (self.home / ".claude/settings.json").write_text(settings)
+        install = [binary, "hook", "install", "claude-code"]
+        succeeds(*install, "--server", server, "--timeout", "60s", env=self.env)
 
     def transcript(self, session: str) -> Path:
         (path,) = self.home.glob(f".claude/projects/*/{session}.jsonl")
@@ -67,9 +66,15 @@ class Conversation:
 
     def say(self, prompt: str, *replies: Reply) -> str:
         """Has the model give `replies`, and returns the context of its last request."""
+        self.type(prompt, *replies)
+        return self.finish()
+
+    def type(self, prompt: str, *replies: Reply) -> None:
         self._api.replies.extend(replies)
         message = {"type": "user", "message": {"role": "user", "content": prompt}}
         print(json.dumps(message), file=self._process.stdin, flush=True)
+
+    def finish(self) -> str:
         outputs = map(json.loads, self._process.stdout)
         result = next(output for output in outputs if output["type"] == "result")
         assert not result["is_error"], result

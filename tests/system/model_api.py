@@ -22,6 +22,8 @@ class Reply:
     tool: str | None = None
     arguments: Json = field(default_factory=dict)
     fills_context: bool = False
+    after: str = ""
+    """It waits for a request that has this message, for agents that work side by side."""
 
 
 class ModelApi(ThreadingHTTPServer):
@@ -35,6 +37,7 @@ class ModelApi(ThreadingHTTPServer):
         self.summary = summary
         self.replies: deque[Reply] = deque()
         self.requests: list[Json] = []
+        self.lock = threading.Lock()
         threading.Thread(target=self.serve_forever, args=[0.05], daemon=True).start()
 
     def __exit__(self, *_: object) -> None:
@@ -56,7 +59,14 @@ class ModelApi(ThreadingHTTPServer):
         self.requests.append(request)
         if self._asks_for_summary(request):
             return self._summary_events(request)
-        return self._events(request, self.replies.popleft() if self.replies else Reply())
+        return self._events(request, self._next_reply(request))
+
+    def _next_reply(self, request: Json) -> Reply:
+        texts = set(_strings(self._messages(request)))
+        reply = next((it for it in self.replies if not it.after or it.after in texts), None)
+        if reply:
+            self.replies.remove(reply)
+        return reply or Reply()
 
     def _messages(self, request: Json) -> list[Json]:
         raise NotImplementedError
@@ -130,7 +140,9 @@ class ResponsesApi(ModelApi):
     def _events(self, request: Json, reply: Reply) -> list[Json]:
         number = len(self.requests)
         if reply.tool:
-            item = {"type": "function_call", "call_id": f"call_{number}", "name": reply.tool}
+            namespace, _, name = reply.tool.rpartition(".")
+            item = {"type": "function_call", "call_id": f"call_{number}", "name": name}
+            item["namespace"] = namespace or None
             item["arguments"] = json.dumps(reply.arguments)
         else:
             content = [{"type": "output_text", "text": reply.text}]
@@ -165,7 +177,8 @@ class _Handler(BaseHTTPRequestHandler):
         if self.path.partition("?")[0] != self.server.path:
             self.send_error(404)
             return
-        events = self.server.answer(json.loads(request))
+        with self.server.lock:
+            events = self.server.answer(json.loads(request))
         body = "".join(f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in events).encode()
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")

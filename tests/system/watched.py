@@ -12,6 +12,12 @@ RULE = "Refunds above 200 euros need a manager's approval."
 SUMMARY = "The user is going through the open orders, and all so far were in order."
 
 
+def losses(results: Any) -> list[tuple[str, bool]]:
+    """The key of each pin that a session lost, and whether that is repaired."""
+    found = (finding for boundary in results["boundaries"] for finding in boundary["findings"])
+    return [(it["pin"], it["repaired"]) for it in found if it["kind"] == "fact_lost"]
+
+
 class Watched:
     def __init__(self, service: Service, client: seamwatch.Client, name: str = "s1") -> None:
         self.client = client

@@ -1,24 +1,22 @@
-//! What the hook remembers of a session between calls, and the events that it adds to the
-//! transcript's own.
+//! What the hook remembers of a session between calls: whether it is owed a briefing.
 
-use std::path::{Path, PathBuf};
-
-use seamwatch_model::event::{Event, Payload, Pin, SessionKey, Trigger};
+use seamwatch_model::event::{AddedContext, Event, Payload, SessionKey, Trigger};
 use seamwatch_model::time::Timestamp;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::instructions::rules_for;
+use super::briefing::{is_briefing, is_partial};
+
+/// How many briefings may follow a compaction's own, when one cannot hold everything.
+const LATE_BRIEFINGS: u8 = 8;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Memo {
-    /// The latest event of the main conversation.
     latest: Option<Landmark>,
-    /// Where the session began. Its working directory moves, and its instructions do not.
-    project: Option<PathBuf>,
-    /// The keys of the instruction files' rules that the server has.
-    rules: Vec<String>,
-    briefing: BriefingState,
+    /// What was put back after a compaction that the transcript does not show yet.
+    ahead: Option<String>,
+    debt: Debt,
+    late_briefings: u8,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -28,14 +26,14 @@ struct Landmark {
     timestamp: Option<Timestamp>,
 }
 
-#[derive(Default, Serialize, Deserialize)]
-enum BriefingState {
+#[derive(Default, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+enum Debt {
     #[default]
     Settled,
-    /// These pins were put back after a compaction that the transcript does not show yet.
-    Ahead(Vec<Pin>),
-    /// A compaction has had no briefing.
-    Owed { turns_since: u64 },
+    /// Nothing has followed the latest compaction.
+    Fresh,
+    /// The agent has gone on without a briefing, or with a part of one.
+    Overdue,
 }
 
 impl Memo {
@@ -44,76 +42,61 @@ impl Memo {
     }
 
     pub fn is_owed_a_briefing(&self) -> bool {
-        matches!(self.briefing, BriefingState::Owed { .. })
+        self.debt != Debt::Settled && self.late_briefings < LATE_BRIEFINGS
     }
 
     pub fn is_at_unbriefed_boundary(&self) -> bool {
-        matches!(self.briefing, BriefingState::Owed { turns_since: 0 })
+        self.debt == Debt::Fresh
     }
 
-    pub fn briefed_ahead(&mut self, pins: Vec<Pin>) {
-        self.briefing = BriefingState::Ahead(pins);
+    pub fn briefed_ahead(&mut self, briefing: Option<String>) {
+        self.ahead = briefing;
     }
 
-    /// Returns the events which tell the server that `pins` are back in context.
-    pub fn briefed(&mut self, pins: Vec<Pin>) -> Vec<Event> {
-        self.briefing = BriefingState::Settled;
-        self.pin_events("restated", pins)
+    /// Returns the event which tells the server, ahead of the transcript, what is back in context.
+    pub fn briefed(&mut self, briefing: Option<String>) -> Option<Event> {
+        self.late_briefings = self.late_briefings.saturating_add(1);
+        self.debt = Debt::Settled;
+        let context = Payload::Context(AddedContext { text: briefing? });
+        self.note(&context);
+        self.event_here(&format!("briefing {}", self.late_briefings), context)
     }
 
-    /// Adds the rules that have changed before `events`, and restated pins after their compaction.
-    /// Those travel in its request, so that a loss which is already repaired wakes nobody.
-    pub fn amend(&mut self, events: &mut Vec<Event>, cwd: Option<&Path>) {
-        let mut has_checked_rules = false;
-        for event in std::mem::take(events) {
-            if event.parent_session.is_some() {
-                events.push(event);
-                continue;
+    /// Follows the events of the agent whose transcript this is. Some releases leave added context
+    /// out of it, and then the briefing is put in after its compaction.
+    pub fn amend(&mut self, events: &mut Vec<Event>, is_sub_agent: bool) {
+        let is_own = |event: &Event| is_sub_agent || event.parent_session.is_none();
+        let last_briefing = events.iter().rposition(|event| {
+            is_own(event) && matches!(&event.payload, Payload::Context(it) if is_briefing(&it.text))
+        });
+        for (at, event) in std::mem::take(events).into_iter().enumerate() {
+            let mut unrecorded = None;
+            if is_own(&event) {
+                let Event { key, id, timestamp, .. } = &event;
+                self.latest =
+                    Some(Landmark { key: key.clone(), id: id.clone(), timestamp: *timestamp });
+                self.note(&event.payload);
+                unrecorded = self.ahead.take_if(|_| is_cut(&event.payload));
             }
-            let Event { key, id, timestamp, .. } = &event;
-            self.latest =
-                Some(Landmark { key: key.clone(), id: id.clone(), timestamp: *timestamp });
-            if !std::mem::replace(&mut has_checked_rules, true) {
-                events.extend(self.changed_rules(cwd));
-            }
-            let restated = self.note(&event.payload);
             events.push(event);
-            events.extend(restated);
+            if unrecorded.is_some() && last_briefing < Some(at) {
+                events.extend(self.briefed(unrecorded));
+            }
         }
     }
 
-    fn note(&mut self, payload: &Payload) -> Vec<Event> {
-        match (payload, &mut self.briefing) {
-            (Payload::Compaction(it), _)
-                if it.known_trigger() == Some(Trigger::Microcompaction) => {}
-            (Payload::Compaction(_), BriefingState::Ahead(pins)) => {
-                let pins = std::mem::take(pins);
-                return self.briefed(pins);
+    fn note(&mut self, payload: &Payload) {
+        match payload {
+            _ if is_cut(payload) => {
+                self.debt = Debt::Fresh;
+                self.late_briefings = 0;
             }
-            (Payload::Compaction(_), briefing) => {
-                *briefing = BriefingState::Owed { turns_since: 0 }
+            Payload::Context(added) if is_briefing(&added.text) => {
+                self.debt = if is_partial(&added.text) { Debt::Overdue } else { Debt::Settled };
             }
-            (Payload::Turn(_), BriefingState::Owed { turns_since }) => *turns_since += 1,
+            Payload::Turn(_) if self.debt == Debt::Fresh => self.debt = Debt::Overdue,
             _ => {}
         }
-        Vec::new()
-    }
-
-    /// New rules as suggested pins, and the retirement of those that have gone.
-    fn changed_rules(&mut self, cwd: Option<&Path>) -> Vec<Event> {
-        self.project = self.project.take().or(cwd.map(Path::to_owned));
-        let rules = rules_for(self.project.as_deref());
-        let keys = rules.iter().map(|rule| rule.key.clone()).collect();
-        let sent = std::mem::replace(&mut self.rules, keys);
-        let gone = sent.iter().filter(|key| !self.rules.contains(key));
-        let retired = gone.map(|key| Pin { key: key.clone(), retired: true, ..Pin::default() });
-        let new = rules.into_iter().filter(|rule| !sent.contains(&rule.key));
-        self.pin_events("rule", retired.chain(new))
-    }
-
-    fn pin_events(&self, why: &str, pins: impl IntoIterator<Item = Pin>) -> Vec<Event> {
-        let event = |pin: Pin| self.event_here(&format!("{why} {}", pin.key), Payload::Pin(pin));
-        pins.into_iter().filter_map(event).collect()
     }
 
     /// An event at the time of the transcript's latest, with an id that a retry gives again.
@@ -123,4 +106,8 @@ impl Memo {
         let id = Some(format!("hook-{hash:016x}"));
         Some(Event { id, timestamp: *timestamp, ..Event::new(key.clone(), payload) })
     }
+}
+
+fn is_cut(payload: &Payload) -> bool {
+    matches!(payload, Payload::Compaction(it) if it.known_trigger() != Some(Trigger::Microcompaction))
 }

@@ -1,39 +1,67 @@
 //! `seamwatch hook`: runs inside an agent's harness, which it must never block or break.
 
-mod claude_code;
-mod instructions;
+mod answer;
+mod briefing;
+mod call;
+mod harness;
+mod inheritance;
+mod install;
 mod memo;
+mod settings;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
 use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
 use std::time::Duration;
-use std::{env, path, thread};
 
-use itertools::Itertools;
-use seamwatch_model::text::shell_word;
+use anyhow::bail;
 
+use self::harness::HookedHarness;
+use self::settings::Handler;
 use super::connection::{Connection, StateFlag};
 use super::terminal::{tell, warn};
 
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  seamwatch hook install")]
 pub struct Args {
     #[command(subcommand)]
-    harness: HookedHarness,
+    command: Command,
 }
 
 #[derive(clap::Subcommand)]
-enum HookedHarness {
+enum Command {
+    /// Add the hook to the settings of Claude Code and Codex, and check the server
+    Install {
+        /// [default: those on this machine]
+        #[arg(value_name = "HARNESS")]
+        harnesses: Vec<HookedHarness>,
+        #[command(flatten)]
+        flags: Flags,
+    },
+    /// Take the hook out of their settings again
+    Uninstall {
+        /// [default: all]
+        #[arg(value_name = "HARNESS")]
+        harnesses: Vec<HookedHarness>,
+    },
     /// Send a Claude Code session on, and brief the agent after each compaction
-    #[command(after_help = "Example:\n  seamwatch hook claude-code --print-settings")]
-    ClaudeCode(Flags),
+    ClaudeCode(HookArgs),
+    /// Send a Codex session on, and brief the agent after each compaction
+    Codex(HookArgs),
+}
+
+#[derive(clap::Args)]
+struct HookArgs {
+    /// Print what `hook install` would add to the settings, and do nothing else
+    #[arg(long)]
+    print_settings: bool,
+    #[command(flatten)]
+    flags: Flags,
 }
 
 #[derive(clap::Args)]
 struct Flags {
-    /// Print what to add to Claude Code's settings.json, and do nothing else
-    #[arg(long)]
-    print_settings: bool,
     /// The longest that the agent may be kept waiting [default: 3s]
     #[arg(long, value_parser = humantime::parse_duration)]
     timeout: Option<Duration>,
@@ -47,44 +75,44 @@ impl Flags {
     fn timeout(&self) -> Duration {
         self.timeout.unwrap_or(Duration::from_secs(3))
     }
-
-    /// The shell command that runs the hook with these flags. A token is left to its variable,
-    /// since settings get shared.
-    fn command(&self) -> io::Result<String> {
-        let mut words = vec![env::current_exe()?.display().to_string()];
-        words.extend(["hook", "claude-code"].map(str::to_owned));
-        let state_dir = self.state.state_dir.as_ref().map(path::absolute).transpose()?;
-        let flags = [
-            ("--server", self.connection.chosen_server().map(str::to_owned)),
-            ("--state-dir", state_dir.map(|folder| folder.display().to_string())),
-            ("--timeout", self.timeout.map(|it| humantime::format_duration(it).to_string())),
-        ];
-        for (flag, value) in flags {
-            words.extend(value.into_iter().flat_map(|value| [flag.to_owned(), value]));
-        }
-        Ok(words.iter().map(|word| shell_word(word)).join(" "))
-    }
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let HookedHarness::ClaudeCode(flags) = args.harness;
-    if flags.print_settings {
-        writeln!(io::stdout(), "{:#}", claude_code::settings(&flags.command()?, flags.timeout()))?;
-        tell("Merge this into ~/.claude/settings.json, or into a project's .claude/settings.json.");
+    match args.command {
+        Command::Install { harnesses, flags } => install::install(harnesses, &flags),
+        Command::Uninstall { harnesses } => Ok(install::uninstall(&harnesses)),
+        Command::ClaudeCode(args) => hook(HookedHarness::ClaudeCode, args),
+        Command::Codex(args) => hook(HookedHarness::Codex, args),
+    }
+}
+
+fn hook(harness: HookedHarness, args: HookArgs) -> anyhow::Result<ExitCode> {
+    let HookArgs { print_settings, flags } = args;
+    if print_settings {
+        write!(io::stdout(), "{}", Handler::new(harness, &flags)?.settings())?;
+        let file = harness.usual_settings_file();
+        tell(format_args!("Merge this into ~/{file}, or into a project's {file}."));
         return Ok(ExitCode::SUCCESS);
     }
-
-    // Whatever the work waits on (its input, a lock, the network), the process leaves without it.
-    // Its progress is saved as it goes, so the next call carries on from there.
-    let (timeout, (done, result)) = (flags.timeout(), mpsc::channel());
-    thread::spawn(move || done.send(claude_code::answer(&flags)));
-    match result.recv_timeout(timeout) {
-        Ok(Ok(Some(reply))) => writeln!(io::stdout(), "{reply}")?,
-        Ok(Ok(None)) | Err(RecvTimeoutError::Disconnected) => {}
-        Ok(Err(error)) => warn(format_args!("seamwatch: {error:#}")),
-        Err(RecvTimeoutError::Timeout) => {
-            warn(format_args!("seamwatch: gave up after {timeout:?}"))
-        }
+    // Its progress is saved as it goes, so the next call carries on from where this one gave up.
+    match within(flags.timeout(), move || answer::answer(harness, &flags)) {
+        Ok(Some(reply)) => writeln!(io::stdout(), "{reply}")?,
+        Ok(None) => {}
+        Err(error) => warn(format_args!("seamwatch: {error:#}")),
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// Whatever `work` waits on (its input, a lock, the network), the process leaves without it.
+fn within<T: Send + 'static>(
+    timeout: Duration,
+    work: impl FnOnce() -> anyhow::Result<T> + Send + 'static,
+) -> anyhow::Result<T> {
+    let (done, result) = mpsc::channel();
+    thread::spawn(move || done.send(work()));
+    match result.recv_timeout(timeout) {
+        Ok(result) => result,
+        Err(RecvTimeoutError::Timeout) => bail!("gave up after {timeout:?}"),
+        Err(RecvTimeoutError::Disconnected) => bail!("the work stopped unexpectedly"),
+    }
 }

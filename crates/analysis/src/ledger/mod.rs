@@ -26,7 +26,9 @@ use serde::{Deserialize, Serialize};
 
 use self::calls::{Call, Sort};
 pub use self::effects::{Effect, Effects, file_name};
-pub use self::instructions::{LoadedRules, rules_in};
+pub use self::instructions::LoadedRules;
+#[cfg(test)]
+pub use self::instructions::rules_in;
 pub use self::knowledge::{Form, Knowledge, Known};
 pub use self::presence::{Presence, WordsLeft};
 pub use self::said::{Request, Said, Statement, Worth, key_for, typed};

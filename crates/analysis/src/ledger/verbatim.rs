@@ -2,6 +2,8 @@
 
 use seamwatch_model::text::printable;
 
+use crate::scrub::mask;
+
 pub struct Verbatim {
     /// With one byte between words: a line break where there was any, and otherwise a space.
     lines: String,
@@ -23,7 +25,8 @@ impl Verbatim {
 
     /// It has to fill whole clauses, as "use port 80" does not in "never use port 8080".
     pub fn has(&self, statement: &str) -> bool {
-        let statement = Self::new(statement).flat;
+        // A pin of the config is not masked, and the event that puts it back is.
+        let statement = Self::new(&mask(statement)).flat;
         let statement = statement.trim_start();
         let is_closed = statement.ends_with(['.', '!', '?', '。']);
         let fills_clauses = |(start, _): (usize, &str)| {

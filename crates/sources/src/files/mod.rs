@@ -27,7 +27,7 @@ use self::event_file::EventFile;
 pub use self::event_file::{OPENING_EVENTS, opening};
 use self::harness::Transcript;
 pub(crate) use self::harness::codex_call_failed;
-pub use self::harness::{Detail, Harness, describe_call, resume};
+pub use self::harness::{Detail, Harness, describe_call, resume, sub_agent_session};
 pub use self::identity::IdHash;
 use self::records::Piece;
 pub use self::records::Records;
@@ -222,6 +222,13 @@ impl Reader {
     fn transcript(&mut self, harness: Harness, first: &Value) -> Format {
         let transcript = Transcript::new(harness, self.file_session.take(), first, self.detail);
         Format::Transcript(Box::new(transcript))
+    }
+
+    /// Gives out the events that are complete unless the harness writes out of order.
+    pub fn release(&mut self, output: &mut Output) {
+        if let Format::Transcript(transcript) = &mut self.format {
+            output.extend_with(|events| transcript.release(events));
+        }
     }
 
     /// Gives out the events that are complete if the harness has written all that it has.

@@ -3,6 +3,7 @@
 //! Each reader knows one harness's records, and tells a [`recorder::Recorder`] what they mean.
 //! Unknown records and fields are passed over, since every release adds some.
 
+mod beside;
 mod claude_code;
 mod codex;
 mod copilot;
@@ -28,6 +29,7 @@ use strum::{EnumDiscriminants, VariantArray};
 use xxhash_rust::xxh3::xxh3_64;
 
 use self::claude_code::ClaudeCode;
+pub use self::claude_code::sub_agent_session;
 pub use self::codex::call_failed as codex_call_failed;
 use self::codex::{Codex, MissingHistory};
 use self::copilot::Copilot;
@@ -125,8 +127,19 @@ impl Transcript {
         events: &mut Vec<Event>,
     ) -> Result<(), MissingHistory> {
         match self {
+            Self::ClaudeCode(reader) => {
+                reader.read_history(record, path, events);
+                Ok(())
+            }
             Self::Codex(reader) => reader.read_history(record, path, events),
             _ => Ok(()),
+        }
+    }
+
+    /// Lets go of the responses that wait only in case a line of theirs comes late.
+    pub fn release(&mut self, events: &mut Vec<Event>) {
+        if let Self::ClaudeCode(reader) = self {
+            reader.release(events);
         }
     }
 

@@ -3,7 +3,11 @@
 //! The first copy of an event stands, so none may leave half made: a response stays open until its
 //! parts and its tools' results are in, and a compaction until its summary is.
 
+mod context;
+mod holding;
+
 use std::collections::VecDeque;
+use std::mem;
 
 use seamwatch_model::event::{
     CallContents, Checkpoint, Compaction, Event, Payload, SessionKey, Turn, Usage, UserMessage,
@@ -14,6 +18,10 @@ use seamwatch_model::time::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use self::context::Context;
+pub use self::context::InstructionFile;
+use self::holding::Closed;
+pub use self::holding::LATE_RESPONSES;
 use super::fields::{output_tokens, paragraphs, string, texts};
 use super::fit::fit;
 use super::inherited::Inherited;
@@ -59,6 +67,8 @@ pub struct Recorder {
     #[serde(default)]
     interjections: Vec<Event>,
     rewind_points: VecDeque<RewindPoint>,
+    context: Context,
+    closed: Closed,
     ready: Vec<Event>,
 }
 
@@ -79,6 +89,8 @@ impl Recorder {
             awaited: Vec::new(),
             interjections: Vec::new(),
             rewind_points: VecDeque::new(),
+            context: Context::default(),
+            closed: Closed::default(),
             ready: Vec::new(),
         }
     }
@@ -266,6 +278,7 @@ impl Recorder {
     }
 
     pub fn begin_compaction(&mut self, id: &str, compaction: Compaction) {
+        self.context.cross();
         self.begin(id, Payload::Compaction(Box::new(compaction)));
     }
 
@@ -291,6 +304,9 @@ impl Recorder {
     /// Lets go of the event that is open, unless it is a request that was given up unanswered.
     pub fn close(&mut self) {
         if self.response().is_none_or(|turn| has_outcome(turn) || turn.usage.is_some()) {
+            if let Some(response @ Event { payload: Payload::Turn(_), .. }) = &self.open {
+                self.closed.note(response, mem::take(&mut self.awaited));
+            }
             self.ready.extend(self.open.take());
         }
         self.ready.append(&mut self.interjections);
@@ -333,11 +349,9 @@ impl Recorder {
         }
     }
 
-    /// Lets go of a response that has said or done something or failed, and lacks no result.
-    pub fn settle(&mut self, events: &mut Vec<Event>) {
-        if !self.awaits_results() && self.response().is_some_and(|turn| has_outcome(turn)) {
-            self.finish(events);
-        }
+    /// Whether the open response has said or done something or failed, and lacks no result.
+    pub fn is_complete(&mut self) -> bool {
+        !self.awaits_results() && self.response().is_some_and(|turn| has_outcome(turn))
     }
 
     pub fn finish(&mut self, events: &mut Vec<Event>) {

@@ -132,3 +132,50 @@ fn an_api_error_is_a_failed_turn() {
     let record = json!({"type": "assistant", "isApiErrorMessage": true, "message": message});
     assert_eq!(conversation(&[record]), ["failure: API Error: 400"]);
 }
+
+/// A line of the response `id`, which calls `call`.
+fn line(id: &str, call: &str) -> Value {
+    let mut line = calls(&[call]);
+    line["requestId"] = json!(format!("request-{id}"));
+    line["message"]["id"] = json!(id);
+    line["message"]["usage"] = json!({"input_tokens": 900});
+    line
+}
+
+#[test]
+fn a_response_is_one_turn_whatever_comes_between_its_lines() {
+    let queued =
+        json!({"type": "attachment", "attachment": {"type": "queued_command", "prompt": "Plums."}});
+    for (between, read_as) in
+        [(line("n", "c"), "turn [false]"), (queued, "Plums."), (prompt("Plums."), "Plums.")]
+    {
+        let records =
+            [line("m", "a"), between, line("m", "b"), result("a", "", true), result("b", "", true)];
+        assert_eq!(conversation(&records), ["turn [true, true]", read_as]);
+    }
+}
+
+#[test]
+fn responses_that_only_share_a_gateways_id_stay_apart() {
+    let mut same = line("m", "a");
+    same["requestId"].take();
+    let records = [same.clone(), prompt("Plums."), same];
+    assert_eq!(conversation(&records), ["turn [false]", "Plums.", "turn [false]"]);
+}
+
+#[test]
+fn a_pause_in_the_middle_of_a_response_adds_no_turn_and_loses_no_call() {
+    let (mut reader, mut output) = (Reader::default(), output());
+    let records = [("m", "a"), ("m", "b"), ("n", "c")];
+    for (id, call) in records {
+        for mut record in [line(id, call), result(call, "", false)] {
+            record["sessionId"] = json!("s");
+            let piece = Records::new(record.to_string().as_bytes()).next().unwrap().unwrap();
+            reader.read(piece, &mut output).unwrap();
+        }
+        reader.settle(&mut output);
+    }
+    let ids = output.events.iter().map(|event| event.id.as_deref().unwrap()).collect_vec();
+    let calls: u64 = output.events.iter().map(|event| event.payload.tool_calls()).sum();
+    assert_eq!((ids, calls), (vec!["m", "n"], 3));
+}

@@ -1,4 +1,6 @@
 mod claude_code;
+mod claude_code_context;
+mod claude_code_forks;
 mod codex;
 mod harnesses;
 mod names;

@@ -66,6 +66,11 @@ pub fn summary(wrapped: &str) -> &str {
     text.strip_prefix("Summary:").unwrap_or(text).trim()
 }
 
+/// Where the wrapping of a summary says that the whole conversation is.
+pub fn named_transcript(wrapped: &str) -> Option<&str> {
+    wrapped.lines().rfind(|line| line.starts_with(TRAILERS[0]))
+}
+
 #[cfg(test)]
 mod tests {
     use serde_json::json;

@@ -2,15 +2,17 @@
 
 use std::collections::BTreeSet;
 
-use seamwatch_model::event::{Compaction, Event, Usage};
+use seamwatch_model::event::{Compaction, Event};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::instructions::Loading;
 use super::queue::PromptQueue;
 use super::replies::replies;
+use super::responses::Responses;
 use super::text;
-use crate::files::harness::fields::{count, list, paragraphs, string, texts, time, tokens};
+use crate::files::harness::fields::{count, list, paragraphs, string, texts, time};
 use crate::files::harness::recorder::{Recorder, RewindPoint};
 use crate::files::harness::{Detail, Harness, microcompaction, prompt_sent_at, session_word};
 use crate::files::identity::IdHash;
@@ -21,11 +23,8 @@ pub struct Thread {
     /// The `sessionId` of the latest record, which a resumed session changes.
     session_id: Option<String>,
     latest_record: Option<IdHash>,
-    /// The `message.id` that the lines of the open response share.
-    message_id: Option<String>,
-    /// A pause let the first part of that response go, with its usage.
-    is_billed: bool,
-    #[serde(default)]
+    responses: Responses,
+    loading: Loading,
     queue: PromptQueue,
 }
 
@@ -35,8 +34,8 @@ impl Thread {
             recorder: Recorder::new(Harness::ClaudeCode, session, detail),
             session_id: None,
             latest_record: None,
-            message_id: None,
-            is_billed: false,
+            responses: Responses::default(),
+            loading: Loading::default(),
             queue: PromptQueue::default(),
         }
     }
@@ -47,9 +46,16 @@ impl Thread {
         thread
     }
 
-    /// An agent's id is short, and unique only within its parent.
-    pub fn sub_agent_session(parent: &str, agent: &str) -> String {
-        format!("{parent}.agent-{agent}")
+    /// Takes the records from now on as those of a fork's parent, or else as its own.
+    pub fn inherit_from(&mut self, parent: Option<&str>) {
+        self.recorder.close();
+        self.recorder.inherited_from = parent.map(str::to_owned);
+    }
+
+    pub fn note_session(&mut self, record: &Value) {
+        if let Some(session) = string(&record["sessionId"]) {
+            self.session_id = Some(session.to_owned());
+        }
     }
 
     pub fn belongs_to(&self, session: &str) -> bool {
@@ -61,9 +67,7 @@ impl Thread {
     }
 
     pub fn read(&mut self, id: &str, record: &Value, seen: &mut BTreeSet<IdHash>) {
-        if let Some(session) = string(&record["sessionId"]) {
-            self.session_id = Some(session.to_owned());
-        }
+        self.note_session(record);
         if let Some(version) = string(&record["version"]) {
             self.recorder.version = Some(version.to_owned());
         }
@@ -75,12 +79,11 @@ impl Thread {
         self.recorder.tail.begin(id);
         self.latest_record = Some(IdHash::of(id));
 
-        let attachment = &record["attachment"];
         match (string(&record["type"]), string(&record["subtype"])) {
             (Some("assistant"), _) if record["isApiErrorMessage"] == true => {
                 self.api_error(id, &record["message"]);
             }
-            (Some("assistant"), _) => self.assistant(id, &record["message"], seen),
+            (Some("assistant"), _) => self.assistant(id, record, seen),
             (Some("user"), _) if record["isCompactSummary"] == true => self.summary(id, record),
             (Some("user"), _) => self.user(id, record),
             (_, Some("compact_boundary")) => self.boundary(id, &record["compactMetadata"]),
@@ -88,7 +91,24 @@ impl Thread {
                 let saved = count(&record["microcompactMetadata"]["tokensSaved"]);
                 self.recorder.compacted(id, microcompaction(saved));
             }
-            _ if attachment["type"] == "queued_command" => self.queued_command(id, attachment),
+            _ => self.attachment(id, &record["attachment"]),
+        }
+    }
+
+    fn attachment(&mut self, id: &str, attachment: &Value) {
+        match string(&attachment["type"]) {
+            Some("queued_command") => self.queued_command(id, attachment),
+            Some("instructions") => self.loading.read(id, attachment, &mut self.recorder),
+            Some("nested_memory") => self.loading.read_scoped(attachment, &mut self.recorder),
+            Some("hook_additional_context") => {
+                // One that was too long is recorded as the preview that the model was given.
+                let content = &attachment["content"];
+                let parts =
+                    string(content).into_iter().chain(list(content).iter().filter_map(string));
+                for (at, text) in parts.enumerate() {
+                    self.recorder.add_context(&format!("{id}-{at}"), text);
+                }
+            }
             _ => {}
         }
     }
@@ -118,52 +138,34 @@ impl Thread {
         self.recorder.close();
     }
 
-    fn assistant(&mut self, id: &str, message: &Value, seen: &mut BTreeSet<IdHash>) {
-        let model = string(&message["model"]);
-        if model == Some("<synthetic>") {
-            return;
-        }
-        self.queue.note_response();
-        let message_id = string(&message["id"]);
-        let goes_on = message_id.is_some() && message_id == self.message_id.as_deref();
-        self.is_billed &= goes_on;
-        if !goes_on || self.recorder.response().is_none() {
-            // A sub-agent's response has one message id in its own file and in its parent's. Some
-            // gateways use one id again and again, though.
-            let unused = message_id.filter(|id| seen.insert(IdHash::of(id)));
-            self.recorder.begin_response(unused.unwrap_or(id), model);
-            self.message_id = message_id.map(str::to_owned);
-        }
-        let content = &message["content"];
-        texts(content).for_each(|text| self.recorder.say(text));
-        for block in list(content).iter().filter(|block| block["type"] == "tool_use") {
-            let name = string(&block["name"]).unwrap_or("");
-            self.recorder.call(string(&block["id"]), name, &block["input"]);
-        }
-        if !self.is_billed {
-            self.recorder.bill(usage(&message["usage"]));
+    fn assistant(&mut self, id: &str, record: &Value, seen: &mut BTreeSet<IdHash>) {
+        if record["message"]["model"] != "<synthetic>" {
+            self.queue.note_response();
+            self.loading.note_response(id, &mut self.recorder);
+            self.responses.read(id, record, &mut self.recorder, seen);
         }
     }
 
     pub fn settle(&mut self, events: &mut Vec<Event>) {
-        let had_usage = self.recorder.response().is_some_and(|turn| turn.usage.is_some());
-        self.recorder.settle(events);
-        self.is_billed |= had_usage && self.recorder.response().is_none();
+        if self.recorder.is_complete() && !self.responses.has_remainder() {
+            self.recorder.close();
+        }
+        self.recorder.drain_into(events);
     }
 
     fn user(&mut self, id: &str, record: &Value) {
         let content = &record["message"]["content"];
         for block in list(content).iter().filter(|block| block["type"] == "tool_result") {
             let failed = block["is_error"] == true;
-            self.recorder.result(string(&block["tool_use_id"]), failed, &block["content"]);
+            self.recorder.late_result(string(&block["tool_use_id"]), failed, &block["content"]);
         }
         self.recorder.interject(&format!("reply-{id}"), replies(record));
         if record["isMeta"] != true {
             let typed = text::typed(content);
             if !typed.is_empty() {
                 self.queue.note_prompt();
+                self.responses.note_break(&mut self.recorder);
             }
-            self.is_billed &= typed.is_empty();
             self.recorder.prompt(id, typed, self.rewind_point(id, record));
         }
     }
@@ -194,6 +196,8 @@ impl Thread {
             retained_text: first.and_then(|first| self.recorder.tail.text(first, last)),
             ..Compaction::default()
         };
+        self.loading.note_boundary();
+        self.responses.note_break(&mut self.recorder);
         self.recorder.begin_compaction(id, compaction);
     }
 
@@ -202,23 +206,12 @@ impl Thread {
         if self.recorder.compaction().is_none() {
             self.recorder.begin_compaction(id, Compaction::default());
         }
+        let reloaded_text = self.loading.reloaded_text(&self.recorder);
         if let Some(compaction) = self.recorder.compaction() {
+            compaction.reloaded_text = reloaded_text;
             let wrapped = paragraphs(texts(&record["message"]["content"]));
             compaction.summary_text = Some(text::summary(&wrapped).to_owned());
         }
         self.recorder.close();
-    }
-}
-
-fn usage(usage: &Value) -> Usage {
-    // Where the API made several model calls for one response, its totals add their prompts up.
-    let calls = list(&usage["iterations"]).iter();
-    let last = calls.rev().find(|call| call["type"] == "message").unwrap_or(usage);
-    Usage {
-        input_tokens: tokens(&last["input_tokens"]),
-        cache_read_tokens: tokens(&last["cache_read_input_tokens"]),
-        cache_write_tokens: tokens(&last["cache_creation_input_tokens"]),
-        cache_write_1h_tokens: tokens(&last["cache_creation"]["ephemeral_1h_input_tokens"]),
-        output_tokens: tokens(&usage["output_tokens"]),
     }
 }

@@ -6,10 +6,11 @@ use std::borrow::Cow;
 use seamwatch_model::event::{Trigger, Turn};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::items;
 use crate::files::harness::fields::{arguments, string, texts, time, tokens};
-use crate::files::harness::recorder::{Recorder, RewindPoint};
+use crate::files::harness::recorder::{InstructionFile, Recorder, RewindPoint};
 use crate::files::harness::{Detail, Harness, prompt_sent_at, session_word, trigger_name};
 use crate::files::identity::{IdHash, Occurrences};
 
@@ -130,7 +131,8 @@ impl Conversation {
     }
 
     fn compacted(&mut self, record: &Value) {
-        let compaction = items::compaction(&record["payload"]);
+        let mut compaction = items::compaction(&record["payload"]);
+        compaction.reloaded_text = self.recorder.reloaded_text(&[]);
         // The response in which the model wrote the summary is no turn.
         let is_summary = |turn: &mut Turn| {
             turn.tools.is_empty() && Some(&turn.text) == compaction.summary_text.as_ref()
@@ -199,6 +201,7 @@ impl Conversation {
             self.respond(record);
             return texts(&message["content"]).for_each(|text| self.recorder.say(text));
         }
+        self.context(record);
         let text = items::typed(message);
         if !text.is_empty() {
             self.note_work();
@@ -206,6 +209,21 @@ impl Conversation {
             let reference = self.task_id.take().unwrap_or_else(|| id.clone());
             let point = self.rewind_point(reference, record);
             self.recorder.prompt(&id, text, point);
+        }
+    }
+
+    /// What Codex and its hooks put beside the conversation.
+    fn context(&mut self, record: &Value) {
+        let id = |text: &str| {
+            let mark = format!("{} {text}", record["timestamp"]);
+            format!("context-{:016x}", xxh3_64(mark.as_bytes()))
+        };
+        for text in items::added_by_hooks(&record["payload"]) {
+            self.recorder.add_context(&id(text), text);
+        }
+        if let Some(text) = items::instructions(&record["payload"]) {
+            let file = InstructionFile { path: "AGENTS.md".to_owned(), text: text.to_owned() };
+            self.recorder.load_instructions(&id(text), vec![file]);
         }
     }
 

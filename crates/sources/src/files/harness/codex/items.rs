@@ -55,6 +55,25 @@ pub fn typed(message: &Value) -> String {
     paragraphs(words.filter(|text| !text.starts_with("# AGENTS.md")))
 }
 
+/// The texts that hooks added in a message. Older releases do not say what a block is, but their
+/// own are tagged.
+pub fn added_by_hooks(message: &Value) -> impl Iterator<Item = &str> {
+    let kinds = list(&message["internal_chat_message_metadata_passthrough"]["content_item_kinds"]);
+    let blocks = texts(&message["content"]).filter(|_| message["role"] == "developer");
+    let is_added = |(at, text): &(usize, &str)| match kinds.get(*at) {
+        Some(kind) => kind == "hooks.additional_context",
+        None => !text.starts_with('<'),
+    };
+    blocks.enumerate().filter(is_added).map(|(_, text)| text)
+}
+
+/// The text of the `AGENTS.md` files, if a message gives them to the model.
+pub fn instructions(message: &Value) -> Option<&str> {
+    let block = texts(&message["content"]).find(|text| text.starts_with("# AGENTS.md"))?;
+    let (_, rest) = block.split_once("<INSTRUCTIONS>")?;
+    Some(rest.rsplit_once("</INSTRUCTIONS>")?.0.trim())
+}
+
 /// Only the heading counts, since the output below it may quote anything.
 pub fn has_failed(output: &Value) -> bool {
     call_failed(texts(output).next().unwrap_or_default())

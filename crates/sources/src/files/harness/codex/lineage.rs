@@ -4,14 +4,14 @@
 //! one may do the same in its turn.
 
 use std::collections::HashMap;
-use std::fs::File;
 use std::path::{self, Path, PathBuf};
 
 use serde_json::Value;
 use walkdir::{DirEntry, WalkDir};
 
+use crate::files::SESSION_ID;
+use crate::files::harness::beside::records;
 use crate::files::harness::fields::{count, string};
-use crate::files::{Records, SESSION_ID, unpack};
 
 const HOME_FOLDERS: [&str; 2] = ["sessions", "archived_sessions"];
 /// The year, the month and the day.
@@ -91,13 +91,6 @@ impl Segment {
         let counted = (first..).zip(records(&self.path));
         counted.map(|(counted, record)| (count(&record["ordinal"]).unwrap_or(counted), record))
     }
-}
-
-/// Damage is reported when the file is read for its own sake.
-fn records(path: &Path) -> impl Iterator<Item = Value> + use<> {
-    let text = File::open(path).and_then(unpack);
-    let pieces = text.into_iter().flat_map(Records::new).map_while(Result::ok);
-    pieces.filter_map(|piece| piece.record.ok())
 }
 
 /// By their ids: those in the same folder, under any other date, and in Codex's other folder.

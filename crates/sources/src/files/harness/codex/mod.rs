@@ -111,7 +111,7 @@ impl Codex {
             self.assume_name();
         }
         if self.naming != Naming::Awaited {
-            self.conversation.recorder.drain_into(events);
+            self.conversation.recorder.drain_holding(0, events);
         }
     }
 
@@ -177,9 +177,13 @@ impl Codex {
     }
 
     pub fn settle(&mut self, events: &mut Vec<Event>) {
-        if self.naming != Naming::Awaited && self.conversation.is_at_rest() {
-            self.conversation.recorder.finish(events);
+        if self.naming == Naming::Awaited {
+            return;
         }
+        if self.conversation.is_at_rest() {
+            self.conversation.recorder.close();
+        }
+        self.conversation.recorder.drain_into(events);
     }
 
     pub fn finish(&mut self, events: &mut Vec<Event>) {
