@@ -6,9 +6,9 @@ use seamwatch_model::event::Payload;
 use seamwatch_model::judgement::{Doubt, Judgement, Question, TextHash, Tier};
 use seamwatch_model::survival::PinStatus;
 use seamwatch_model::text::sentences::{QUOTED_CHARS, excerpt};
-use seamwatch_model::text::{printable, quote};
 use serde::{Deserialize, Serialize};
 
+use crate::ledger::Verbatim;
 use crate::scrub::mask;
 use crate::seam::{Remains, Summary};
 use crate::step::Step;
@@ -49,7 +49,7 @@ impl From<&Judgement> for Answer {
 pub struct Tiers<'a> {
     step: &'a Step<'a>,
     text: IndexedText<'a>,
-    restored: &'a str,
+    restored: Verbatim,
     is_whole: bool,
     hash: OnceCell<TextHash>,
 }
@@ -66,7 +66,7 @@ impl<'a> Tiers<'a> {
         Self {
             step,
             text,
-            restored: remains.restored,
+            restored: Verbatim::new(remains.restored),
             is_whole: remains.is_whole(),
             hash: OnceCell::new(),
         }
@@ -75,7 +75,8 @@ impl<'a> Tiers<'a> {
     pub fn ask_rules(&self, claim: &str) -> Answer {
         let found = self.text.judge(claim);
         let is_said = found.as_ref().is_some_and(|sure| sure.status != PinStatus::Lost);
-        if !is_said && self.is_restored(claim) {
+        // A configured pin is not masked, but the block that has it was.
+        if !is_said && self.restored.has(&mask(claim)) {
             let sentence = Some(excerpt(claim, QUOTED_CHARS));
             return Answer {
                 sentence,
@@ -89,17 +90,6 @@ impl<'a> Tiers<'a> {
             _ if self.is_whole => Answer::unknown(Doubt::Unsure),
             _ => Answer::unknown(Doubt::Unreadable),
         }
-    }
-
-    /// Whether a repair lists the claim: as a pin, as its reason, or in a quotation.
-    fn is_restored(&self, claim: &str) -> bool {
-        if self.restored.is_empty() {
-            return false;
-        }
-        let claim = mask(claim);
-        let line = printable(&claim);
-        let forms = [format!("\n- {line}\n"), format!("Why: {line}\n"), quote(&claim)];
-        forms.iter().any(|form| self.restored.contains(form))
     }
 
     pub fn ask_all(&self, claim: &str, timeline: &mut Timeline) -> Answer {
