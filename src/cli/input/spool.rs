@@ -92,7 +92,7 @@ impl Spool {
     /// As a sender does with the pins that a server holds.
     fn pass_pins_to_forks(&mut self, config: &Config) -> anyhow::Result<()> {
         for fork in 0..self.sessions.len() {
-            let source = self.sessions[fork].source.clone();
+            let source = self.sessions[fork].sources[0].clone();
             for first in self.sessions[fork].inheritances.clone() {
                 let parent = first.inherited_from.clone().unwrap_or_default();
                 let parent = self.by_key.get(&SessionKey::new(&first.key.agent, parent));

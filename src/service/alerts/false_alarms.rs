@@ -4,7 +4,7 @@ use itertools::Itertools;
 use seamwatch_model::alert::{Alert, Resolution};
 use seamwatch_model::event::{Event, FalseAlarm, Payload};
 use seamwatch_model::finding::Finding;
-use seamwatch_model::log::Entry;
+use seamwatch_model::log::Admission;
 use seamwatch_model::time::Timestamp;
 
 use crate::service::Result;
@@ -39,6 +39,7 @@ pub async fn append(
         ..Event::new(session.key.clone(), Payload::FalseAlarm(mark))
     };
     let body = StoredBody::of(&event, &mut Vec::new())?;
-    let entry = Entry { quiet, ..session.head.admit(event, now) };
-    Ok(tx.append_own(NewEvent { session: session.id, entry: &entry, body: &body }, now).await?)
+    let admission = Admission { quiet, ..session.head.place(&event, now) };
+    let row = NewEvent { session: session.id, admission: &admission, event: &event, body: &body };
+    Ok(tx.append_own(row, now).await?)
 }

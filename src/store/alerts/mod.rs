@@ -227,7 +227,7 @@ impl Tx {
     pub async fn append_own(&mut self, event: NewEvent<'_>, now: Timestamp) -> Result<()> {
         let update =
             sql("UPDATE sessions SET events = ?, due_at = COALESCE(due_at, ?) WHERE id = ?");
-        update.bind(event.entry.number).bind(now).bind(event.session).execute(self).await?;
+        update.bind(event.admission.number).bind(now).bind(event.session).execute(self).await?;
         self.append(&[event]).await
     }
 

@@ -162,7 +162,8 @@ async fn advice(frame: &Frame, boundary: &Boundary, session: &SessionOverview) -
     if boundary.generation != session.generation || session.ended {
         return None;
     }
-    let briefing = if_at_hand(frame.service.briefing(&boundary.key, BriefedPins::Doubtful)).await?;
+    let briefing =
+        if_at_hand(frame.service.briefing(&boundary.key, BriefedPins::Doubtful, None)).await?;
     (!briefing.text.is_empty()).then(|| {
         html! {
             .card.stack.advice {

@@ -60,6 +60,7 @@ fn response(record: &Record, records: &Records) -> Said {
         cache_write_tokens: attributes
             .tokens("usage.cache_write_tokens", &["cache_creation_tokens"])?,
         output_tokens: attributes.tokens("usage.output_tokens", &["output_tokens"])?,
+        ..Usage::default()
     };
     let is_its_text = |next: &&Record| {
         let is_same = |name: &&str| next.attributes.text(&[name]) == attributes.text(&[name]);

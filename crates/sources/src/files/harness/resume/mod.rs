@@ -83,7 +83,7 @@ impl Resumption {
             Harness::ClaudeCode => Box::<claude_code::ClaudeCode>::default(),
             Harness::Codex => Box::<codex::Codex>::default(),
             Harness::Pi => Box::new(pi::Pi),
-            Harness::OpenCode => return Ok(None),
+            Harness::OpenCode | Harness::Copilot | Harness::OpenHands => return Ok(None),
         };
         let mut reader = Reader::default();
         reader.open(path);
