@@ -1,5 +1,17 @@
 //! Fits the local model's decision to labelled pins, and scores it on groups left out of the fit.
-//! docs/judge.md gives the format.
+//!
+//! A file of cases has one on each line. Those of one `group` are left out of the fit together.
+//!
+//! ```text
+//! {"group": "travel", "text": "No red-eyes.", "pins": [{"text": "Fly by day.", "status": "kept"}]}
+//!
+//! fit read cases.jsonl > evidence.jsonl   # runs the model
+//! fit score evidence.jsonl                # figures for the weights in use
+//! fit fit evidence.jsonl                  # figures left out by group, and new weights
+//! ```
+//!
+//! New weights go in `src/local/decision.rs`. Raise `METHOD` with them, so that stored judgements
+//! are not reused.
 
 use std::fs;
 use std::path::{Path, PathBuf};
