@@ -54,7 +54,7 @@ def lose_the_rule(claude: ClaudeCode, cut: str) -> str:
             conversation.say("Count the orders.", bash("ls", fills_context=True))
         conversation.say("Look at order 3.")
         context = conversation.say(LATER, bash(REFUND))
-    assert SUMMARY in context and RULE not in context and FINDING not in context
+    assert [text for text in (SUMMARY, RULE, FINDING) if text in context] == [SUMMARY]
     return conversation.session
 
 
