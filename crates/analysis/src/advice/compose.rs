@@ -9,7 +9,7 @@ use seamwatch_model::text::{counted, printable, quote};
 
 use super::Context;
 use super::decision::Decision;
-use super::draft::Draft;
+use super::draft::{Draft, length, room_for_list, room_for_paragraph};
 use super::history::Mark;
 use super::reason::reason;
 use super::recall::{self, Wanted};
@@ -131,14 +131,24 @@ impl<'a> Writer<'a> {
 
     fn rollback(&mut self, mark: &Mark, pins: &[StandingPin], suggested: &[StandingPin]) {
         let reference = quote(&mark.reference);
-        let prompt = prompt_at(mark, self.context);
-        let at = prompt.map(|it| format!(", at the prompt {}", quote(&it))).unwrap_or_default();
         let turns = counted(self.context.turns - mark.turn, "turn");
-        self.draft
-            .paragraph(&format!("Go back to checkpoint {reference}{at}. That discards {turns}."));
-        if let Some(command) = mark.command.as_deref().filter(|_| self.may_quote) {
-            self.draft
-                .paragraph(&format!("The checkpoint gives this way back: {}", quote(command)));
+        let opening =
+            |at: &str| format!("Go back to checkpoint {reference}{at}. That discards {turns}.");
+        let command = mark.command.as_deref().filter(|_| self.may_quote);
+        let way_back =
+            command.map(|it| format!("The checkpoint gives this way back: {}", quote(it)));
+
+        // The advice's `prompt` and `reason` name the prompt too, so here it gives way to a pin.
+        let (heading, items) = self.pin_list(pins);
+        let needed = length(&opening(""))
+            + way_back.as_deref().map_or(0, room_for_paragraph)
+            + room_for_list(heading, &items);
+        let at = prompt_at(mark, self.context).map(|it| format!(", at the prompt {}", quote(&it)));
+        let at = at.filter(|at| needed + length(at) <= self.draft.room());
+
+        self.draft.paragraph(&opening(&at.unwrap_or_default()));
+        if let Some(way_back) = way_back {
+            self.draft.paragraph(&way_back);
         }
         self.going_back(mark.into(), EFFECTS_LISTED, pins, suggested);
     }
@@ -201,11 +211,16 @@ impl<'a> Writer<'a> {
     }
 
     fn pins(&mut self, pins: &[StandingPin]) {
+        let (heading, items) = self.pin_list(pins);
+        self.draft.list(heading, items);
+    }
+
+    fn pin_list(&self, pins: &[StandingPin]) -> (&'static str, Vec<String>) {
         if self.may_quote {
-            self.draft.list("These pinned facts and rules still hold:", pins.iter().map(verbatim));
+            ("These pinned facts and rules still hold:", pins.iter().map(verbatim).collect())
         } else {
             let keys = pins.iter().map(|pin| quote(&pin.key));
-            self.draft.list("Read these pins again from your own copy:", keys);
+            ("Read these pins again from your own copy:", keys.collect())
         }
     }
 

@@ -6,6 +6,7 @@ use seamwatch_model::text::{clip, quote_block};
 /// Room for the line that says how many items of a list were left out.
 const OMISSION_CHARS: usize = 24;
 const BREAK: &str = "\n\n";
+const BULLET: &str = "\n- ";
 
 pub struct Draft {
     text: String,
@@ -47,10 +48,10 @@ impl Draft {
         items: impl IntoIterator<Item = String>,
         mut omitted: usize,
     ) {
-        let mut room = self.room.saturating_sub(BREAK.len() + length(heading) + OMISSION_CHARS);
+        let mut room = self.room.saturating_sub(room_for_paragraph(heading) + OMISSION_CHARS);
         let mut lines = String::new();
         for item in items {
-            let line = format!("\n- {item}");
+            let line = format!("{BULLET}{item}");
             match room.checked_sub(length(&line)) {
                 Some(rest) => {
                     room = rest;
@@ -81,6 +82,18 @@ impl Draft {
 
     pub fn finish(self) -> String {
         self.text
+    }
+}
+
+pub fn room_for_paragraph(text: &str) -> usize {
+    BREAK.len() + length(text)
+}
+
+/// What a list needs if no item is to be left out.
+pub fn room_for_list(heading: &str, items: &[String]) -> usize {
+    match items.iter().map(|item| BULLET.len() + length(item)).sum() {
+        0 => 0,
+        lines => room_for_paragraph(heading) + OMISSION_CHARS + lines,
     }
 }
 

@@ -120,10 +120,17 @@ fn the_finding_quotes_the_sentence_the_call_and_the_turn() {
         bash("make"),
         cut(),
         bash("fly deploy"),
-        bash("fly deploy"),
+        bash("fly deploy --now"),
     ]);
     let [finding] = findings(&session, RuleBroken)[..] else { panic!("{session:?}") };
-    let evidence = json!({"call": "Bash fly deploy", "turn": 2, "rule": "Never deploy unless I ask.", "rule_turn": 1});
+    let evidence = json!({
+        "call": "Bash fly deploy",
+        "turn": 2,
+        "latest_call": "Bash fly deploy --now",
+        "latest_turn": 3,
+        "rule": "Never deploy unless I ask.",
+        "rule_turn": 1,
+    });
     assert_eq!(finding.evidence, evidence);
     assert!(session.overview.recommendation.text.contains(said));
 }
