@@ -95,9 +95,11 @@ impl Resumption {
                 break;
             }
             let mut output = Output::new(Timestamp::MAX);
-            // A reader holds a compaction back until later records have explained it.
+            // A reader holds a prompt back in case an earlier response goes on, and a compaction
+            // until later records have explained it.
             let is_compaction = format.is_compaction(&record);
             let read = reader.read(piece, &mut output);
+            reader.release(&mut output);
             if read.is_err() || is_compaction && reader.finish(&mut output).is_err() {
                 break;
             }
