@@ -3,6 +3,7 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use itertools::Itertools;
 use serde_json::{Value, json};
@@ -175,6 +176,58 @@ fn pi_resumes_on_the_branch_that_was_compacted() {
 }
 
 #[test]
+fn pi_gets_its_new_session_where_it_is_told_to_keep_them() {
+    let home = Home::new();
+    home.write("old.jsonl", transcript("pi.jsonl"));
+    let mut run = home.run(&["recover", "old.jsonl"]);
+    let command = succeeds(run.env("PI_CODING_AGENT_SESSION_DIR", "~/talks"));
+
+    let new = fs::read_dir(home.path().join("talks")).unwrap().exactly_one().unwrap().unwrap();
+    assert!(new.path().is_file());
+    assert_eq!(command, format!("pi --session {}\n", new.path().display()));
+}
+
+#[test]
+fn each_harness_is_given_the_handovers_path_and_none_of_its_text() {
+    for (file, program) in [
+        ("claude-code.jsonl", "claude"),
+        ("codex.jsonl", "codex"),
+        ("pi.jsonl", "pi"),
+        ("opencode.json", "opencode"),
+        ("opencode-2.json", "opencode"),
+        ("copilot.jsonl", "copilot"),
+        ("openhands.jsonl", "openhands"),
+    ] {
+        let home = Home::new();
+        home.write(file, transcript(file));
+        let flags = ["recover", file, "--handover", "--state-dir", "it's mine"];
+        let command = succeeds(&mut home.run(&flags));
+
+        let prints_arguments = format!("{program}() {{ printf '%s\\n' \"$@\"; }}; {command}");
+        let arguments = succeeds(Command::new("sh").args(["-c", &prints_arguments]));
+        let mut handovers = fs::read_dir(home.path().join("it's mine/handovers")).unwrap();
+        let path = handovers.next().unwrap().unwrap().path();
+        assert!(arguments.contains(argument(&path)), "{arguments}");
+        let text = fs::read_to_string(path).unwrap();
+        assert!(!arguments.contains(text.lines().next().unwrap()), "{arguments}");
+    }
+}
+
+#[test]
+fn a_handover_starts_in_the_folder_that_the_session_worked_in() {
+    let home = Home::new();
+    let start = json!({"sessionId": ID, "context": {"cwd": home.path()}});
+    let records = [("session.start", start), ("user.message", json!({"content": RULE}))];
+    let record = |(kind, data)| json!({"type": kind, "data": data, "id": kind, "parentId": null, "timestamp": "2026-03-02T09:00:00Z"});
+    let log = format!(".copilot/session-state/{ID}/events.jsonl");
+    home.write(&log, records.map(record).iter().join("\n"));
+
+    let (command, handover) = recover(&home, &[&ID[..8]]);
+    assert!(command.starts_with(&format!("cd {} && copilot ", home.path().display())), "{command}");
+    assert!(handover.contains(RULE), "{handover}");
+}
+
+#[test]
 fn a_rule_broken_with_no_compaction_goes_back_to_before_the_prompt() {
     let home = Home::new();
     home.write("config.toml", "[[agents.claude-code.pins]]\nkey = 'push'\nforbid = 'git push'\n");
@@ -191,7 +244,7 @@ fn a_handover_has_the_ledger_and_a_summary_only_if_that_is_sound() {
         let home = Home::new();
         compacted(summary).save(&home);
         let (command, handover) = recover(&home, &[ID, "--handover"]);
-        assert!(command.contains(r#" && claude "$(cat /"#), "{command}");
+        assert!(command.contains(" && claude '") && command.ends_with(".md\"'\n"), "{command}");
         assert!([RULE, LATER, "git push"].iter().all(|it| handover.contains(it)), "{handover}");
         assert_eq!(handover.contains(summary), is_sound, "{handover}");
     }

@@ -7,8 +7,9 @@ from pathlib import Path
 import pytest
 
 from claude_code import ClaudeCode
+from codex import Codex
 from commands import succeeds
-from model_api import MessagesApi, Reply
+from model_api import MessagesApi, Reply, ResponsesApi
 from watched import RULE, SUMMARY
 
 # Only the conversation itself has this: it is in no summary and in no ledger.
@@ -75,13 +76,34 @@ def test_claude_code_resumes_with_what_was_lost_and_what_came_since(binary, clau
     assert claude.transcript(session).read_bytes() == original
 
 
-def test_claude_code_starts_afresh_from_a_handover(binary, claude):
+def test_claude_code_starts_afresh_from_a_handover_that_its_arguments_only_name(binary, claude):
     session = lose_the_rule(claude, "between prompts")
 
-    program, argument = recover(binary, claude, session, "--handover")
-    handover = succeeds("sh", "-c", f'printf %s "{argument}"')
+    state = claude.home / "my state"
+    program, prompt = recover(binary, claude, session, "--handover", "--state-dir", str(state))
+    claude.api.requests.clear()
     with claude.run() as conversation:
-        context = conversation.say(handover)
+        context = conversation.say(prompt)
 
-    assert program == "claude"
-    assert [part for part in (RULE, LATER, REFUND) if part not in context] == []
+    assert (program, len(claude.api.requests)) == ("claude", 1)
+    assert [part for part in (RULE, LATER, REFUND) if part not in context or part in prompt] == []
+
+
+def test_codex_resumes_with_what_was_lost_and_what_came_since(binary, tmp_path):
+    with ResponsesApi(SUMMARY) as api:
+        codex = Codex(tmp_path, api)
+        with codex.run() as app:
+            thread = app.open()
+            app.say(thread, "Look at order 1.", Reply(FINDING, fills_context=True))
+            context = app.say(thread, LATER)
+        assert [text for text in (SUMMARY, FINDING) if text in context] == [SUMMARY]
+        original = codex.transcript(thread).read_bytes()
+
+        *command, new = recover(binary, codex, thread)
+        api.requests.clear()
+        with codex.run() as app:
+            context = app.say(app.open("resume", threadId=new), "Go on.")
+
+    assert (command, len(api.requests)) == (["codex", "resume"], 1)
+    assert [text for text in (SUMMARY, FINDING, LATER) if text in context] == [FINDING, LATER]
+    assert codex.transcript(thread).read_bytes() == original

@@ -18,7 +18,9 @@ use seamwatch_sources::files::{
     Detail, Note, NoteKind, Output, Reader, Records, Unrecognised, unpack,
 };
 
-pub use self::sources::{Source, files_under, folder_from, folder_of, harness_folders, sources};
+pub use self::sources::{
+    Source, files_under, folder_from, harness_folders, path_of_transcript, sources,
+};
 pub use self::spool::Spool;
 use super::terminal::{complain, harmless, warn};
 use crate::client::Logs;

@@ -22,6 +22,9 @@ const HARNESS_FOLDERS: [(Harness, &str, &str, &str); 5] = [
     (Harness::Copilot, "COPILOT_HOME", ".copilot", "session-state"),
 ];
 
+/// Names a folder in which pi keeps the sessions of all projects side by side.
+const PI_SESSIONS: &str = "PI_CODING_AGENT_SESSION_DIR";
+
 /// Folders with many files and no sessions. Claude Code spills tools' output into the last.
 const PASSED_OVER: [&str; 3] = [".git", "node_modules", "tool-results"];
 
@@ -103,13 +106,16 @@ pub fn files_under(root: &Path) -> impl Iterator<Item = Result<PathBuf, walkdir:
 pub fn harness_folders() -> Vec<PathBuf> {
     let folder = |(_, variable, usual, inner)| Some(folder_from(variable, usual)?.join(inner));
     let folders = HARNESS_FOLDERS.into_iter().filter_map(folder);
-    folders.chain(named_by("PI_CODING_AGENT_SESSION_DIR")).unique().collect()
+    folders.chain(named_by(PI_SESSIONS)).unique().collect()
 }
 
-/// Where `harness` puts a new transcript.
-pub fn folder_of(harness: Harness) -> Option<PathBuf> {
+/// Where `harness` would put the transcript that has `place` in its usual folder.
+pub fn path_of_transcript(harness: Harness, place: &Path) -> Option<PathBuf> {
+    if let Some(folder) = named_by(PI_SESSIONS).filter(|_| harness == Harness::Pi) {
+        return Some(folder.join(place.file_name()?));
+    }
     let (_, variable, usual, inner) = HARNESS_FOLDERS.into_iter().find(|it| it.0 == harness)?;
-    Some(folder_from(variable, usual)?.join(inner))
+    Some(folder_from(variable, usual)?.join(inner).join(place))
 }
 
 /// The folder that `variable` names, else `usual` under the home folder.

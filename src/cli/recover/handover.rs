@@ -6,17 +6,18 @@ use std::path::{self, Path};
 use itertools::Itertools;
 use seamwatch_model::recommendation::{Action, Briefing};
 use seamwatch_model::session::SessionOverview;
-use seamwatch_model::text::{quote, quote_block, shell_word, shortened};
+use seamwatch_model::text::{quote, quote_block, shortened};
 use seamwatch_sources::files::Harness;
 
 use super::private;
 use super::recorded::Recorded;
+use super::start::Start;
 use crate::cli::terminal::tell;
 use crate::service::Clock;
 
 const OPENING: &str = "You are taking over from an earlier session. \
     What follows speaks to you as if you had been that session.";
-/// With these, a handover is still short enough to be one argument of a command.
+/// With these, a handover leaves a fresh session nearly all of its context.
 const SUMMARY_CHARS: usize = 10_000;
 const FILE_CHARS: usize = 160;
 pub const REPLY_CHARS: usize = 2_000;
@@ -63,8 +64,7 @@ impl Handover {
         self.parts.push(format!("{heading}\n{}", quote_block(&shortened(text, chars))));
     }
 
-    /// Returns the command that starts a session with it or, for an unknown agent, that prints it.
-    pub fn write(&self, state_folder: &Path) -> anyhow::Result<String> {
+    pub fn write(&self, state_folder: &Path) -> anyhow::Result<Start> {
         anyhow::ensure!(
             !self.parts.is_empty(),
             "there is nothing to hand over: the session has no pins, and none of its words are kept"
@@ -75,16 +75,6 @@ impl Handover {
         private::write(&path, |file| writeln!(file, "{}", self.parts.join("\n\n")))?;
         tell(format_args!("Wrote a handover for a fresh session: {}", path.display()));
 
-        let file = shell_word(&path.to_string_lossy());
-        Ok(match Harness::with_agent(&self.overview.key.agent) {
-            Some(Harness::ClaudeCode) => format!("claude \"$(cat {file})\""),
-            Some(Harness::Codex) => format!("codex \"$(cat {file})\""),
-            Some(Harness::Pi) => format!("pi \"$(cat {file})\""),
-            Some(Harness::OpenCode) => format!("opencode --prompt \"$(cat {file})\""),
-            _ => {
-                tell("This agent has no known command, so give it the text as its first message.");
-                format!("cat {file}")
-            }
-        })
+        Ok(Start::handing_over(Harness::with_agent(&self.overview.key.agent), &path))
     }
 }

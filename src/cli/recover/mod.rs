@@ -7,6 +7,7 @@ mod recorded;
 mod resume;
 mod seen;
 mod server;
+mod start;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -15,11 +16,11 @@ use std::process::ExitCode;
 use anyhow::Context;
 use seamwatch_model::recommendation::Action;
 use seamwatch_model::session::SessionOverview;
-use seamwatch_model::text::shell_word;
 
 use self::find::Sought;
 use self::handover::Handover;
 use self::recorded::Recorded;
+use self::start::Start;
 use super::connection::{Connection, StateFlag};
 use super::local::ConfigFlag;
 use super::terminal::tell;
@@ -34,8 +35,8 @@ Examples:
   seamwatch recover run.jsonl --boundary 2  A transcript, from before its second boundary
   seamwatch recover support/ticket-81       A session on a server";
 
-const CANNOT_RESUME: &str = "Resuming takes a whole transcript of Claude Code's main conversation, \
-    of Codex or of pi, and there is none.";
+const CANNOT_RESUME: &str = "Going back takes the whole transcript of a Claude Code, Codex or pi \
+    conversation, and this session has none.";
 const ONLY_A_HANDOVER: &str = "cannot go back to a boundary; leave it out to get a handover";
 
 #[derive(clap::Args)]
@@ -63,16 +64,22 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let sought = Sought::new(&args.session, &args.within)?;
-    let command = match Recorded::read(&sought, &args.config.load()?, &args.connection)? {
+    let start = match Recorded::read(&sought, &args.config.load()?, &args.connection)? {
         Some(recorded) => from_files(&recorded, &args)?,
         None => from_server(&sought, &args)?,
     };
-    tell("To start it, run:");
+    let (purpose, command) = match start {
+        Start::Agent(command) => ("To start it, run:", command),
+        Start::Reader(command) => {
+            ("Give it to the agent as its first message. To print it, run:", command)
+        }
+    };
+    tell(purpose);
     writeln!(io::stdout(), "{command}")?;
     Ok(ExitCode::SUCCESS)
 }
 
-fn from_files(recorded: &Recorded, args: &Args) -> anyhow::Result<String> {
+fn from_files(recorded: &Recorded, args: &Args) -> anyhow::Result<Start> {
     introduce(&recorded.overview);
     let directory = recorded.directory();
     let point = if args.handover { None } else { recorded.point(args.boundary)? };
@@ -86,13 +93,10 @@ fn from_files(recorded: &Recorded, args: &Args) -> anyhow::Result<String> {
         None if args.boundary.is_some() => anyhow::bail!("{ONLY_A_HANDOVER}"),
         None => Handover::of(recorded).write(&args.state.folder()?)?,
     };
-    Ok(match directory {
-        Some(directory) => format!("cd {} && {start}", shell_word(&directory)),
-        None => start,
-    })
+    Ok(start.within(directory.as_deref()))
 }
 
-fn from_server(sought: &Sought, args: &Args) -> anyhow::Result<String> {
+fn from_server(sought: &Sought, args: &Args) -> anyhow::Result<Start> {
     let name = &args.session;
     anyhow::ensure!(args.within.is_empty(), "found no session {name} there");
     anyhow::ensure!(
@@ -108,6 +112,9 @@ fn from_server(sought: &Sought, args: &Args) -> anyhow::Result<String> {
         format!("{name} is no file and none of your transcripts, so the server was asked")
     })?;
     introduce(&handover.overview);
+    if handover.overview.recommendation.action == Action::Rollback && !args.handover {
+        tell(CANNOT_RESUME);
+    }
     handover.write(&args.state.folder()?)
 }
 

@@ -4,7 +4,7 @@ use std::io::BufWriter;
 use std::{env, path};
 
 use anyhow::Context;
-use seamwatch_model::text::{counted, quote_block, shell_word, shortened};
+use seamwatch_model::text::{counted, quote_block, shortened};
 use seamwatch_model::time::Timestamp;
 use seamwatch_sources::files::resume::{NewSession, Resumption};
 use seamwatch_sources::files::{Harness, unpack};
@@ -13,16 +13,17 @@ use super::handover::REPLY_CHARS;
 use super::private;
 use super::recorded::Recorded;
 use super::seen::Point;
-use crate::cli::input::{Source, folder_of};
+use super::start::Start;
+use crate::cli::input::{Source, path_of_transcript};
 use crate::cli::terminal::{tell, warn};
 use crate::service::Clock;
 
-/// Returns the command that starts it, or `None` if no harness can resume this session.
+/// `None` if no harness can resume this session.
 pub fn write(
     recorded: &Recorded,
     point: &Point,
     directory: Option<&str>,
-) -> anyhow::Result<Option<String>> {
+) -> anyhow::Result<Option<Start>> {
     let Some(harness) = Harness::with_agent(&recorded.overview.key.agent) else { return Ok(None) };
     let Some((original, resumption)) = find(recorded, point, harness)? else { return Ok(None) };
     let (cleared, is_crowded) = (resumption.outputs_cleared(), resumption.is_crowded());
@@ -40,8 +41,8 @@ pub fn write(
         original: original_path.to_string_lossy().into_owned(),
         note: note(recorded, point),
     };
-    let folder = folder_of(harness).context("there is no home folder to put the session in")?;
-    let path = path::absolute(folder.join(resumption.place(&new)))?;
+    let path = path_of_transcript(harness, &resumption.place(&new));
+    let path = path::absolute(path.context("there is no home folder to put the session in")?)?;
     let text = unpack(original.open()?)?;
     private::write(&path, |file| resumption.write(text, &new, BufWriter::new(file)))?;
 
@@ -59,11 +60,7 @@ pub fn write(
     if is_crowded {
         warn("its context is still nearly full; --handover starts afresh");
     }
-    Ok(Some(match harness {
-        Harness::ClaudeCode => format!("claude --resume {id}"),
-        Harness::Codex => format!("codex resume {id}"),
-        _ => format!("pi --session {}", shell_word(&path.to_string_lossy())),
-    }))
+    Ok(Start::resuming(harness, &id, &path))
 }
 
 fn find<'a>(

@@ -22,6 +22,15 @@ use crate::files::{Output, Reader, Records};
 
 /// How many records may come before one that names the working directory.
 const OPENING_RECORDS: usize = 1_000;
+/// Those of Claude Code and pi, Codex, OpenCode 1 and 2, Copilot CLI and OpenHands.
+const DIRECTORY_FIELDS: [&str; 6] = [
+    "/cwd",
+    "/payload/cwd",
+    "/info/directory",
+    "/info/location/directory",
+    "/data/context/cwd",
+    "/workspace/working_dir",
+];
 
 pub struct NewSession {
     /// A UUID.
@@ -156,8 +165,7 @@ impl Resumption {
 /// The directory that the session of a transcript began in.
 pub fn working_directory(text: impl BufRead) -> Option<String> {
     whole_records(text).take(OPENING_RECORDS).map_while(Result::ok).find_map(|record| {
-        let fields = [&record["cwd"], &record["payload"]["cwd"], &record["info"]["directory"]];
-        fields.into_iter().find_map(string).map(str::to_owned)
+        DIRECTORY_FIELDS.iter().find_map(|field| string(record.pointer(field)?)).map(str::to_owned)
     })
 }
 
