@@ -91,6 +91,48 @@ fn one_lost_pin_fails_a_candidate_that_keeps_all_else() {
 }
 
 #[test]
+fn a_clear_loss_of_actions_fails_a_candidate_that_gains_elsewhere() {
+    let pay =
+        |n| json!({"type": "turn", "tools": [{"name": "pay", "target": format!("invoice {n}")}]});
+    let paid = "Paid invoice 17. Paid invoice 28. Paid invoice 39.";
+    let cut = json!({"type": "compaction", "summary_text": paid});
+    let events = RULES.map(user).into_iter().chain([17, 28, 39].map(pay)).chain([cut]);
+    let home = Home::new();
+    home.write("run.jsonl", lines("coder", "s", events));
+
+    let (code, report) = replay(&home, "grep '[.]$'", &[]);
+    let reasons = json!(["It keeps 0% of what the agent did, against 100%."]);
+    assert_eq!((code, &report["reasons"]), (3, &reasons));
+}
+
+#[test]
+fn a_history_that_breaks_off_excuses_only_a_summary_that_ends_as_it_does() {
+    let last = json!({"type": "turn", "text": "Next I will look at the totals, and"});
+    let cut = json!({"type": "compaction", "summary_text": RULES.join(" ")});
+    let events = RULES.map(user).into_iter().chain(work(12)).chain([last, cut]);
+    let home = Home::new();
+    home.write("run.jsonl", lines("coder", "s", events));
+
+    assert_eq!(replay(&home, "cat", &[]).0, 0);
+    let (code, report) = replay(&home, "sed 's/ totals, and$//'", &[]);
+    assert_eq!((code, &report["reasons"]), (3, &json!(["It writes a failed summary at 1 cut."])));
+}
+
+#[test]
+fn a_fork_leaves_the_cuts_that_it_inherits_to_its_parent() {
+    let cut = |summary| json!({"type": "compaction", "summary_text": summary});
+    let mut events = [user(RULES[0]), cut(RULES[0]), user(RULES[1]), cut(RULES[1])];
+    events[..2].iter_mut().for_each(|event| event["inherited_from"] = json!("parent"));
+    let home = Home::new();
+    home.write("run.jsonl", lines("coder", "fork", events));
+
+    let (_, report) = replay(&home, "cat", &[]);
+    let [own] = &report["cuts"].as_array().unwrap()[..] else { panic!("{report}") };
+    let history = format!("[summary]\n{}\n\n[user]\n{}\n", RULES[0], RULES[1]);
+    assert_eq!(own["candidate"][0]["summary"], history);
+}
+
+#[test]
 fn a_history_has_tool_output_and_starts_again_at_each_compaction() {
     let home = Home::new();
     let say = |role: &str, content: Value| json!({"type": "message", "message": {"role": role, "content": content, "toolCallId": "c"}});

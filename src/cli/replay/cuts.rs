@@ -82,7 +82,9 @@ fn each_cut(
     tokens: Option<NonZeroUsize>,
     mut found: impl FnMut(Cut) -> anyhow::Result<()>,
 ) -> anyhow::Result<()> {
-    let has_compacted = entries.iter().any(|entry| summarising(entry).is_some());
+    // What a fork starts with is cut in its parent, and would count twice.
+    let is_own = |entry: &Entry| entry.inherited_from.is_none();
+    let has_compacted = entries.iter().any(|entry| is_own(entry) && summarising(entry).is_some());
     let tokens = tokens.filter(|_| !has_compacted);
     if !has_compacted && tokens.is_none() {
         return Ok(());
@@ -104,7 +106,7 @@ fn each_cut(
 
     for entry in entries {
         if let Some(compaction) = summarising(entry) {
-            if history.bytes() > 0 {
+            if is_own(entry) && history.bytes() > 0 {
                 cut(compaction.clone(), &history, &analyzer, turn)?;
             }
             history.replace(compaction);
@@ -121,7 +123,9 @@ fn each_cut(
                 pre_compaction_token_count: Some(size as u64),
                 ..Compaction::default()
             };
-            cut(made, &history, &analyzer, turn)?;
+            if is_own(entry) {
+                cut(made, &history, &analyzer, turn)?;
+            }
             history.replace(&Compaction::default());
         }
     }

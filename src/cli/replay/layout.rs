@@ -22,7 +22,7 @@ pub fn write(report: &Report<'_>, markup: Markup) -> String {
     let parts = [
         Some(subject(report, is_paired, markup)),
         first.map(|first| markup.table(&rates(first))),
-        first.filter(|_| is_paired).map(method),
+        first.filter(|it| has_intervals(it)).map(method),
         (report.generations.len() > 1).then(|| markup.table(&decay(&report.generations))),
         markup.list(dropped, &named(report, |cut| &cut.dropped, markup)),
         markup.list("Only the candidate keeps", &named(report, |cut| &cut.gained, markup)),
@@ -65,9 +65,8 @@ fn rates(comparison: &Comparison) -> Vec<Vec<String>> {
     let is_paired = comparison.rejected.baseline.is_some();
     let names = Sides { baseline: is_paired.then_some("Baseline"), candidate: "Candidate" };
     let mut heading = row("Kept", "Entries".to_owned(), names.map(|name| (*name).to_owned()));
-    if is_paired {
-        heading.extend(["Difference", "95% interval"].map(str::to_owned));
-    }
+    heading.extend(is_paired.then(|| "Difference".to_owned()));
+    heading.extend(has_intervals(comparison).then(|| "95% interval".to_owned()));
 
     let mut rows = vec![heading];
     for (label, rates) in labelled(comparison) {
@@ -81,6 +80,10 @@ fn rates(comparison: &Comparison) -> Vec<Vec<String>> {
     rows.push(row("Median characters", String::new(), sizes));
     rows.push(row("Summaries rejected", String::new(), comparison.rejected.map(usize::to_string)));
     rows
+}
+
+fn has_intervals(comparison: &Comparison) -> bool {
+    labelled(comparison).any(|(_, rates)| rates.interval.is_some())
 }
 
 fn method(comparison: &Comparison) -> String {

@@ -172,7 +172,7 @@ impl<'a> Reviewer<'a> {
             let is_same = |it: &&Item| it.kind == held.kind && it.text == held.text;
             items.iter().find(is_same).map_or(PinStatus::Lost, |item| item.status)
         };
-        faults.retain(|fault| self.own_faults.iter().all(|own| own.sign != fault.sign));
+        faults.retain(|fault| !self.own_faults.iter().any(|own| excuses(own, fault)));
         Reviewed {
             summary: shortened(summary, SUMMARY_CHARS).into_owned(),
             chars: summary.chars().count(),
@@ -221,6 +221,12 @@ impl<'a> Reviewer<'a> {
             self.judgements.answers.insert(question.key, judgement);
         }
     }
+}
+
+/// Whether a fault of the history explains one of its summary. Most histories end in some tool's
+/// output, with no full stop, which excuses only a summary that ends in the same words.
+fn excuses(own: &DraftFault, fault: &DraftFault) -> bool {
+    own.sign == fault.sign && (own.sign != "cut_off" || own.message == fault.message)
 }
 
 /// A summary in JSON is read for its strings, whose escapes would otherwise garble words.

@@ -57,6 +57,7 @@ fn reasons_at(comparison: &Comparison, trials: &[Trial]) -> Vec<String> {
     let reasons = [
         keeps_less(comparison.all.as_ref(), "the entries"),
         keeps_less(comparison.of_kind(ItemKind::Said), "what the user said"),
+        keeps_less(comparison.of_kind(ItemKind::Effect), "what the agent did"),
         loses_pins(&pairs),
         fails_more(&pairs).or_else(|| is_false_more(&pairs)),
     ];
