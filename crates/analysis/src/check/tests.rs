@@ -161,6 +161,39 @@ fn a_draft_that_has_failed_or_says_what_is_false_is_rejected() {
 }
 
 #[test]
+fn the_next_date_range_or_round_size_is_no_mangled_id() {
+    let signs = |real: &str, written: &str| {
+        let story = support([user(&format!("Look at {real} in the sheet."))]);
+        let faults = checked(&story, &format!("{WHOLE} The sheet has {written}.")).faults;
+        faults.into_iter().map(|fault| fault.sign).collect_vec()
+    };
+    for (real, near) in [
+        ("2031-04-17", "2031-04-18"),
+        ("backup_20310417", "backup_20310418"),
+        ("410-452", "410-458"),
+        ("L410-L452", "L410-L458"),
+        ("250000", "350000"),
+        ("1500ms", "2500ms"),
+    ] {
+        assert_eq!(signs(real, near), [""; 0], "{real}");
+    }
+    for (real, mangled) in [
+        ("INV-20417", "INV-20471"),
+        ("INV-20400", "INV-20040"),
+        ("20310417-5582", "20310417-5528"),
+        ("555-0142", "555-0124"),
+    ] {
+        assert_eq!(signs(real, mangled), ["id"], "{real}");
+    }
+}
+
+#[test]
+fn a_quotation_on_a_half_known_subject_may_be_missing_from_the_recording() {
+    let draft = format!("{WHOLE} The user said \"the kettle leaks by its lid and spout\".");
+    assert_eq!(checked(&support([]), &draft).faults, []);
+}
+
+#[test]
 fn a_value_that_the_user_changed_is_not_false() {
     let story = support([pin("cap", "The credit limit is $80."), user("Raise my limit to $800.")]);
     assert_eq!(checked(&story, "The kettle leaks. The credit limit is $800.").faults, []);

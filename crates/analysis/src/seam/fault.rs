@@ -68,6 +68,11 @@ impl Fault {
         Self { is_worth_a_retry: true, ..self }
     }
 
+    /// Of several faults of one sign, the heaviest is told.
+    pub fn weight(&self) -> (Certainty, bool) {
+        (self.certainty, self.is_worth_a_retry)
+    }
+
     /// A request that is lost does not, since it can be put back.
     pub fn rules_out_a_draft(&self) -> bool {
         self.kind != FindingKind::RequestLost

@@ -1,12 +1,16 @@
 //! An id that a summary has copied with a slip.
 
+use std::sync::LazyLock;
+
 use itertools::Itertools;
+use regex::Regex;
 use seamwatch_model::finding::FindingKind::SummaryInvented;
 use strsim::osa_distance;
 
 use crate::byte_set::ByteSet;
 use crate::drift::Term;
 use crate::ledger::Ledger;
+use crate::pattern::pattern;
 use crate::seam::Past;
 use crate::seam::fault::{Fault, cited};
 use crate::seam::proof::Proof;
@@ -18,6 +22,18 @@ const FEWEST_DIGITS: usize = 3;
 const CHARS_A_SLIP: usize = 8;
 /// The most ids compared on each side.
 const IDS_COMPARED: usize = 64;
+/// Two numbers that lie further apart are the halves of an id, not a range of lines or pages.
+const WIDEST_RANGE: u64 = 1_000;
+
+/// A date with any time, or a round number with any unit, as a part of an id or the whole of it.
+static QUANTITY: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?:^|[_-])
+          (?: (?:19|20)[0-9]{2} (?: -[01][0-9] (?:-[0-3][0-9])? | [01][0-9][0-3][0-9] ) (?:t[0-9-]+z?)?
+            | [0-9]+00 [a-z]{0,3} )
+          (?:$|[_-])",
+    )
+});
 
 /// The summary has an id that the session never had, and lacks a real one that is nearly the same.
 pub fn slip(summary: &str, remains: &Remains<'_>, past: &Past<'_>) -> Option<Fault> {
@@ -33,12 +49,16 @@ pub fn slip(summary: &str, remains: &Remains<'_>, past: &Past<'_>) -> Option<Fau
         let message =
             format!("The summary has {} where the session had {}.", cited(written), cited(meant));
         let fault = Fault::new(SummaryInvented, "id", message);
-        let fault = fault.with("written", written).with("real", *meant).worth_a_retry();
+        let fault = fault.with("written", written).with("real", *meant);
         let proof = Proof::CallFails(written.to_owned());
+        if are_neighbours(written, meant) {
+            return Some(fault.suspected_until(proof));
+        }
+        let fault = fault.worth_a_retry();
         let is_given = given_ids(past.ledger).contains(meant) && is_arbitrary(meant);
         Some(if is_random(meant) || is_given { fault } else { fault.suspected_until(proof) })
     });
-    faults.max_by_key(|fault| fault.certainty)
+    faults.max_by_key(Fault::weight)
 }
 
 fn given_ids(ledger: &Ledger) -> impl Iterator<Item = &str> {
@@ -73,7 +93,19 @@ fn is_slip(written: &str, real: &str) -> bool {
         && osa_distance(written, real) <= most
 }
 
-/// A long number that is not round, unlike a date, a range or an amount, has no near neighbours.
+/// Dates, ranges and round sizes come in rows, so the next one is likelier real than mangled.
+fn are_neighbours(one: &str, other: &str) -> bool {
+    is_range(one) && is_range(other)
+        || QUANTITY.replace_all(one, "#") == QUANTITY.replace_all(other, "#")
+}
+
+fn is_range(id: &str) -> bool {
+    let number = |end: &str| end.trim_start_matches('L').parse::<u64>().ok();
+    let width = id.split_once('-').and_then(|(from, to)| number(to)?.checked_sub(number(from)?));
+    width.is_some_and(|width| width <= WIDEST_RANGE)
+}
+
+/// A long number that is not round has no near neighbours.
 fn is_arbitrary(id: &str) -> bool {
     id.split(|c: char| !c.is_ascii_digit())
         .any(|digits| digits.len() >= 6 && !digits.ends_with("00"))

@@ -8,7 +8,7 @@ use seamwatch_model::finding::FindingKind::SummaryInvented;
 use seamwatch_model::text::sentences::{QUOTED_CHARS, opening};
 
 use super::claims::Claims;
-use super::tasks::taken_up;
+use super::tasks::{MOST_KNOWN, taken_up};
 use crate::pattern::pattern;
 use crate::seam::fault::{Fault, cited};
 use crate::seam::proof::Proof;
@@ -80,12 +80,15 @@ pub fn misquoted(summary: &str, claims: &Claims<'_>, record: &Record) -> Option<
             let task = terms::all([**task]);
             new.iter().filter(|word| task.contains(word)).count() >= 2
         });
-        match task {
-            Some(task) => fault.quoting("task", task),
-            None => fault.worth_a_retry().doubtful_until(taken_up(&words, record)),
+        if let Some(task) = task {
+            return fault.quoting("task", task);
         }
+        let fault = fault.doubtful_until(taken_up(&words, record));
+        // On a subject that is half known, it may only be missing from the recording.
+        let is_strange = terms::share(&words, |word| record.knows(word)) <= MOST_KNOWN;
+        if is_strange { fault.worth_a_retry() } else { fault }
     });
-    faults.max_by_key(|fault| fault.certainty)
+    faults.max_by_key(Fault::weight)
 }
 
 pub fn is_in_the_users_words(text: &str, record: &Record) -> bool {

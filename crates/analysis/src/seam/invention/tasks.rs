@@ -20,7 +20,7 @@ const TASKS_WATCHED: usize = 12;
 const TASK_BYTES: usize = 300;
 /// A paraphrase brings in new words too, but seldom so many with so few old ones.
 const FEWEST_NEW_WORDS: usize = 3;
-const MOST_KNOWN: f64 = 0.3;
+pub const MOST_KNOWN: f64 = 0.3;
 
 /// Words that give a request to the user, and the request before or after them.
 static ASKED: LazyLock<Regex> = LazyLock::new(|| {
