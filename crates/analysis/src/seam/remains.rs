@@ -37,6 +37,8 @@ pub struct Remains<'a> {
     pub reloaded: Option<&'a str>,
     pub trigger: Option<Trigger>,
     pub tokens_before: Option<u64>,
+    pub tokens_after: Option<u64>,
+    pub messages_before: Option<u64>,
     /// How many messages are left, the summary included.
     pub messages_after: Option<u64>,
     is_readable: bool,
@@ -54,6 +56,8 @@ impl<'a> Remains<'a> {
                 reloaded: None,
                 trigger: None,
                 tokens_before: None,
+                tokens_after: None,
+                messages_before: None,
                 messages_after: None,
                 is_readable: step.settings.prose == Prose::Keep,
             },
@@ -77,7 +81,6 @@ impl<'a> Remains<'a> {
         let messages_after = compaction.post_compaction_message_count.or_else(|| {
             compaction.pre_compaction_message_count?.checked_sub(compaction.dropped_message_count?)
         });
-        let tokens_before = compaction.pre_compaction_token_count;
         let reloaded = compaction.reloaded_text.as_deref().filter(|_| is_readable);
         Self {
             summary,
@@ -85,7 +88,9 @@ impl<'a> Remains<'a> {
             retained,
             reloaded,
             trigger,
-            tokens_before,
+            tokens_before: compaction.pre_compaction_token_count,
+            tokens_after: compaction.post_compaction_token_count,
+            messages_before: compaction.pre_compaction_message_count,
             messages_after,
             is_readable,
         }

@@ -1,14 +1,15 @@
 //! Whether a summary has failed as a whole.
 
 mod ending;
+mod scant;
 mod stock;
 mod vague;
 
 use seamwatch_model::event::Trigger;
 use seamwatch_model::finding::FindingKind::SummaryFailed;
 use seamwatch_model::restored;
-use seamwatch_model::text::{counted, grouped};
 
+use self::scant::scant;
 use self::stock::Stock;
 pub use self::stock::opens_as_error;
 use super::Past;
@@ -20,11 +21,6 @@ use crate::ledger::Statement;
 
 /// A shorter session has too little in it to say what its summary should hold.
 const FEWEST_TURNS: u64 = 20;
-/// Less than this is next to nothing of a context of [`LARGE_TOKENS`].
-const SCANT_BYTES: usize = 400;
-const LARGE_TOKENS: u64 = 20_000;
-/// So few messages are the system prompt and the summary, with no tail beside them.
-const BARE_MESSAGES: u64 = 3;
 /// Fewer turns than this may have held nothing worth telling.
 const TELLING_TURNS: u64 = 8;
 /// An error of unknown wording is one line of at most so many words.
@@ -63,12 +59,12 @@ pub fn check(remains: &Remains<'_>, past: &Past<'_>) -> Option<Fault> {
 
 fn stock(body: &str) -> Option<Fault> {
     let (sign, what) = match Stock::of(body)? {
-        Stock::Blank => ("blank", "blank".to_owned()),
+        Stock::Blank => ("blank", "blank.".to_owned()),
         Stock::Error => ("error", format!("only an error or a refusal: {}", cited(body))),
         Stock::Fallback => ("fallback", format!("only a stock notice: {}", cited(body))),
         Stock::ToolCalls => ("tool_calls", format!("only tool calls: {}", cited(body))),
     };
-    let fault = Fault::new(SummaryFailed, sign, format!("The summary is {what}."));
+    let fault = Fault::new(SummaryFailed, sign, format!("The summary is {what}"));
     Some(fault.quoting("summary", body))
 }
 
@@ -81,7 +77,7 @@ fn unknown_error(body: &str, past: &Past<'_>) -> Option<Fault> {
     let is_unrelated =
         words.is_empty() || terms::share(&words, |word| past.record.knows(word)) < 0.5;
     (words.len() <= ERROR_WORDS && is_unrelated).then(|| {
-        let message = format!("The summary is only an error: {}.", cited(body));
+        let message = format!("The summary is only an error: {}", cited(body));
         Fault::new(SummaryFailed, "error", message).quoting("summary", body)
     })
 }
@@ -151,31 +147,4 @@ fn vague(body: &str, remains: &Remains<'_>, past: &Past<'_>) -> Option<Fault> {
     let message = format!("The summary would fit any session: {}", cited(body));
     let fault = Fault::new(SummaryFailed, "vague", message).quoting("summary", body);
     Some(Fault { certainty, ..fault.worth_a_retry() })
-}
-
-fn scant(body: &str, remains: &Remains<'_>, past: &Past<'_>) -> Option<Fault> {
-    let bytes_left = body.len() + remains.restored.len() + remains.retained.map_or(0, str::len);
-    let tokens = remains.tokens_before.or(past.prompt).filter(|tokens| *tokens >= LARGE_TOKENS)?;
-    // A tail of messages may stay in context without being reported.
-    let may_keep_a_tail = match remains.messages_after {
-        Some(messages) => messages > BARE_MESSAGES,
-        None => remains.trigger == Some(Trigger::Eviction),
-    };
-    if bytes_left >= SCANT_BYTES || past.turns < FEWEST_TURNS || may_keep_a_tail {
-        return None;
-    }
-    // A short summary that is specific may be all that repetitive work needs.
-    let names = remains.texts().flat_map(terms::names);
-    let names_kept = names.filter(|name| past.record.knows(*name)).count();
-    if names_kept > 1 {
-        return None;
-    }
-    let chars_left = body.chars().chain(remains.retained.unwrap_or_default().chars()).count();
-    let message = format!(
-        "Next to nothing was kept: {} stand for {} tokens.",
-        counted(chars_left as u64, "character"),
-        grouped(tokens)
-    );
-    let fault = Fault::new(SummaryFailed, "scant", message).quoting("summary", body);
-    Some(fault.with("tokens_before", tokens).firm_if(names_kept == 0))
 }

@@ -129,6 +129,25 @@ fn a_line_for_a_large_context_is_next_to_nothing_unless_a_tail_stays() {
 }
 
 #[test]
+fn a_line_for_a_huge_context_has_failed_whatever_short_tail_stays() {
+    let line = summary("The user asked for help with some seed trays, and got it.");
+    let line = with(
+        with(line, "pre_compaction_token_count", 160_000),
+        "retained_text",
+        FAITHFUL.repeat(4),
+    );
+    let is_scant = |field, value: Value| {
+        let session = after_gardening([with(line.clone(), field, value)]);
+        signs(&session, SummaryFailed) == [("scant", Critical)]
+    };
+    assert!(is_scant("post_compaction_message_count", json!(8)));
+    assert!(is_scant("post_compaction_token_count", json!(20_000)));
+    assert!(!is_scant("post_compaction_message_count", json!(40)));
+    assert!(!is_scant("post_compaction_token_count", json!(130_000)));
+    assert!(!is_scant("trigger", json!("eviction")));
+}
+
+#[test]
 fn a_summary_that_would_fit_any_session_has_failed_whatever_stays_beside_it() {
     let failed = |turns, text| {
         let cut = with(summary(text), "retained_text", FAITHFUL);
