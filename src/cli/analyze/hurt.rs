@@ -6,7 +6,7 @@ use std::io;
 use console::style;
 use itertools::Itertools;
 use seamwatch_model::boundary::Boundary;
-use seamwatch_model::finding::{Finding, FindingKind};
+use seamwatch_model::finding::{Finding, FindingKind, Severity};
 use seamwatch_model::harm::{Harm, Loss, LossKind, harms, losses};
 use seamwatch_model::survival::EntryKind;
 use seamwatch_model::text::{counted, grouped};
@@ -85,7 +85,10 @@ impl<'a> Ranking<'a> {
         let (faults, costs): (Vec<_>, Vec<_>) = by_severity.partition(|it| is_fault_of_cut(it));
         if let Some(severity) = harm.severity {
             let headlines = faults.iter().chain(&costs).map(|finding| finding.kind.headline());
-            page.entry(in_colour_of(severity, severity), headlines.unique().join("; "))?;
+            // `info` says only that nobody is alerted, which is no name for harm.
+            let label =
+                if severity == Severity::Info { "Harm".to_owned() } else { severity.to_string() };
+            page.entry(in_colour_of(severity, label), headlines.unique().join("; "))?;
         }
         page.entries("The cut", some_of(faults.iter().map(|it| it.message.clone()), COSTS_SHOWN))?;
         page.entries("Lost", lost(boundary))?;

@@ -266,6 +266,14 @@ fn calls_are_sorted_by_what_they_do() {
 }
 
 #[test]
+fn a_call_with_no_target_is_put_back_but_not_named_as_lacking() {
+    let mut story = talk(&[]);
+    let session = story.tell([call("send_receipt", ""), summary("The receipt was sent.")]);
+    assert_eq!(session.boundaries[0].survival.lacks, []);
+    assert!(story.analyzer.briefing(&story.settings).text.contains("send_receipt"));
+}
+
+#[test]
 fn a_boundary_names_what_it_lacks_and_the_briefing_puts_it_back() {
     let mut story = talk(&["Bill everything to the Lisbon office."]);
     let session = story.tell([
