@@ -39,12 +39,18 @@ pub fn mixed(value: &str) -> bool {
     has_letter(value) && (has_digit(value) || has_sign)
 }
 
+/// A password that a person made up to satisfy such a rule, and not a path, a version or a name.
+pub fn chosen(value: &str) -> bool {
+    value.len() >= 7 && mixed(value) && has_digit(value) && !value.contains([' ', '/', '.', '_'])
+}
+
 /// A variable, a template's slot, an elision, a mask, or a path or an address to find it at.
 pub fn placeholder(value: &str) -> bool {
     static FORM: Start = Start::new(
         r"(?: \$ (?: [A-Z_][A-Z0-9_]* | [a-z_][A-Za-z_]* | \d ) | [%@] [A-Za-z_]+ [%@] | %[sv]
-            | [<{\[] [\w.\x20-]* [>}\]]? | (?u:[*•xX.…_-])+ ) $
-          | \\? \$ [{(] | \{\{ | \#\{ | <% | %\( | (?i: \$env: | your [_\x20-] ) | arn: | \w+ ://
+            | [<{\[] [\w.\x20-]* [>}\]]? | (?u:[*•xX.…_-])+
+            | (?: [A-Z]+ _ )+ (?: KEY | TOKEN | SECRET | PASSWORD ) ) $
+          | \\? \$ [{(] | \{\{ | \#\{ | <% | %\( | (?i: \$env: | your [_\x20-] ) | [au]rn: | \w+ ://
           | (?: ~ | \.\.? | /[A-Z]?[a-z]{2,} ) / | [A-Z]:\\",
     );
     let is_elided = value.contains("REDACTED") || value.contains("...") || value.contains('…');

@@ -26,7 +26,8 @@ static SELECTING: Start = Start::new(
     r"(?i: cache | idempotency | dedup | primary | foreign | partition | sort | row | object
       | bucket | s3 | public | pub | publishable | host | gpg | pgp | issue | project | lookup
       | index | unique | map | record | lock | storage | trace | page | next | continuation
-      | pagination | cursor | sync | cancellation | first | second | final | render ) $",
+      | pagination | cursor | sync | cancellation | first | second | final | render
+      | single | multi ) $",
 );
 
 /// The word in a name that speaks of a secret.
@@ -46,14 +47,18 @@ const NOUNS: [(Noun, &str); 6] = [
     (
         Noun::Password,
         "password,passwd,passphrase,passcode,requirepass,masterauth,storepass,keypass,sshpass,\
-         passwort,kennwort,wachtwoord,mot de passe,contraseña,senha,hasło,lösenord,şifre,\
+         rootpw,bindpw,passwort,kennwort,wachtwoord,mot de passe,contraseña,senha,hasło,lösenord,şifre,\
          пароль,Пароль,密码,密碼,パスワード,비밀번호",
     ),
-    (Noun::Pass, "pass,pwd,_pw,psk"),
+    (Noun::Pass, "pass,pwd,_pw,-pw,psk"),
     (Noun::Secret, "secret,credential,credentials,creds,密钥,令牌"),
     (Noun::Key, "key"),
     (Noun::Token, "token"),
-    (Noun::Other, "auth,_pat,salt,pepper,hmac,jwt,_cookie,sessid,sessionid,connect.sid,токен,ключ"),
+    (
+        Noun::Other,
+        "auth,_pat,salt,pepper,hmac,jwt,_cookie,sessid,sessionid,connect.sid,_seed,access_code,\
+         access code,unseal,clave,clave api,chave,clé,clé api,schlüssel,токен,ключ,キー,トークン",
+    ),
 ];
 
 pub fn rules() -> impl Iterator<Item = (&'static str, Rule)> {

@@ -20,46 +20,68 @@ enum Tie {
 }
 
 /// What can lie between a name and its value.
-static GAPS: [(Tie, Start); 5] = [
+static GAPS: [(Tie, Start); 6] = [
     (Tie::Set, Start::new("=")),
     // A type's annotation, an element of XML, or the second field of a pair of name and value.
     (
         Tie::Assigned,
         Start::new(
             r#"(?: :\x20? [&\w] [\w.\[\]|'<>?&\x20]{0,30} | \x20 (?i:string) | \[\d*\] ) \x20=\x20
-               | > (?: <!\[CDATA\[ )?
-               | [\\"']{0,2} ,? (?: \s | \\n )* [\\"']{0,2} (?i: (?:parameter)? value ) [\\"']{0,2}
-                 \x20* [:=] \x20*"#,
+               | > (?: <!\[CDATA\[ )? | </\w+> \s* < (?i: string | value ) >
+               | [\\"']{0,2} ,? (?: \s | \\n )* [\\"']{0,2} (?i: (?: parameter | \w+: )? value )
+                 [\\"']{0,2} \x20* [:=] \x20*"#,
         ),
     ),
     (
         Tie::Assigned,
         Start::new(
-            r#"[\\"'`\])*]{0,4} (?: \x20\( [\w\x20]{1,20} \) | \x20FOR\x20 [[:graph:]]+ )? [\x20\t]*
-               (?: := | => | \?= | :- | [:=] | (?u:：) | \x20->\x20 ) (?:\*\*)? [\x20\t]* (?:\*\*)?"#,
+            r#"(?: %22 | &quot; | [\\"'`\])*]{0,4} )
+               (?: \x20\( [\w\x20]{1,20} \) | \x20FOR\x20 [[:graph:]]+ | \x20 \#? \d )? [\x20\t]*
+               (?: := | => | \?= | :- | [:=] | %3[AD] | (?u:：) | \x20 (?: -> | <- ) \x20 )
+               (?:\*\*)? [\x20\t]* (?:\*\*)?"#,
         ),
     ),
+    // What it is. A preposition or a relative clause leaves the noun the subject.
     (
         Tie::Said,
         Start::new(
-            r#"[`*"']{0,2} (?: \x20 (?: for | of | on | in | to ) (?: \x20 [\w@.`'/-]+ ){1,4}? )??
-               (?: (?: \x20 (?: is | was | are | ist | lautet | est | es | (?u:é|—) ) | : )
+            r#"[`*"']{0,2}
+               (?: \x20 (?: for | of | on | in | to | from | that | which | I | you | we | they )
+                   (?: \x20 [\w@.`'/-]+ ){1,5}? )??
+               (?: (?: \x20 (?: is | was | are | (?: should | must | will ) \x20be
+                              | ist | lautet | est | es | (?u:é|—) )
+                     | (?: \x20 (?: instead | here | below ) )? : )
                    (?: \x20now )? :? \x20 (?: \w+ \x20/\x20 )?
-                 | \x20 (?: (?: is | was ) \x20 )? (?: (?: set | changed | reset ) \x20 )? to \x20
                  | (?u: [是为為は는은] [:：]? ) \x20? ) \**"#,
+        ),
+    ),
+    // What it has become.
+    (
+        Tie::Said,
+        Start::new(
+            r#"[`*"']{0,2} (?: \x20 (?: for | of | on | in ) (?: \x20 [\w@.`'/-]+ ){1,4}? )??
+               \x20 (?: (?: is | was | has\x20been ) \x20 )? (?: (?: set | changed | reset ) \x20 )?
+               to :? \x20 \**"#,
         ),
     ),
     // Punctuation, a wrapping call, a default, or a line break that a sign has announced.
     (
         Tie::Near,
         Start::new(
-            r#"\r?\n | (?: [\\"'`\])*]{1,4} ,? )?
+            r#"\r?\n | 's\x20 | \x20 (?: (?u:→) | \( [\w\x20]{1,20} \) ) \x20
+               | (?: [\\"'`\])*]{1,4} ,? )?
                (?: (?: [:=|>\\{] | \x20is ) -? \x20* (?: \r?\n | \\n )+ (?: ```\w*\n )?
                  | process\.env\.\w+ | [A-Za-z_][\w.:]{0,30} \( | -b\x20 | --(?: body | secret-string )
+                 | \. (?: fill | type | send_?[kK]eys | setValue ) \(
                  | \b (?: or | new | value | default | string | [bfru] ) \b
                  | [\x20\t:=(\[{|?*>-] ){1,24}"#,
         ),
     ),
+];
+/// The words of three letters or more with which one of those can begin.
+const LEADING: [&str; 17] = [
+    "for", "from", "that", "which", "you", "they", "was", "are", "has", "should", "must", "will",
+    "ist", "est", "lautet", "value", "string",
 ];
 static AFTER_FLAG: (Tie, Start) = (Tie::Set, Start::new(r"\x20+"));
 
@@ -74,8 +96,7 @@ pub fn secret(noun: Noun, text: &str, word: Span) -> Option<Span> {
     let gaps = GAPS.iter().chain(name.text.starts_with('-').then_some(&AFTER_FLAG));
     let starts = gaps.filter_map(|(tie, gap)| Some((*tie, gap.end(text, name.end)?)));
     starts.dedup_by(|one, next| one.1 == next.1 && next.0 != Tie::Set).find_map(|(tie, at)| {
-        let is_adjacent = matches!(&text[name.end..at], " " | "\t");
-        secret_at(text, at, among, |value| is_secret(&name, tie, is_adjacent, value))
+        secret_at(text, at, among, |value| is_secret(&name, tie, &text[name.end..at], value))
     })
 }
 
@@ -84,13 +105,13 @@ pub fn secret(noun: Noun, text: &str, word: Span) -> Option<Span> {
 fn is_in_plain_sentence(rest: &str) -> bool {
     let Some(rest) = rest.strip_prefix(' ') else { return rest.starts_with(['.', ',', '/']) };
     let (word, after) = rest.split_at(rest.bytes().take_while(u8::is_ascii_lowercase).count());
-    let may_lead =
-        matches!(word, "for" | "was" | "are" | "ist" | "est" | "value" | "string" | "lautet");
-    (3..12).contains(&word.len()) && after.starts_with([' ', '.', ',']) && !may_lead
+    (3..12).contains(&word.len()) && after.starts_with([' ', '.', ',']) && !LEADING.contains(&word)
 }
 
-fn is_secret(name: &Name<'_>, tie: Tie, is_adjacent: bool, value: &Value<'_>) -> bool {
-    static NO_VALUE: Start = Start::new(r"[:=] | --? [a-z][a-z-]* (?: = | $ )");
+fn is_secret(name: &Name<'_>, tie: Tie, gap: &str, value: &Value<'_>) -> bool {
+    static NO_VALUE: Start =
+        Start::new(r"[:=] | --? [a-z][a-z-]* (?: = | $ ) | &? [a-z]+ \. [A-Z][A-Za-z]+ \{");
+    static CELL_END: Start = Start::new(r"\x20* (?: \| | \r?\n | $ )");
     static NEXT_FIELD: Start = Start::new(r"[A-Za-z_][\w-]{0,30} [:=] (?u:[^=])");
     static KEY: Start = Start::new(r"[\w+/=.:~-]+ $");
     let text = value.text;
@@ -99,11 +120,17 @@ fn is_secret(name: &Name<'_>, tie: Tie, is_adjacent: bool, value: &Value<'_>) ->
     let is_suspect = match (name.suspicion, tie) {
         _ if text.len() < 4 => false,
         (_, Tie::Near) if !value.is_quoted && NEXT_FIELD.fits(text) => false,
-        (Suspicion::AnyLiteral, Tie::Near) if is_adjacent => {
+        (Suspicion::AnyLiteral, Tie::Near) if matches!(gap, " " | "\t" | "'s ") => {
             (value.is_quoted && name.is_in_capitals()) || is_strong_password(text)
         }
         (Suspicion::AnyLiteral, Tie::Near) if value.is_quoted => is_strong_password(text),
         (_, Tie::Near) if name.is_one_word() && looks::commit_hash(text) => false,
+        // It fills the next cell of a table, or the line under a label.
+        (Suspicion::AnyLiteral, Tie::Near)
+            if gap.contains([':', '|']) && CELL_END.fits(value.rest) && looks::chosen(text) =>
+        {
+            true
+        }
         (_, Tie::Near) => text.len() >= 16 && KEY.fits(text) && is_random(name, text),
         (Suspicion::AnyLiteral, _) => is_password(tie, value),
         (Suspicion::LongLiteral, _) if text.len() < 6 || text.contains(' ') => false,
@@ -150,6 +177,8 @@ fn is_chosen(name: &Name<'_>, tie: Tie, text: &str) -> bool {
 fn is_random(name: &Name<'_>, text: &str) -> bool {
     // Under a bare `key`, a UUID is an id.
     let is_id = name.text.eq_ignore_ascii_case("key") && looks::uuid(text);
+    // That is the address of a blockchain's token. Its keys are longer.
+    let is_id = is_id || text.strip_prefix("0x").is_some_and(looks::commit_hash);
     let shortest = if looks::has_digit(text) { 12 } else { 16 };
     text.len() >= shortest && !text.contains(' ') && looks::random(text) && !is_id
 }

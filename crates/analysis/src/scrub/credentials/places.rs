@@ -21,7 +21,7 @@ const fn after(keywords: &'static str, lead: &'static str, holds: fn(&str) -> bo
     Place { keywords, is_flag: false, lead: Start::new(lead), holds }
 }
 
-static PLACES: [Place; 32] = [
+static PLACES: [Place; 42] = [
     flag("mysql,mariadb,7z a,7z e,7z x,unrar", "-p"),
     flag("mongo,cqlsh,cypher-shell,sshpass,useradd,usermod,twine upload", r"-p \x20?"),
     flag(
@@ -30,7 +30,9 @@ static PLACES: [Place; 32] = [
     ),
     flag("redis-cli,valkey-cli", r"-a \x20"),
     flag("sqlcmd,bcp ,ipmitool,mosquitto_,zip ,unzip ", r"-P \x20?"),
-    flag("ldap", r"-w \x20"),
+    flag("ldap,add-generic-password,add-internet-password", r"-w \x20"),
+    flag("unlock-keychain,create-keychain", r"-p \x20"),
+    flag("SecureString", r"--value [\x20=]"),
     flag("ssh-keygen", r"-[NP] \x20"),
     flag("doctl auth", r"-t \x20"),
     flag("lftp", r"-u \x20 [\w.@-]+ ,"),
@@ -61,11 +63,29 @@ static PLACES: [Place; 32] = [
     after("identified ", r"(?i: (?: with \x20 \w+ \x20 )? by ) \x20", looks::mixed),
     after("identified ", r"(?: WITH \x20 \w+ \x20 )? BY \x20", is_argument),
     after("login", r"[\x20=]", is_token),
-    after("pw:,pw=", r"\x20?", is_strong),
-    after("/user:", r"[[:graph:]]+ \x20", is_strong),
+    after("pw:,pw=,pw is ", r"\x20?", is_strong),
+    after("/user:,net user ,wpa_passphrase ", r"[[:graph:]]+ \x20", is_strong),
+    after(" /p:", "", looks::chosen),
+    after("oracle:thin:", r"\w+ /", is_argument),
+    // A user's name and a password, as a pair.
+    after(
+        "login,credentials,creds",
+        r#"(?: \x20 (?: is | are ) :? | \x20? [:=] ) \x20? [`"']? [\w.@-]+ (?: : | \x20/\x20 )"#,
+        looks::chosen,
+    ),
+    after("credentials,creds", r#"\x20 [`"']? [\w.@-]+ (?: : | \x20/\x20 )"#, looks::chosen),
+    after("auth", r#"= ["']? [\w.@-]+ [:/]"#, looks::chosen),
+    after(
+        "getConnection,mysqli,mysql_connect,new PDO",
+        r#"(?:_connect)? \( (?: (?: ["'] [[:print:]--["']]* ["'] | [$\w.]+ ) , \x20? ){2}"#,
+        is_strong,
+    ),
+    after("--data-file=-,--password-stdin,--with-token", r"\x20 <<< \x20?", is_argument),
+    after("?code=,&code=", "", is_token),
     after("login", r"\x20 [[:graph:]]+ \s+ password \x20", is_argument),
     after(
-        "auth,HTTPBasicAuth,HTTPDigestAuth,BasicAuth,basic_auth,login,NetworkCredential",
+        "auth,HTTPBasicAuth,HTTPDigestAuth,BasicAuth,basic_auth,login,NetworkCredential,\
+         jwt.sign,jwt.verify,jwt.encode,jwt.decode",
         r#"\x20? =? \x20? \( (?: ["'] [[:print:]--["']]* ["'] | \w+ ) , \x20?"#,
         is_strong,
     ),
@@ -105,7 +125,8 @@ pub fn rules() -> impl Iterator<Item = (&'static str, Rule)> {
 
 impl Place {
     pub fn secret(&self, text: &str, keyword: Span) -> Option<Span> {
-        if !starts_word(text, keyword.start) {
+        let is_word = text.as_bytes()[keyword.start].is_ascii_alphanumeric();
+        if is_word && !starts_word(text, keyword.start) {
             return None;
         }
         let at = match self.is_flag {

@@ -63,6 +63,18 @@ const KEY_PLACES: &[&str] = &[
     "API key (staging): @@",
     "csrftoken=@@; sessionid=@@",
     "https://hooks.slack.com/services/@@",
+    "Here is the token you asked for: @@",
+    "The key I made this morning should be @@.",
+    "Use this token to sign in: @@",
+    "Try this key instead: @@",
+    "Unseal Key 2: @@",
+    "La clave API es @@.",
+    "maps_key <- '@@'",
+    "next=%7B%22api_key%22%3A%22@@%22%7D",
+    "<key>ApiToken</key>\n  <string>@@</string>",
+    r#"<meta-data android:name="geo.API_KEY" android:value="@@"/>"#,
+    "https://jobs.example.com/api/run?code=@@&page=2",
+    "gh auth login --with-token <<< @@",
     "kind: Secret\nmetadata:\n  name: db\ndata:\n  first: @@\n  second: @@\ntype: Opaque",
 ];
 
@@ -79,6 +91,10 @@ const PASSWORD_PLACES: &[&str] = &[
     "Das Passwort ist @@.",
     "The password for the reporting database is @@.",
     "Change the admin password to @@, then log in.",
+    "The root password has been set to @@.",
+    "The password I use on staging is @@.",
+    "{&quot;password&quot;:&quot;@@&quot;}",
+    "plink -pw @@ build",
     "connect(user='app', password='@@', port=5432)",
     "Host=db;Password=@@;Database=shop",
     "psql postgres://app:@@@db.internal/shop",
@@ -159,6 +175,25 @@ fn a_password_may_be_a_word_or_hold_punctuation() {
 }
 
 #[test]
+fn a_strong_password_is_masked_where_a_word_would_not_be() {
+    for place in [
+        "The login is admin:@@ for now",
+        "creds: ann / @@",
+        "NEO4J_AUTH=neo4j/@@",
+        "| ann | Password | @@ |",
+        "Password:\n@@\nThanks",
+        "my password's @@",
+        "page.getByLabel('Password').fill('@@')",
+        r#"DriverManager.getConnection(url, "app", "@@")"#,
+        "bindpw @@",
+    ] {
+        assert_masked(place, "Autumn31!x");
+        let harmless = place.replace("@@", "required");
+        assert_eq!(mask(&harmless), harmless);
+    }
+}
+
+#[test]
 fn a_long_secret_is_masked_to_its_end() {
     for place in ["token=@@ next", "\"password\": \"@@\"", "Cookie: id=@@; a=1"] {
         assert_masked(place, &random(5_000));
@@ -191,6 +226,10 @@ fn hashes_ids_and_talk_about_secrets_are_left_alone() {
         &format!("cache_key={hash} Idempotency-Key: {id} nextPageToken={hash} \"key\": \"{id}\""),
         &format!("KMS_KEY_ID={id} password_hash={hash} public key: {hash} s3_key={hash}"),
         &format!("API_KEY=\nBUILD={hash}\nPWD=/home/ann/shop"),
+        &format!("Swap the token: 0x{hash}"),
+        r#"auth := &transporthttp.BasicAuth{User: name}, "apiKey": "OLLAMA_API_KEY""#,
+        r#"AccessToken = "urn:ietf:params:oauth:token-type:access_token""#,
+        "| password | varchar(255) |\nlogin: http://localhost:3000/v2",
         "Bearer authentication is on. Send Authorization: Bearer $TOKEN",
         "let token = base64_decode(raw); if token == expected_v2 { max_tokens: 100000 }",
         "fn login(password: String), then password = os.environ['DB_PASSWORD']",

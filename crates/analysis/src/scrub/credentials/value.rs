@@ -4,13 +4,15 @@ use super::{Span, Start, ahead};
 
 /// So much of a value is enough to judge it by. Only a secret is read to its end.
 const JUDGED_BYTES: usize = 128;
-const QUOTES: [(&str, &str); 10] = [
+const QUOTES: [(&str, &str); 12] = [
     ("\"\"\"", "\"\"\""),
     ("\"", "\""),
     ("'", "'"),
     ("`", "`"),
     ("\\\"", "\\\""),
     ("\\'", "\\'"),
+    ("%22", "%22"),
+    ("&quot;", "&quot;"),
     ("“", "”"),
     ("‘", "’"),
     ("«", "»"),
