@@ -13,7 +13,7 @@ CREATE TABLE session_findings (
 -- The version of the analysis that made its results.
 ALTER TABLE sessions ADD COLUMN analysis BIGINT NOT NULL DEFAULT 1;
 
--- What a boundary found of the pins. It never changes, and is often what the one before found.
+-- What a boundary found of the pins. It seldom changes, and is often what the one before found.
 CREATE TABLE pin_reports (
     session_id BIGINT NOT NULL REFERENCES sessions ON DELETE CASCADE,
     digest     TEXT NOT NULL, -- a hash of the body

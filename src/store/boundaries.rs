@@ -167,7 +167,7 @@ impl Tx {
     }
 
     /// Adds the new boundaries. Of one that is there, it sets what an amendment can change.
-    /// An amendment lacks the reports on pins, so what the boundary lost stays as it was.
+    /// If that lacks the reports on pins, they stay as they were, and so does what was lost.
     pub(super) async fn put_boundaries(&mut self, sessions: &[&BoundaryRows]) -> Result<()> {
         for rows in batches(&sessions.iter().flat_map(|it| &it.pin_reports).collect_vec()) {
             sql("INSERT INTO pin_reports (session_id, digest, body)")
@@ -185,7 +185,11 @@ impl Tx {
             .push(
                 " ON CONFLICT (id) DO UPDATE SET verdict = excluded.verdict,
                   accounting = excluded.accounting, body = excluded.body,
-                  harm = excluded.harm - excluded.lost + boundaries.lost",
+                  pin_reports = COALESCE(excluded.pin_reports, boundaries.pin_reports),
+                  lost = CASE WHEN excluded.pin_reports IS NULL
+                      THEN boundaries.lost ELSE excluded.lost END,
+                  harm = CASE WHEN excluded.pin_reports IS NULL
+                      THEN excluded.harm - excluded.lost + boundaries.lost ELSE excluded.harm END",
             )
             .execute(self)
             .await?;

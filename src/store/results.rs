@@ -49,15 +49,15 @@ impl ResultRows {
 }
 
 impl Store {
-    /// The overview and the boundaries within `reach`, oldest first. Only the new ones come with
-    /// their reports on pins. A damaged record is left out, so that it can be replaced.
+    /// The overview and the boundaries within `reach`, oldest first. Only its latest and the new ones
+    /// come with their reports on pins. A damaged record is left out, so that it can be replaced.
     pub async fn results(
         &self,
         session: SessionId,
         reach: &Reach,
     ) -> Result<(Option<SessionOverview>, Vec<Boundary>)> {
         // One statement, so that no commit can fall between the two.
-        let query = sql("SELECT generation, body, CASE WHEN generation > ? THEN ")
+        let query = sql("SELECT generation, body, CASE WHEN generation >= ? THEN ")
             .bind(reach.latest)
             .push(boundaries::PIN_REPORTS)
             .push(

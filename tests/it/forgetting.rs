@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::Server;
 use crate::harness::events::{lines, work};
+use crate::harness::{Server, succeeds};
 
 const AGENT: &str = "librarian";
 /// How many records a compaction keeps.
@@ -183,4 +183,23 @@ fn a_record_that_stayed_is_not_listed_as_forgotten() {
     assert_eq!(fates("wrong", ids(&["a", "b", "c"]), ids(&["b"])), json!([["gone"], []]));
     let dropped = format!("/v1/boundaries/{}/dropped?", boundary_ids(&server, "wrong")[0]);
     assert_eq!(paged(&server, &dropped, 10, "id"), json!(["a"]));
+}
+
+#[test]
+fn a_later_request_shows_that_a_pin_went_with_its_record() {
+    let server = Server::start();
+    let ids = |ids: &[&str]| json!({"type": "memory", "records": ids.len(), "ids": ids});
+    let pin = json!({"type": "pin", "key": "k", "text": "She is vegan.", "record": "b"});
+    let cut = json!({"type": "compaction", "id": "c", "records_before": 2, "records_after": 1});
+    let status = || server.session(AGENT, "s")["boundaries"][0]["pins"][0]["status"].clone();
+    server.tell(AGENT, "s", [pin, ids(&["a", "b"]), forget("a", Some("c")), cut]);
+    assert_eq!(status(), "kept");
+
+    server.tell(AGENT, "s", [ids(&["a"])]);
+    assert_eq!(status(), "lost");
+    // These amend the boundary once more, and then leave it behind.
+    server.tell(AGENT, "s", [forget("b", Some("c"))]);
+    server.tell(AGENT, "s", [json!({"type": "compaction"})]);
+    assert_eq!(status(), "lost");
+    succeeds(&mut server.command(&["check"]));
 }

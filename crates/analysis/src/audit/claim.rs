@@ -118,12 +118,13 @@ impl Claim {
     }
 
     /// What counts show of its deletion at `reading`. `fallen` is the fall since the one before.
+    /// With no count from before the deletion, they show nothing.
     pub fn count_deletion(
         &self,
         reading: &MemoryReading,
         fallen: Option<u64>,
         tolerance: u64,
-    ) -> Deletion {
+    ) -> Option<Deletion> {
         let announced = if self.has_counts() { self.deleted() } else { self.tally.sum.traced };
         let seen = match (self.counts, fallen) {
             (Some((before, _)), _) => {
@@ -131,14 +132,14 @@ impl Claim {
                 peak.saturating_sub(reading.records)
             }
             (None, Some(fallen)) => self.spent.saturating_add(fallen),
-            (None, None) => announced,
+            (None, None) => return None,
         };
         let mut deletion = Deletion { gone: seen.min(announced), ..Deletion::default() };
         let shortfall = announced - deletion.gone;
         if shortfall > tolerance || deletion.gone == 0 {
             deletion.stayed.count = shortfall;
         }
-        deletion
+        Some(deletion)
     }
 
     pub fn lacks_forget_of(&self, record: &str) -> bool {

@@ -52,8 +52,9 @@ impl Auditor {
         let mut counted = None;
         if let Some(claim) = claim.filter(|claim| claim.deletion.is_none() && !is_shown_by_id) {
             let fallen = self.interval.as_ref().map(|interval| interval.fallen(reading));
-            let deletion = counted.insert(claim.count_deletion(reading, fallen, tolerance));
-            credit = credit.saturating_sub(deletion.stayed.count.min(claim.credit()));
+            counted = claim.count_deletion(reading, fallen, tolerance);
+            let stayed = counted.as_ref().map_or(0, |deletion: &Deletion| deletion.stayed.count);
+            credit = credit.saturating_sub(stayed.min(claim.credit()));
         }
         let fall = self.interval.as_ref().map(|interval| interval.fall(reading, credit, tolerance));
         Assessment { quoted, counted, difference, owner, fall }

@@ -32,7 +32,7 @@ pub enum Change {
         /// The withdrawn boundary that had its id.
         replaces: Option<Box<Boundary>>,
     },
-    /// Neither has its reports on pins, which only the opening sets.
+    /// Neither has its reports on pins, unless a reading of the memory store could still amend them.
     BoundaryAmended {
         before: Box<Boundary>,
         after: Box<Boundary>,
@@ -66,7 +66,9 @@ impl Change {
     pub(crate) fn amendment(mut before: Boundary, after: &Boundary) -> Vec<Self> {
         // Readers work this count out from the session's turns.
         before.behaviour.turns_after = after.behaviour.turns_after;
-        before.survival.pins.clone_from(&after.survival.pins);
+        if after.survival.pins.is_empty() {
+            before.survival.pins = Default::default();
+        }
         if before == *after {
             return Vec::new();
         }

@@ -96,7 +96,7 @@ impl Timeline {
         changes
     }
 
-    /// Lets go of what will not change again: final boundaries, and every report on pins.
+    /// Lets go of what will not change again: final boundaries, and reports on pins.
     pub(crate) fn restart_journal(&mut self) {
         let reach = self.reach();
         let first_recent = self.first_recent();
@@ -113,7 +113,8 @@ impl Timeline {
             self.live.remove(&Place::Boundary(boundary.generation));
         }
         let newest_first = self.lingering.iter_mut().chain(&mut self.recent).rev();
-        for boundary in newest_first.take_while(|boundary| reach.is_new(boundary.generation)) {
+        let with_reports = newest_first.take_while(|boundary| boundary.generation >= reach.latest);
+        for boundary in with_reports.skip(self.has_open_reports.into()) {
             boundary.survival.pins = Default::default();
         }
     }

@@ -41,6 +41,8 @@ pub struct Timeline {
     /// however long that takes, so those findings still count and can still end.
     lingering: Vec<Boundary>,
     outer: Vec<Finding>,
+    /// Whether the latest boundary's reports on pins are held, so that they can be amended.
+    has_open_reports: bool,
     /// The turn of the latest boundary with drift that is no longer held.
     last_final_drift: Option<u64>,
     /// The kinds of finding, by place, that an event which may notify has raised.
@@ -96,6 +98,15 @@ impl Timeline {
         let boundary = self.recent.get_mut(self.index_of(generation)?)?;
         self.journal.amending(boundary);
         Some(boundary)
+    }
+
+    /// Lets the reports on pins of the boundary that has just opened be amended, until the next.
+    pub fn leave_reports_open(&mut self) {
+        self.has_open_reports = true;
+    }
+
+    pub fn has_open_reports(&self) -> bool {
+        self.has_open_reports
     }
 
     /// The findings of the session or of a recent boundary, to change.
@@ -209,6 +220,7 @@ impl Timeline {
 
     pub(crate) fn open(&mut self, boundary: Boundary) {
         self.note_opening();
+        self.has_open_reports = false;
         self.recent.push_back(boundary);
         if self.recent.len() > RECENT_BOUNDARIES {
             self.lingering.extend(self.recent.pop_front());

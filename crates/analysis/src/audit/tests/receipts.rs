@@ -57,6 +57,12 @@ fn a_compaction_without_counts_is_held_to_its_forgets() {
 }
 
 #[test]
+fn with_no_count_from_before_it_no_record_is_said_to_have_gone() {
+    let session = tell(&[expiry(10), uncounted("c"), quoting("receipt-c", 100)]);
+    assert_eq!(session.boundaries[0].audit.deletion, None);
+}
+
+#[test]
 fn deletions_may_end_in_another_order_than_they_began() {
     let second = [forgets(10..15, Some("d")), compaction("d", 100, 95)].concat();
     let parts = [announced(), second, quoting("receipt-d", 95), quoting("receipt-c", 85)];

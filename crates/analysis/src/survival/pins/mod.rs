@@ -107,6 +107,9 @@ impl Pins {
         if self.followed.is_empty() {
             return Vec::new();
         }
+        if self.followed.iter().any(|pin| pin.record.is_some()) {
+            timeline.leave_reports_open();
+        }
         let tiers = Tiers::new(remains, step);
         let worded = self.followed.iter_mut().filter(|pin| !pin.text.is_empty());
         let reports = worded.map(|pin| match remains.summary {

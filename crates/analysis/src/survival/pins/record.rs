@@ -84,6 +84,9 @@ impl Pins {
 
 /// A compaction comes ahead of its deletion, so what it did to a pin shows only at the reading.
 fn amend_report(report: PinReport, step: &Step<'_>, timeline: &mut Timeline) {
+    if !timeline.has_open_reports() {
+        return;
+    }
     let is_read_now = |boundary: &&Boundary| {
         boundary.audit.deletion.is_some() && boundary.turn == step.turns_before
     };
