@@ -82,6 +82,16 @@ fn a_credential_never_reaches_the_disk() {
     server.tell("coder", "s1", [pin, compaction()]);
     let pins = &server.session("coder", "s1")["boundaries"][0]["pins"];
     assert_eq!(pins[0]["text"], "Deploy with [REDACTED].");
+
+    let note = format!("It leaked {key}.");
+    let silence = json!({"agent": "coder", "duration": "1h", "note": note}).to_string();
+    assert_eq!(server.post("/v1/silences", silence).ok()["note"], "It leaked [REDACTED].");
+    server.tell("coder", "s2", [json!({"type": "compaction", "summary_text": ""})]);
+    let alerts = server.get("/v1/alerts?session=s2").ok();
+    let path = format!("/v1/alerts/{}/notes", alerts["items"][0]["id"].as_str().unwrap());
+    let noted = server.post(&path, json!({"note": note}).to_string()).ok();
+    assert_eq!(noted["note"], "It leaked [REDACTED].");
+
     let is_sqlite = !server.database.0.starts_with("postgres");
     assert_eq!(is_on_disk(&server, "Deploy with"), is_sqlite);
     assert!(!is_on_disk(&server, &key));

@@ -9,7 +9,7 @@ use seamwatch_model::query::{Agents, Listing, Page, PageSize};
 use tokio::time::Instant;
 
 use super::links::present;
-use super::{false_alarms, given, record, triage};
+use super::{false_alarms, given_note, record, triage};
 use crate::service::{Result, Service, ServiceError};
 use crate::store::alerts::{AlertFilter, AlertRow};
 
@@ -111,7 +111,7 @@ impl Service {
 }
 
 fn checked(TriageMany { action, alerts, note }: TriageMany) -> Result<TriageMany> {
-    let note = given("note", note)?;
+    let note = given_note(note)?;
     if action == Triage::Note && note.is_none() {
         return Err(ServiceError::Invalid("the note is blank".to_owned()));
     }

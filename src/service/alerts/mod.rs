@@ -27,6 +27,7 @@ mod trial;
 
 use std::time::Duration;
 
+use seamwatch_analysis::scrub::mask;
 use seamwatch_model::limits::NOTE_BYTES;
 use tokio::sync::watch;
 
@@ -75,6 +76,11 @@ pub(super) fn start(workers: &mut Workers) {
 
 fn random_id(prefix: &str) -> String {
     format!("{prefix}_{}", hex::encode(rand::random::<[u8; 12]>()))
+}
+
+/// A note is stored and sent to receivers, so it is masked as an event's text is.
+fn given_note(note: Option<String>) -> Result<Option<String>> {
+    Ok(given("note", note)?.map(|note| mask(&note).into_owned()))
 }
 
 /// Checks text that a person gave. Blank text is none.

@@ -6,7 +6,7 @@ use seamwatch_model::alert::{Alert, NewSilence, Silence, SilencePreview, Silence
 use seamwatch_model::finding::Finding;
 use seamwatch_model::query::{Agents, Listing, PageSize};
 
-use super::{given, random_id};
+use super::{given, given_note, random_id};
 use crate::service::{Result, Service, ServiceError};
 use crate::store::alerts::AlertFilter;
 
@@ -74,7 +74,7 @@ impl Service {
         if duration.is_zero() || duration > LONGEST {
             return invalid("`duration` must be more than zero and at most a year");
         }
-        let note = given("note", note)?;
+        let note = given_note(note)?;
 
         let mut tx = self.store.begin().await?;
         tx.lock_silences().await?;
