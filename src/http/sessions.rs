@@ -53,7 +53,7 @@ async fn get_session(State(service): State<Service>, path: SessionPath) -> Resul
 /// Removes its events, results and alerts for good, and leaves a tombstone.
 #[utoipa::path(
     delete, path = "/v1/sessions/{agent}/{session}", tag = "Sessions", params(SessionPath),
-    responses((status = OK, description = "Its text is gone from the disk.", body = Tombstone)),
+    responses((status = OK, description = "It is gone. On SQLite, so is every trace of its text in the file.", body = Tombstone)),
 )]
 async fn erase_session(
     State(service): State<Service>,

@@ -46,6 +46,7 @@ pub use results::ResultRows;
 pub use sessions::{Cursor, CursorMove, LogEnd, SessionId, SessionRow};
 pub use states::SavedState;
 pub use transfer::transfer;
+pub use upgrade::Wipe;
 
 /// How long a statement waits for a lock or a connection before the database counts as unavailable.
 const PATIENCE: Duration = Duration::from_secs(5);

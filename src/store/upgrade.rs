@@ -3,12 +3,20 @@
 
 use std::path::Path;
 
+use itertools::Itertools;
 use seamwatch_model::event::SessionKey;
 use sqlx::{ConnectOptions, Connection, Executor};
 
 use super::backend::Backend;
 use super::sql::{Sql, sql};
 use super::{Result, Store, postgres, sqlite};
+
+/// Whether a SQLite file is rewritten after a removal, so that no stray copy of a row stays in it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Wipe {
+    Yes,
+    No,
+}
 
 impl Store {
     /// Only a store that was opened read-only can be behind. Its logs, tokens and calibrations can
@@ -37,16 +45,16 @@ impl Store {
         }
     }
 
-    /// Nobody asked for those copies, so an erasure has to reach them too.
-    pub async fn erase_from_upgrade_copies(&self, key: &SessionKey) -> Result<()> {
+    /// Nobody asked for those copies, so erasure and retention have to reach them too.
+    pub async fn remove_from_upgrade_copies(&self, keys: &[SessionKey], wipe: Wipe) -> Result<()> {
         for copy in self.upgrade_copies().await? {
             if let Backend::Sqlite(_) = &self.0 {
-                erase_from_file(Path::new(&copy), key).await?;
+                remove_from_file(Path::new(&copy), keys, wipe).await?;
                 continue;
             }
             let mut tx = self.begin().await?;
             sql("SET LOCAL search_path = ").name(&copy).execute(&mut tx).await?;
-            for deletion in deletions(key) {
+            for deletion in keys.iter().flat_map(deletions).collect_vec() {
                 deletion.execute(&mut tx).await?;
             }
             tx.commit().await?;
@@ -55,13 +63,15 @@ impl Store {
     }
 }
 
-async fn erase_from_file(path: &Path, key: &SessionKey) -> Result<()> {
+async fn remove_from_file(path: &Path, keys: &[SessionKey], wipe: Wipe) -> Result<()> {
     let mut connection = sqlite::writer_options(path).connect().await?;
-    for deletion in deletions(key) {
+    for deletion in keys.iter().flat_map(deletions).collect_vec() {
         deletion.sqlite_rows::<(i64,)>(&mut connection).await?;
     }
     // Even if nothing was deleted, since an earlier try may have failed at this point.
-    connection.execute("PRAGMA temp_store = FILE; VACUUM").await?;
+    if wipe == Wipe::Yes {
+        connection.execute("PRAGMA temp_store = FILE; VACUUM").await?;
+    }
     Ok(connection.close().await?)
 }
 

@@ -10,7 +10,7 @@ use tempfile::TempDir;
 
 use crate::compatibility::{Sample, releases};
 use crate::harness::events::drifting;
-use crate::harness::{Database, Server, fails, seamwatch, succeeds};
+use crate::harness::{Database, Server, Setup, fails, seamwatch, succeeds, wait_for};
 
 /// The store of a release, as that release left it.
 struct Earlier {
@@ -103,6 +103,21 @@ fn a_migration_keeps_the_store_as_it_was_and_an_erasure_reaches_that_too() {
         succeeds(&mut on(&store.database, "erase --agent coder --session everything"));
         assert!(export(&kept).len() < before.len() && !is_migrated(&kept));
         assert_eq!(export(&kept), export(&store.database));
+    }
+}
+
+#[test]
+fn retention_reaches_the_copy() {
+    for store in Earlier::each() {
+        let (config, database) = ("retention.idle = '1s'".to_owned(), Some(store.database.clone()));
+        let _server = Server::with(Setup { config, database, ..Setup::default() });
+        let export = |database| succeeds(&mut on(database, "export")).lines().count();
+        let (kept, events) = (store.kept(), store.sample.unpack("events.jsonl.gz"));
+        let before = str::from_utf8(&events).unwrap().lines().count();
+        wait_for("the copy to lose what the store has lost", || {
+            let left = export(&store.database);
+            (left < before && export(&kept) == left).then_some(())
+        });
     }
 }
 

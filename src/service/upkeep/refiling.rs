@@ -23,10 +23,9 @@ impl Service {
             let copied = self.copy(&row, &destinations[&row.key], options).await?;
             let mut tx = self.store.begin().await?;
             // An event that has come meanwhile must not go with the rest.
-            let locked = tx.lock_sessions(&[row.id]).await?;
-            for row in locked.into_iter().filter(|row| row.head.events == copied) {
-                self.bury(&mut tx, row, Removal::Refiled).await?;
-            }
+            let mut locked = tx.lock_sessions(&[row.id]).await?;
+            locked.retain(|row| row.head.events == copied);
+            self.bury(&mut tx, locked, Removal::Refiled).await?;
             tx.commit().await?;
         }
         Ok(())

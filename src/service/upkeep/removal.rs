@@ -1,5 +1,6 @@
 //! The only two ways in which events leave the log: retention, and erasure on request.
 
+use std::slice;
 use std::time::Duration;
 
 use seamwatch_model::event::SessionKey;
@@ -7,7 +8,7 @@ use seamwatch_model::time::Timestamp;
 use seamwatch_model::tombstone::{Removal, Tombstone};
 
 use crate::service::{Result, Service, ServiceError, Workers, alerts};
-use crate::store::{SessionId, SessionRow, Tx};
+use crate::store::{SessionId, SessionRow, Tx, Wipe};
 
 const LOOK_EVERY: Duration = Duration::from_secs(60);
 /// Each step is a commit of its own, so ingest never waits long behind one.
@@ -49,10 +50,8 @@ impl Service {
         let row = self.store.session_row(key).await?;
         let mut tx = self.store.begin().await?;
         if let Some(row) = row {
-            for row in tx.lock_sessions(&[row.id]).await? {
-                alerts::close_for_removal(self, &mut tx, &[row.id]).await?;
-                self.bury(&mut tx, row, Removal::Erased).await?;
-            }
+            let rows = tx.lock_sessions(&[row.id]).await?;
+            self.bury(&mut tx, rows, Removal::Erased).await?;
         }
         // Retention may have come first, and it wipes nothing.
         tx.order_wipe(key).await?;
@@ -60,7 +59,7 @@ impl Service {
         let tombstone =
             self.store.tombstone(key).await?.ok_or(ServiceError::NotFound("session"))?;
         self.finish_erasures().await?;
-        self.store.erase_from_upgrade_copies(key).await?;
+        self.store.remove_from_upgrade_copies(slice::from_ref(key), Wipe::Yes).await?;
         tracing::info!(session = ?key, "erased a session");
         Ok(tombstone)
     }
@@ -82,28 +81,39 @@ impl Service {
         let mut rows = tx.lock_sessions(ids).await?;
         // An event may have arrived since they were chosen.
         rows.retain(|row| row.received_at < cutoff);
-        let sessions = rows.len();
-        let ids = Vec::from_iter(rows.iter().map(|row| row.id));
-        alerts::close_for_removal(self, &mut tx, &ids).await?;
-        for row in rows {
-            self.bury(&mut tx, row, Removal::Retention).await?;
-        }
+        let keys = Vec::from_iter(rows.iter().map(|row| row.key.clone()));
+        self.bury(&mut tx, rows, Removal::Retention).await?;
         tx.commit().await?;
-        tracing::info!(sessions, "removed idle sessions");
+        tracing::info!(sessions = keys.len(), "removed idle sessions");
+        // A copy that cannot be written must not stop retention in the store itself.
+        if let Err(error) = self.store.remove_from_upgrade_copies(&keys, Wipe::No).await {
+            tracing::warn!(%error, "the copy from before an upgrade still holds idle sessions");
+        }
         Ok(())
     }
 
-    pub(super) async fn bury(&self, tx: &mut Tx, row: SessionRow, reason: Removal) -> Result<()> {
-        let overview = tx.overview(row.id).await?;
-        let tombstone = Tombstone {
-            key: row.key,
-            reason,
-            removed_at: self.clock.now(),
-            last_event_at: row.head.newest,
-            events: row.head.events,
-            generation: overview.map_or(0, |overview| overview.generation),
-        };
-        Ok(tx.bury(row.id, &tombstone).await?)
+    /// Closes the alerts of locked sessions at their receivers, and leaves a tombstone for each.
+    pub(super) async fn bury(
+        &self,
+        tx: &mut Tx,
+        rows: Vec<SessionRow>,
+        reason: Removal,
+    ) -> Result<()> {
+        let ids = Vec::from_iter(rows.iter().map(|row| row.id));
+        alerts::close_for_removal(self, tx, &ids).await?;
+        for row in rows {
+            let overview = tx.overview(row.id).await?;
+            let tombstone = Tombstone {
+                key: row.key,
+                reason,
+                removed_at: self.clock.now(),
+                last_event_at: row.head.newest,
+                events: row.head.events,
+                generation: overview.map_or(0, |overview| overview.generation),
+            };
+            tx.bury(row.id, &tombstone).await?;
+        }
+        Ok(())
     }
 
     async fn purge(&self) -> Result<()> {

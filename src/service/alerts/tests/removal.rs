@@ -62,6 +62,18 @@ async fn a_session_that_resumes_after_its_erasure_alerts_afresh() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn an_alert_moves_with_the_events_of_a_trace() {
+    let mut timeline = Timeline::start(WEBHOOK).await;
+    timeline.at(0, "trace", [untraced_loss()]).await;
+    timeline.run_until(10).await;
+    let moves = [(SessionKey::new("bot", "trace"), SessionKey::new("bot", "chat"))].into();
+    timeline.service.refile(&moves, IngestOptions { wait: true, notify: true }).await.unwrap();
+    let expected =
+        ["0s alert.firing trace", "10s alert.firing chat", "10s alert.resolved trace removed"];
+    assert_eq!(timeline.webhooks(600).await, expected);
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn retention_closes_the_alerts_that_it_removes() {
     let mut timeline = Timeline::start(&format!("{WEBHOOK}\nretention.idle = '1m'")).await;
     timeline.at(0, "s", [untraced_loss()]).await;
