@@ -136,6 +136,8 @@ def test_what_a_full_queue_dropped_reads_as_unobserved(service):
 
 
 def test_an_invalid_event_does_not_lose_its_batch(service, caplog):
+    # A warning that an earlier test has drawn is repeated only at this level.
+    caplog.set_level("DEBUG", logger="seamwatch")
     with seamwatch.Client(service.url, timeout=PATIENCE) as client:
         watched = Watched(service, client)
         watched.session.turn("before")

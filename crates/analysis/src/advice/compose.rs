@@ -14,7 +14,7 @@ use super::history::Mark;
 use super::reason::reason;
 use super::recall::{self, Wanted};
 use super::since::Since;
-use crate::ledger::Effect;
+use crate::ledger::{Effect, PINS_HEADING};
 use crate::names::headline;
 
 /// How many of the calls since its checkpoint a rollback lists, of each sort.
@@ -217,7 +217,7 @@ impl<'a> Writer<'a> {
 
     fn pin_list(&self, pins: &[StandingPin]) -> (&'static str, Vec<String>) {
         if self.may_quote {
-            ("These pinned facts and rules still hold:", pins.iter().map(verbatim).collect())
+            (PINS_HEADING, pins.iter().map(verbatim).collect())
         } else {
             let keys = pins.iter().map(|pin| quote(&pin.key));
             ("Read these pins again from your own copy:", keys.collect())

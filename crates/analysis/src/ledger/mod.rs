@@ -32,7 +32,7 @@ pub use self::instructions::rules_in;
 pub use self::knowledge::{Form, Knowledge, Known};
 pub use self::presence::{Presence, WordsLeft};
 pub use self::said::{Request, Said, Statement, Worth, key_for, typed};
-pub use self::verbatim::Verbatim;
+pub use self::verbatim::{PINS_HEADING, Verbatim, briefed_pins};
 use crate::step::Step;
 
 /// The most characters of an entry that a boundary repeats.

@@ -4,6 +4,14 @@ use seamwatch_model::text::printable;
 
 use crate::scrub::mask;
 
+/// What a briefing writes above its pins.
+pub const PINS_HEADING: &str = "These pinned facts and rules still hold:";
+
+/// The list of pins of each briefing in `text`.
+pub fn briefed_pins(text: &str) -> impl Iterator<Item = &str> {
+    text.split(PINS_HEADING).skip(1).filter_map(|rest| rest.split("\n\n").next())
+}
+
 pub struct Verbatim {
     /// With one byte between words: a line break where there was any, and otherwise a space.
     lines: String,

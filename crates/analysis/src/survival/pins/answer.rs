@@ -1,6 +1,7 @@
 //! Puts a claim to the tiers in turn: the rules, then what a model has said or is yet to say.
 
 use std::cell::OnceCell;
+use std::iter;
 
 use seamwatch_model::event::Payload;
 use seamwatch_model::judgement::{Doubt, Judgement, Question, TextHash, Tier};
@@ -8,7 +9,7 @@ use seamwatch_model::survival::PinStatus;
 use seamwatch_model::text::sentences::{QUOTED_CHARS, excerpt};
 use serde::{Deserialize, Serialize};
 
-use crate::ledger::Verbatim;
+use crate::ledger::{Verbatim, briefed_pins};
 use crate::scrub::mask;
 use crate::seam::{Remains, Summary};
 use crate::step::Step;
@@ -63,10 +64,14 @@ impl<'a> Tiers<'a> {
         };
         let text =
             IndexedText::new(summary.into_iter().chain(remains.retained).chain(remains.reloaded));
+        // A briefing may stay in context. Its other parts speak of later words that override, which
+        // the rules would hold against a pin that the user has said too.
+        let briefed = remains.retained.into_iter().flat_map(briefed_pins);
+        let restored = iter::once(remains.restored).chain(briefed);
         Self {
             step,
             text,
-            restored: Verbatim::new(remains.restored),
+            restored: Verbatim::new(&restored.collect::<Vec<_>>().join("\n")),
             is_whole: remains.is_whole(),
             hash: OnceCell::new(),
         }

@@ -68,3 +68,14 @@ fn a_rule_that_leaves_the_files_is_retired_unless_it_was_promoted() {
     story.tell([instructions(RULE), promotion, instructions(OTHER)]);
     assert_eq!(story.analyzer.pins()[0].text, RULE);
 }
+
+#[test]
+fn a_briefing_that_stays_in_context_keeps_a_pin_that_the_user_has_said_too() {
+    let mut story = Story::new();
+    story.tell([pin(), user(FACT), user("Export the badges.")]);
+    let briefing = story.analyzer.full_briefing(&story.settings).text;
+    assert_eq!(briefing.matches(FACT).count(), 2);
+
+    let cut = json!({"type": "compaction", "trigger": "eviction", "retained_text": briefing});
+    assert_eq!(statuses(&story.tell([cut])), [Kept]);
+}
