@@ -20,7 +20,7 @@ COPY --from=build /installed/bin/seamwatch /usr/local/bin/seamwatch
 USER 10001:10001
 WORKDIR /var/lib/seamwatch
 VOLUME /var/lib/seamwatch
-# This is beyond loopback, so the start needs a token or --allow-unauthenticated.
+# This is beyond loopback, so the start needs a token, or --use-owner-token to make one.
 ENV SEAMWATCH_LISTEN=0.0.0.0:7327
 EXPOSE 7327
 ENTRYPOINT ["seamwatch"]

@@ -1,6 +1,8 @@
 # seamwatch, Prometheus and Grafana on one machine:
 #   docker compose -f deploy/compose.yaml up --build
-# Nothing here asks for a password, so every port is published on loopback alone.
+# seamwatch makes a token for its pages and for agents, which this prints:
+#   docker compose -f deploy/compose.yaml exec seamwatch cat .local/state/seamwatch/owner.token
+# Metrics need no password and nothing has TLS, so every port is published on loopback alone.
 name: seamwatch
 
 services:
@@ -9,10 +11,10 @@ services:
       context: ..
       dockerfile: deploy/Dockerfile
     environment:
-      SEAMWATCH_ALLOW_UNAUTHENTICATED: "true"
       SEAMWATCH_CONFIG: /etc/seamwatch/seamwatch.toml
       SEAMWATCH_DEMO: ${SEAMWATCH_DEMO:-false}
       SEAMWATCH_PUBLIC_URL: http://127.0.0.1:7327
+      SEAMWATCH_USE_OWNER_TOKEN: "true"
     ports: ["127.0.0.1:7327:7327"]
     volumes:
       - seamwatch:/var/lib/seamwatch

@@ -50,6 +50,11 @@ pub struct Args {
     #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     #[arg(value_name = "BOOL", hide_possible_values = true)]
     allow_unauthenticated: Option<bool>,
+    /// While no token exists, make one for the owner and keep it in a file, as a container needs
+    #[arg(long, env = "SEAMWATCH_USE_OWNER_TOKEN", value_parser = BoolishValueParser::new())]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(value_name = "BOOL", hide_possible_values = true)]
+    use_owner_token: Option<bool>,
     /// How logs are written to standard error [default: text]
     #[arg(long, env = "SEAMWATCH_LOG_FORMAT", value_name = "FORMAT")]
     log_format: Option<LogFormat>,
@@ -57,7 +62,8 @@ pub struct Args {
 
 impl Args {
     fn config(self) -> anyhow::Result<Config> {
-        let file = self.store.config()?;
+        let mut file = self.store.config()?;
+        file.access.owner_token = self.use_owner_token.unwrap_or(file.access.owner_token);
         let config = Config {
             listen: self.listen.or(file.listen),
             webhook: self.webhook.url()?.or(file.webhook),

@@ -100,7 +100,9 @@ impl Service {
     pub async fn check_exposure(&self) -> Result<()> {
         self.reload_tokens().await?;
         let address = self.config.listen();
-        if self.admitted() == Admitted::OwnAccount && !address.ip().to_canonical().is_loopback() {
+        let needs_account =
+            self.admitted() == Admitted::OwnAccount && !self.config.access.owner_token;
+        if needs_account && !address.ip().to_canonical().is_loopback() {
             return Err(ServiceError::Invalid(format!(
                 "{address} is reachable from the network and no token exists; \
                  run `seamwatch tokens create`, or pass --allow-unauthenticated"

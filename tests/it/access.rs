@@ -10,7 +10,7 @@ use serde_json::json;
 use tempfile::TempDir;
 
 use crate::harness::events::{drifting, lines, work};
-use crate::harness::{Reply, Server, Setup, fails, seamwatch, succeeds, wait_for};
+use crate::harness::{Reply, Server, Setup, fails, seamwatch, skip, succeeds, wait_for};
 
 fn token(server: &Server, name: &str, flags: &[&str]) -> String {
     let secret = succeeds(server.command(&["tokens", "create", name]).args(flags));
@@ -46,6 +46,17 @@ fn each_scope_opens_its_own_routes() {
             statuses,
             "{path}"
         );
+    }
+}
+
+#[test]
+fn only_an_admin_can_send_a_false_alarm() {
+    let server = Server::start();
+    let mark = json!({"type": "false_alarm", "findings": [], "until": "2026-03-27T09:00:00Z"});
+    for (scope, status) in [("ingest", 403), ("admin", 200)] {
+        let request = server.request(Method::POST, "/v1/events");
+        let request = request.bearer_auth(token(&server, scope, &["--scope", scope]));
+        assert_eq!(Reply::of(request.body(lines("coder", "s1", [mark.clone()]))).status, status);
     }
 }
 
@@ -184,7 +195,7 @@ fn status_for_nobody(server: &Server, flags: &[&str], path: &str) -> String {
 #[test]
 fn with_no_token_another_account_gets_only_probes_and_metrics() {
     if !rustix::process::geteuid().is_root() || Command::new("curl").output().is_err() {
-        return eprintln!("skipped, since it takes root and curl to act as another account");
+        return skip("it takes root and curl to act as another account");
     }
     let server = Server::start();
     server.tell("coder", "s1", work(1));

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import tomllib
 from collections import defaultdict
+from urllib.error import HTTPError
 from urllib.parse import urlsplit
 
 import pytest
@@ -118,7 +119,10 @@ def test_prometheus_has_its_rules_and_is_answered_under_its_name_for_seamwatch(s
     assert is_a_service(target)
     env = {**SERVICES["seamwatch"]["environment"], "SEAMWATCH_DEMO": "false"}
     env["SEAMWATCH_CONFIG"] = str(mounts("seamwatch")[env["SEAMWATCH_CONFIG"]])
-    assert "seamwatch_" in serve(env=env).get("/metrics", headers={"Host": target})
+    service = serve(env=env)
+    assert "seamwatch_" in service.get("/metrics", headers={"Host": target})
+    with pytest.raises(HTTPError, match="401"):
+        service.get("/v1/sessions")
 
 
 def test_grafana_is_given_prometheus_and_every_dashboard():

@@ -11,7 +11,7 @@ use axum::http::{HeaderMap, Method, header};
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
 use seamwatch_model::access::{Caller, Scope};
-use seamwatch_model::event::Event;
+use seamwatch_model::event::{Event, Payload};
 
 pub use self::accounts::{Accounts, Peer};
 use super::App;
@@ -92,8 +92,14 @@ fn bearer(headers: &HeaderMap) -> Option<&str> {
     scheme.eq_ignore_ascii_case("bearer").then(|| secret.trim())
 }
 
-/// Refuses a batch that holds an event of an agent that the caller is not allowed.
+/// Refuses a batch that holds an event of an agent that the caller is not allowed, or one that
+/// would let an agent dismiss the findings about itself.
 pub fn allow_events(caller: &Caller, events: &[Event]) -> Result<()> {
+    let is_triage = |event: &Event| matches!(event.payload, Payload::FalseAlarm(_));
+    if !caller.may(Scope::Admin) && events.iter().any(is_triage) {
+        let cause = "a `false_alarm` event needs a token with the `admin` scope";
+        return Err(ApiError::Forbidden(cause.to_owned()));
+    }
     match events.iter().find(|event| !caller.agents.includes(&event.key.agent)) {
         Some(event) => Err(ApiError::Forbidden(format!(
             "this token is not for the agent {:?}",

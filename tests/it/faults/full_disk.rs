@@ -8,7 +8,7 @@ use tempfile::TempDir;
 
 use super::ledger::Ledger;
 use super::storage::assert_told_to_retry;
-use crate::harness::{Reply, Server, fails, succeeds, wait_for};
+use crate::harness::{Reply, Server, fails, skip, succeeds, wait_for};
 
 const INSIDE: &str = "TEST_IS_ON_A_SMALL_DISK";
 
@@ -28,7 +28,7 @@ fn is_on_a_small_disk() -> bool {
     };
     let trial = in_namespace().arg("true").output();
     if !trial.as_ref().is_ok_and(|trial| trial.status.success()) {
-        eprintln!("skipped, since no file system can be mounted here: {trial:?}");
+        skip(&format!("no file system can be mounted here: {trial:?}"));
         return false;
     }
     let test = thread::current().name().unwrap().to_owned();

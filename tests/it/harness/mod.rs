@@ -60,3 +60,9 @@ pub fn wait_for<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
         thread::sleep(Duration::from_millis(20));
     }
 }
+
+/// For a test that this machine cannot run. CI has to run them all.
+pub fn skip(reason: &str) {
+    assert!(std::env::var_os("CI").is_none(), "CI skips no test, but {reason}");
+    eprintln!("skipped, since {reason}");
+}
