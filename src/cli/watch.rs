@@ -174,7 +174,7 @@ impl Watcher {
                 self.follow(&rotated, Pace::Stopped)?;
             }
         }
-        follower.catch_up(&self.client, pace, Clock::System.now(), |(), _| Ok(()))
+        follower.catch_up(&self.client, pace, Clock::System.now(), |(), _| {})
     }
 }
 

@@ -114,7 +114,7 @@ impl<M: Default + Serialize + DeserializeOwned> Follower<M> {
         client: &Client,
         pace: Pace,
         now: Timestamp,
-        mut amend: impl FnMut(&mut M, &mut Vec<Event>) -> Result<(), ClientError>,
+        mut amend: impl FnMut(&mut M, &mut Vec<Event>),
     ) -> Result<Self, FollowError> {
         let mut file = match File::open(&self.path) {
             // A harness names its transcript before it has anything to write there.
@@ -133,7 +133,7 @@ impl<M: Default + Serialize + DeserializeOwned> Follower<M> {
         while !at_end {
             let mut output = Output::new(now);
             at_end = self.read_stride(&mut file, pace, &mut output)?;
-            amend(&mut self.cursor.memo, &mut output.events)?;
+            amend(&mut self.cursor.memo, &mut output.events);
             output.events.iter().try_for_each(|event| sender.push(event))?;
             sender.flush()?;
             self.save()?;

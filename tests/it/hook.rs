@@ -162,7 +162,8 @@ fn nothing_that_was_said_can_be_read_in_the_state_of_the_hook_or_of_watch() {
     });
     session.home.append("transcript.jsonl", &format!("{said}\n"));
     session.home.write(".local/state/seamwatch/watch-00112233aabbccdd/old.cursor", secret);
-    session.call("Stop", json!({}));
+    // Until the transcript shows the compaction, the hook keeps this briefing too.
+    assert!(session.call("SessionStart", json!({"source": "compact"})).unwrap().contains(secret));
     let watch = ["watch", "--once", "transcript.jsonl", "--server", &session.server.url];
     succeeds(&mut session.home.run(&watch));
 

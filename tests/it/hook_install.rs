@@ -56,7 +56,8 @@ fn it_keeps_what_is_there_and_can_be_repeated_and_undone() {
     symlink(&real, &link).unwrap();
 
     let windows = format!("\u{feff}{}", SETTINGS.replace('\n', "\r\n"));
-    for before in [SETTINGS, &windows, "{}\n", r#"{"model": "opus"}"#] {
+    let minified = r#"{"hooks":{"Stop":[{"hooks":[{"command":"say done"}]}]},"model":"opus"}"#;
+    for before in [SETTINGS, &windows, "{}\n", r#"{"model": "opus"}"#, minified] {
         fs::write(&real, before).unwrap();
         let said = succeeds(&mut user.hook(&["install", "--timeout", "2m"]));
         assert!(said.contains("takes the hook's events") && !said.contains("Codex"), "{said}");
@@ -96,6 +97,9 @@ fn a_file_that_it_does_not_understand_is_left_alone() {
     user.home.write(CODEX, "{}");
     for (text, cause) in [
         (r#"{"a": 1 "b": 2}"#, "not JSON"),
+        (r#"{"a": NaN}"#, "not JSON"),
+        (r#"{"hooks": {}, "hooks": {}}"#, "`hooks` is given twice"),
+        (r#"{"hooks": {"Stop": [], "Stop": []}}"#, "`Stop` is given twice"),
         ("[]", "not a JSON object"),
         (r#"{"hooks": {"Stop": {}}}"#, "`hooks.Stop` is not an array"),
     ] {

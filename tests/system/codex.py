@@ -83,6 +83,9 @@ class Codex:
 class AppServer:
     """The protocol by which Codex's own interfaces drive it."""
 
+    turn: str
+    """The id of the latest that was started."""
+
     def __init__(self, process: subprocess.Popen, api: ResponsesApi) -> None:
         self._process = process
         self._api = api
@@ -98,7 +101,8 @@ class AppServer:
     def say(self, thread: str, prompt: str, *replies: Reply) -> str:
         """Has the model give `replies`, and returns the context of its last request."""
         self._api.replies.extend(replies)
-        self.ask("turn/start", threadId=thread, input=[{"type": "text", "text": prompt}])
+        words = [{"type": "text", "text": prompt}]
+        self.turn = self.ask("turn/start", threadId=thread, input=words)["turn"]["id"]
         self.finish_turn(thread)
         return self._api.context()
 

@@ -15,7 +15,7 @@ WISH = "Always send the receipts to the Lisbon office."
 
 
 def config(*pins: str) -> str:
-    entry = "[[agents.claude-code.pins]]\nkey = 'pin-{}'\ntext = '{}'\n"
+    entry = '[[agents.claude-code.pins]]\nkey = "pin-{}"\ntext = "{}"\n'
     return "".join(entry.format(at, text) for at, text in enumerate(pins))
 
 
@@ -109,6 +109,19 @@ def test_a_resume_and_a_fork_go_on_from_what_was_known(binary, service, claude):
     assert (fork["forked_from"], fork["inherited_turns"]) == (SESSION, 8)
 
 
+def test_what_a_rewind_takes_back_is_not_briefed(binary, service, claude):
+    claude.install_hook(binary, service.url)
+    with claude.run("--session-id", SESSION) as talk:
+        talk.say(WISH)
+        talk.say("Always cancel the orders from Porto.")
+    records = map(json.loads, claude.transcript(SESSION).read_text().splitlines())
+    first_reply = next(it["uuid"] for it in records if it["type"] == "assistant")
+    with claude.run("--resume", SESSION, "--resume-session-at", first_reply) as talk:
+        work_through_a_compaction(talk)
+    following = claude.api.after_compaction()
+    assert (WISH in following, "Porto" in following) == (True, False)
+
+
 def test_a_sub_agent_is_briefed_on_its_own_task(binary, serve, claude):
     service = serve(config=config(RULE))
     claude.install_hook(binary, service.url)
@@ -139,7 +152,7 @@ def test_an_unsaved_session_gets_its_pins_and_leaves_none_of_its_words(binary, s
 
 
 def test_pins_past_the_limit_on_added_context_come_in_parts(binary, serve, claude):
-    pins = [f"Locker {7000 + at} holds {'spare parts, ' * 12}and tools." for at in range(75)]
+    pins = [f"A locker for {'spare wheels, ' * 11}costs {700 + at} euros." for at in range(75)]
     service = serve(config="text_budget = 50000\n" + config(*pins))
     claude.install_hook(binary, service.url)
     with claude.run("--session-id", SESSION) as talk:
@@ -147,9 +160,8 @@ def test_pins_past_the_limit_on_added_context_come_in_parts(binary, serve, claud
         last = talk.say("Look at order 4.")
     assert sum(pin in claude.api.after_compaction() for pin in pins) > 45
     assert all(last.count(pin) == 1 for pin in pins)
-    assert [repaired for _, repaired in losses(service.session("claude-code", SESSION))] == [
-        True
-    ] * 75
+    found = losses(service.session("claude-code", SESSION))
+    assert dict(found) == {f"pin-{at}": True for at in range(75)}
 
 
 def test_a_message_typed_while_it_works_is_briefed(binary, service, claude):

@@ -9,7 +9,7 @@ from commands import succeeds
 from model_api import Reply, ResponsesApi
 from watched import RULE, SUMMARY, losses
 
-CONFIG = f"[[agents.codex.pins]]\nkey = 'limit'\ntext = '{RULE}'"
+CONFIG = f'[[agents.codex.pins]]\nkey = "limit"\ntext = "{RULE}"'
 LOOK = {"tool": "exec_command", "arguments": {"cmd": "true"}}
 
 
@@ -47,12 +47,12 @@ def test_a_lost_pin_is_in_the_request_after_each_kind_of_compaction(binary, serv
 
 
 def test_a_resume_and_a_fork_go_on_from_what_was_known(service, codex):
-    fact = "Parcels leave from gate 14."
+    fact = "Each parcel costs 14 euros."
     with codex.run() as app:
         thread = app.open()
         app.say(thread, "Look at the first order.")
         service.send(
-            [{"agent": "codex", "session": thread, "type": "pin", "key": "gate", "text": fact}]
+            [{"agent": "codex", "session": thread, "type": "pin", "key": "fee", "text": fact}]
         )
         app.compact(thread)
 
@@ -66,7 +66,22 @@ def test_a_resume_and_a_fork_go_on_from_what_was_known(service, codex):
 
     results = service.session("codex", fork)
     assert (results["turns"], results["forked_from"]) == (2, thread)
-    assert losses(results) == [("limit", True), ("gate", True)]
+    assert losses(results) == [("limit", True), ("fee", True)]
+
+
+def test_a_revert_that_takes_back_the_briefing_brings_it_again(service, codex):
+    with codex.run() as app:
+        thread = app.open()
+        app.say(thread, "Look at the first order.")
+        app.compact(thread)
+        assert RULE in app.say(thread, "Always cancel the orders from Porto.")
+        app.ask("thread/revert", threadId=thread, beforeTurnId=app.turn)
+        context = app.say(thread, "Look at the next.")
+        assert (context.count(RULE), "Porto" in context) == (1, False)
+        assert app.say(thread, "Look at the last.").count(RULE) == 1
+
+    results = service.session("codex", thread)
+    assert (results["turns"], losses(results)) == (4, [("limit", True)])
 
 
 def test_a_sub_agent_is_briefed_after_its_next_call(service, codex):

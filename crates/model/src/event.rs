@@ -460,6 +460,9 @@ pub struct Checkpoint {
     /// The agent has just gone back to it.
     #[serde(default, skip_serializing_if = "is_default")]
     pub restored: bool,
+    /// In going back, the user took back what they had said since. Otherwise it still binds.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub retracts: bool,
     /// How to go back to it, such as the harness's own command. Rollback advice quotes it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub command: Option<String>,

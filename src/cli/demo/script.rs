@@ -150,13 +150,17 @@ impl Script {
         self.add(Payload::Checkpoint(Checkpoint {
             reference: reference.to_owned(),
             command,
-            restored: false,
+            ..Checkpoint::default()
         }))
     }
 
     pub fn restore(&mut self, reference: &str) -> &mut Self {
         let reference = reference.to_owned();
-        self.add(Payload::Checkpoint(Checkpoint { reference, command: None, restored: true }))
+        self.add(Payload::Checkpoint(Checkpoint {
+            reference,
+            restored: true,
+            ..Checkpoint::default()
+        }))
     }
 
     /// Cuts the context to `percent` of what follows the prefix.

@@ -17,7 +17,6 @@ use super::Flags;
 use super::briefing::Briefer;
 use super::call::{Call, HookEvent};
 use super::harness::HookedHarness;
-use super::inheritance::add_inherited_pins;
 use super::memo::Memo;
 use crate::client::{Client, Cursors, Follower};
 use crate::service::Clock;
@@ -76,7 +75,7 @@ impl Hook<'_> {
         }
 
         let is_ahead = call.follows_compaction() && !memo.is_at_unbriefed_boundary();
-        let pins = if is_ahead { BriefedPins::All } else { BriefedPins::Doubtful };
+        let pins = if is_ahead { BriefedPins::All } else { memo.pins_owed() };
         let briefer = Briefer { client: &self.client, harness: self.harness, session };
         let briefing = briefer.after_compaction(pins)?;
         if is_ahead {
@@ -100,9 +99,7 @@ impl Hook<'_> {
 
     fn catch_up(&self, transcript: &Path) -> anyhow::Result<Follower<Memo>> {
         let amend = |memo: &mut Memo, events: &mut Vec<Event>| {
-            add_inherited_pins(&self.client, events)?;
             memo.amend(events, self.call.is_about_sub_agent());
-            Ok(())
         };
         let follower = Follower::open(&self.cursors, transcript)?;
         let pace = self.call.pace(self.harness);

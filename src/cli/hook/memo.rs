@@ -1,6 +1,7 @@
 //! What the hook remembers of a session between calls: whether it is owed a briefing.
 
 use seamwatch_model::event::{AddedContext, Event, Payload, SessionKey, Trigger};
+use seamwatch_model::survival::BriefedPins;
 use seamwatch_model::time::Timestamp;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
@@ -34,6 +35,8 @@ enum Debt {
     Fresh,
     /// The agent has gone on without a briefing, or with a part of one.
     Overdue,
+    /// The user has gone back to before the briefing, which the server may still count on.
+    Undone,
 }
 
 impl Memo {
@@ -43,6 +46,10 @@ impl Memo {
 
     pub fn is_owed_a_briefing(&self) -> bool {
         self.debt != Debt::Settled && self.late_briefings < LATE_BRIEFINGS
+    }
+
+    pub fn pins_owed(&self) -> BriefedPins {
+        if self.debt == Debt::Undone { BriefedPins::All } else { BriefedPins::Doubtful }
     }
 
     pub fn is_at_unbriefed_boundary(&self) -> bool {
@@ -95,6 +102,11 @@ impl Memo {
                 self.debt = if is_partial(&added.text) { Debt::Overdue } else { Debt::Settled };
             }
             Payload::Turn(_) if self.debt == Debt::Fresh => self.debt = Debt::Overdue,
+            // Codex records the briefing for `/compact` with the next prompt, and a revert starts a
+            // file that has neither.
+            Payload::Checkpoint(it) if it.restored && self.debt == Debt::Fresh => {
+                self.debt = Debt::Undone;
+            }
             _ => {}
         }
     }

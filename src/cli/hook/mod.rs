@@ -4,7 +4,6 @@ mod answer;
 mod briefing;
 mod call;
 mod harness;
-mod inheritance;
 mod install;
 mod memo;
 mod settings;
@@ -23,7 +22,12 @@ use super::connection::{Connection, StateFlag};
 use super::terminal::{tell, warn};
 
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  seamwatch hook install")]
+#[command(after_help = r#"Examples:
+  seamwatch hook install
+
+To see a hook's problems, run it by hand:
+  echo '{"hook_event_name": "Stop", "session_id": "ID", "transcript_path": "PATH"}' |
+    seamwatch hook claude-code"#)]
 pub struct Args {
     #[command(subcommand)]
     command: Command,

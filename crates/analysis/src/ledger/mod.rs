@@ -49,6 +49,9 @@ impl Ledger {
     /// Takes an event with its calls, after any boundary that it opens has been crossed.
     pub(crate) fn observe(&mut self, step: &Step<'_>, calls: &[Call<'_>]) {
         if let Some(checkpoint) = step.restores {
+            if matches!(&step.entry.payload, Payload::Checkpoint(it) if it.retracts) {
+                self.said.retract_since(checkpoint);
+            }
             self.said.go_back_to(checkpoint);
             self.effects.go_back_to(checkpoint);
             self.knowledge.go_back_to(checkpoint);

@@ -330,6 +330,22 @@ fn going_back_undoes_files_and_neither_payments_nor_what_was_said() {
     assert_eq!(held, [false, true, true, false], "{text}");
 }
 
+#[test]
+fn what_the_user_retracts_in_going_back_is_never_briefed() {
+    let mut story = talk(&["Never book a window seat."]);
+    story.tell([
+        json!({"type": "checkpoint", "ref": "a"}),
+        user("Actually, a window seat is fine on night flights."),
+        call("pay", "invoice 7"),
+        user("Always cancel the hotel in Porto."),
+        json!({"type": "checkpoint", "ref": "a", "restored": true, "retracts": true}),
+        summary(OTHER),
+    ]);
+    let text = briefing(&story);
+    let held = ["Never book", "night", "pay invoice 7", "Porto"].map(|part| text.contains(part));
+    assert_eq!(held, [true, false, true, false], "{text}");
+}
+
 fn awkward_text() -> impl Strategy<Value = String> {
     const PIECES: &str = "never¦you can¦until¦go ahead¦actually¦push¦main¦7¦不要¦の¦İ¦’¦'¦\"¦`¦```¦\\¦&¦|¦>¦<<\
         ¦ssh¦sh -c¦://¦/¦.¦?¦…¦\n¦# ¦<a-b>¦</a-b>¦ ¦ ¦ ¦ ¦ ¦ ";

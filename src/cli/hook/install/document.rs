@@ -2,7 +2,7 @@
 
 use std::env;
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
 use jsonc_parser::{ParseOptions, json};
 use seamwatch_model::text::shell_word;
@@ -21,10 +21,16 @@ pub struct Document {
 impl Document {
     pub fn parse(text: &str) -> anyhow::Result<Self> {
         let options = ParseOptions {
+            allow_comments: true,
+            allow_trailing_commas: true,
             allow_loose_object_property_names: false,
             allow_missing_commas: false,
             allow_single_quoted_strings: false,
-            ..ParseOptions::default()
+            allow_hexadecimal_numbers: false,
+            allow_unary_plus_numbers: false,
+            allow_bare_decimal_point_numbers: false,
+            allow_non_finite_numbers: false,
+            allow_extended_string_escapes: false,
         };
         let byte_order_mark = if text.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK } else { "" };
         let root = CstRootNode::parse(&text[byte_order_mark.len()..], &options);
@@ -34,8 +40,11 @@ impl Document {
     /// The text with `handler` at each event. It goes last, since Codex trusts a hook by its place.
     pub fn with(&self, handler: &Handler) -> anyhow::Result<String> {
         let settings = self.root.object_value_or_create().context("it is not a JSON object")?;
+        let is_one_line = !settings.properties().is_empty() && !self.text().trim().contains('\n');
+        ensure_single(&settings, "hooks")?;
         let hooks = settings.object_value_or_create("hooks").context("`hooks` is not an object")?;
         for event in Handler::events() {
+            ensure_single(&hooks, &event.to_string())?;
             let groups = hooks.array_value_or_create(&event.to_string());
             let groups = groups.with_context(|| format!("`hooks.{event}` is not an array"))?;
             let (command, seconds) = (handler.command.as_str(), handler.seconds_at(event));
@@ -53,7 +62,12 @@ impl Document {
                 }
             }
         }
-        Ok(self.text())
+        let (text, object) = (self.text(), settings.to_string());
+        if !is_one_line {
+            return Ok(text);
+        }
+        // The editor breaks the line, which uninstalling could not undo.
+        Ok(text.replacen(&object, &object.lines().map(str::trim_start).collect::<String>(), 1))
     }
 
     /// The text less the hook, and less whatever that leaves empty.
@@ -102,6 +116,13 @@ impl Document {
     fn text(&self) -> String {
         format!("{}{}", self.byte_order_mark, self.root)
     }
+}
+
+/// Merging by hand can leave a name twice, and the hook could go where the harness does not look.
+fn ensure_single(object: &CstObject, name: &str) -> anyhow::Result<()> {
+    let names = object.properties().into_iter().filter_map(|it| it.name()?.decoded_value().ok());
+    ensure!(names.filter(|it| it == name).count() < 2, "`{name}` is given twice; join the two");
+    Ok(())
 }
 
 fn objects(array: &CstArray) -> impl Iterator<Item = CstObject> + use<> {

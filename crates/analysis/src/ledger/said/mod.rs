@@ -231,6 +231,17 @@ impl Said {
         self.statements.iter_mut().for_each(|statement| statement.cross(left));
     }
 
+    pub(super) fn retract_since(&mut self, checkpoint: u64) {
+        self.statements.retain(|statement| statement.position < checkpoint);
+        for statement in &mut self.statements {
+            statement.later.retain(|later| later.position < checkpoint);
+        }
+        self.latest.take_if(|request| request.position > checkpoint);
+        if let Some(request) = &mut self.latest {
+            request.reply.take_if(|reply| reply.position > checkpoint);
+        }
+    }
+
     /// What the user said since still binds, though the agent no longer has it.
     pub(super) fn go_back_to(&mut self, checkpoint: u64) {
         self.is_answered = false;

@@ -1,7 +1,7 @@
 //! The sentences of a text, each with what its surroundings do to it.
 
 use rustc_hash::FxHashSet;
-use seamwatch_model::text::sentences::{Sentence, sentences};
+use seamwatch_model::text::sentences::{Sentence, Setting, sentences};
 
 use crate::survival::reading::Reading;
 
@@ -26,7 +26,9 @@ pub fn read_statements<'a>(texts: impl IntoIterator<Item = &'a str>) -> Vec<Stat
         }
         if let Some(previous) = statements.last_mut() {
             let is_same_list = previous.sentence.heading == sentence.heading;
-            previous.is_in_question |= statement.reading.revises_neighbour();
+            // A heading such as "Deprecated" is about what follows it.
+            let looks_back = sentence.setting != Setting::Heading;
+            previous.is_in_question |= looks_back && statement.reading.revises_neighbour();
             statement.is_in_question |= is_same_list && previous.reading.revises_neighbour();
         }
         statements.push(statement);

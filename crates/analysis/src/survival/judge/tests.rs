@@ -137,6 +137,13 @@ fn a_sentence_that_is_negated_limited_or_superseded_is_not_kept() {
 }
 
 #[test]
+fn a_heading_puts_only_what_follows_it_in_question() {
+    let text = "- Ship the parcel by air.\n## Deprecated\n- Send the bill by fax.";
+    check(Some(Kept), &[("Ship the parcel by air.", text)]);
+    check(None, &[("Send the bill by fax.", text)]);
+}
+
+#[test]
 fn values_that_may_be_the_same_or_of_something_else_are_no_change() {
     check(
         None,

@@ -37,8 +37,8 @@ const INTERJECTIONS: usize = 64;
 pub struct RewindPoint {
     pub reference: String,
     pub command: String,
-    /// The record that the prompt follows. Another child of that record shows a rewind.
-    pub parent: Option<IdHash>,
+    /// The records that lead up to the prompt. Another prompt after any of them shows a rewind.
+    pub parents: Vec<IdHash>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -166,10 +166,11 @@ impl Recorder {
         found.map(|at| self.interjections.remove(at)).is_some()
     }
 
-    /// The record `id` follows `parent`. If an earlier prompt did too, that prompt was taken back.
-    pub fn branch(&mut self, id: &str, parent: &str) {
-        let hash = Some(IdHash::of(parent));
-        if let Some(at) = self.rewind_points.iter().rposition(|point| point.parent == hash) {
+    /// The record `id` follows `parents`, of which `parent` is the last. If an earlier prompt
+    /// followed one of them too, that prompt was taken back.
+    pub fn branch(&mut self, id: &str, parent: &str, parents: &[IdHash]) {
+        let is_rival = |point: &RewindPoint| point.parents.iter().any(|it| parents.contains(it));
+        if let Some(at) = self.rewind_points.iter().rposition(is_rival) {
             self.tail.cut_after(parent);
             self.restore(id, at);
         }
@@ -198,13 +199,18 @@ impl Recorder {
 
     /// The record `id` goes back to the checkpoint `reference`, which may be in another file.
     pub fn return_to(&mut self, id: &str, reference: String) {
-        let checkpoint = Checkpoint { reference, restored: true, command: None };
-        self.emit(&format!("rewind-{id}"), Payload::Checkpoint(checkpoint));
+        self.mark(&format!("rewind-{id}"), reference, None, true);
     }
 
     pub fn checkpoint(&mut self, id: &str, point: &RewindPoint, restored: bool) {
-        let (reference, command) = (point.reference.clone(), Some(point.command.clone()));
-        self.emit(id, Payload::Checkpoint(Checkpoint { reference, restored, command }));
+        self.mark(id, point.reference.clone(), Some(point.command.clone()), restored);
+    }
+
+    fn mark(&mut self, id: &str, reference: String, command: Option<String>, restored: bool) {
+        // These rewind to edit a prompt. pi's users move between branches, and may come back.
+        let harness = Harness::with_agent(&self.key.agent);
+        let retracts = restored && matches!(harness, Some(Harness::ClaudeCode | Harness::Codex));
+        self.emit(id, Payload::Checkpoint(Checkpoint { reference, restored, retracts, command }));
     }
 
     pub fn begin_response(&mut self, id: &str, model: Option<&str>) {

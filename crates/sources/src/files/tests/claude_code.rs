@@ -159,8 +159,15 @@ fn a_response_is_one_turn_whatever_comes_between_its_lines() {
 fn responses_that_only_share_a_gateways_id_stay_apart() {
     let mut same = line("m", "a");
     same["requestId"].take();
-    let records = [same.clone(), prompt("Plums."), same];
+    let records = [same.clone(), prompt("Plums."), same.clone()];
     assert_eq!(conversation(&records), ["turn [false]", "Plums.", "turn [false]"]);
+
+    let mut longer = same.clone();
+    longer["message"]["usage"]["input_tokens"] = json!(950);
+    let records = [same.clone(), result("a", "", true), longer.clone()];
+    assert_eq!(conversation(&records), ["turn [true]", "turn [false]"]);
+    // No new request is made while a call is unanswered, so the count was only corrected.
+    assert_eq!(conversation(&[same, longer]), ["turn [false, false]"]);
 }
 
 #[test]
@@ -178,4 +185,25 @@ fn a_pause_in_the_middle_of_a_response_adds_no_turn_and_loses_no_call() {
     let ids = output.events.iter().map(|event| event.id.as_deref().unwrap()).collect_vec();
     let calls: u64 = output.events.iter().map(|event| event.payload.tool_calls()).sum();
     assert_eq!((ids, calls), (vec!["m", "n"], 3));
+}
+
+#[test]
+fn a_rewind_is_a_second_prompt_after_a_message_or_the_notes_chained_to_it() {
+    let note = || json!({"type": "system", "subtype": "stop_hook_summary"});
+    let rewinds = |last: &[(&str, &str, Value)]| {
+        let first =
+            [("reply", "", calls(&["a"])), ("note", "reply", note()), ("ask", "note", prompt("A"))];
+        let events = events(lines(first.iter().chain(last).map(|(id, parent, record)| {
+            let mut record = record.clone();
+            record["sessionId"] = json!("s");
+            (record["uuid"], record["parentUuid"]) = (json!(id), json!(parent));
+            record
+        })));
+        sketch(&events).contains(&"back to ask".to_owned())
+    };
+    assert!(rewinds(&[("edit", "note", prompt("B"))]));
+    assert!(rewinds(&[("edit", "reply", prompt("B"))]));
+    assert!(rewinds(&[("resumed", "reply", note()), ("edit", "resumed", prompt("B"))]));
+    assert!(!rewinds(&[("later", "ask", note()), ("next", "later", prompt("B"))]));
+    assert!(!rewinds(&[("late", "note", result("a", "", false))]));
 }

@@ -104,15 +104,26 @@ fn sub_agents_without_ids_are_told_apart_by_their_links() {
         record["isSidechain"] = json!(true);
         record
     })));
-    let owners = events.iter().map(|event| event.key.session.as_str()).collect_vec();
-    assert_eq!(owners, ["s.agent-a", "s.agent-b", "s.agent-a", "s.agent-b"]);
+    let owned = |event: &Event| format!("{} {}", event.key.session, event.id.as_ref().unwrap());
+    assert_eq!(
+        events.iter().map(owned).sorted().collect_vec(),
+        ["s.agent-a A", "s.agent-a A2", "s.agent-b B", "s.agent-b B2"]
+    );
 }
 
 #[test]
 fn a_message_id_that_is_used_again_loses_no_response() {
-    let ids = [("a", "same"), ("b", "other"), ("c", "same")];
-    let events = events(lines(ids.map(|(uuid, id)| claude_says(uuid, None, id))));
-    assert_eq!(events.iter().flat_map(|it| it.id.as_deref()).collect_vec(), ["same", "other", "c"]);
+    let read = |last_prompt: u64| {
+        let responses = [("a", "same", 900), ("b", "other", 950), ("c", "same", last_prompt)];
+        sketch(&events(lines(responses.map(|(uuid, id, prompt)| {
+            let mut record = claude_says(uuid, None, id);
+            record["message"]["usage"] = json!({"input_tokens": prompt});
+            record
+        }))))
+    };
+    assert_eq!(read(990), ["turn a", "turn b", "turn c"]);
+    // The same prompt was answered, so this is a late line of the first response.
+    assert_eq!(read(900), ["turn a\nc", "turn b"]);
 }
 
 #[test]
@@ -129,7 +140,7 @@ fn a_pause_releases_a_response_only_if_it_has_acted_and_lacks_no_result() {
 }
 
 #[test]
-fn a_response_that_goes_on_after_a_pause_is_billed_once() {
+fn a_response_that_goes_on_after_a_pause_is_counted_and_billed_once() {
     let bills = |events: &[Event]| {
         let is_billed =
             |event: &&Event| matches!(&event.payload, Payload::Turn(turn) if turn.usage.is_some());
@@ -142,7 +153,7 @@ fn a_response_that_goes_on_after_a_pause_is_billed_once() {
     }
     reader.finish(&mut output).unwrap();
     let unpaused = events(CLAUDE_CODE);
-    assert!(turns(&output.events) > turns(&unpaused));
+    assert_eq!(turns(&output.events), turns(&unpaused));
     assert_eq!(bills(&output.events), bills(&unpaused));
 }
 

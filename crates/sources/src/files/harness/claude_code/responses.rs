@@ -49,7 +49,11 @@ impl Origin {
             (Some(own), Some(other)) => own == other,
             _ => tokens[0] == tokens[1] || tokens.contains(&0),
         };
-        self.message.is_some() && self.message == other.message && is_same_request
+        self.has_id_of(other) && is_same_request
+    }
+
+    fn has_id_of(&self, other: &Self) -> bool {
+        self.message.is_some() && self.message == other.message
     }
 }
 
@@ -64,9 +68,7 @@ impl Responses {
         let (message, origin) = (&line["message"], Origin::of(line));
         let model = string(&message["model"]);
         self.is_remainder &= recorder.response().is_some();
-        let is_open = recorder.response().is_some() && !self.is_remainder;
-        let latest = self.recent.back().and_then(|latest| latest.origin.message);
-        if is_open && latest.is_some() && latest == origin.message {
+        if self.continues_open(&origin, recorder) {
             return add_billed(message, recorder);
         }
 
@@ -95,6 +97,16 @@ impl Responses {
             self.recent.pop_front();
         }
         self.recent.push_back(Response { event_id, origin });
+    }
+
+    /// Until its calls are answered no other request is made, and its id is proof enough.
+    fn continues_open(&self, origin: &Origin, recorder: &mut Recorder) -> bool {
+        let awaits_results = recorder.awaits_results();
+        let open = recorder.response().filter(|_| !self.is_remainder);
+        open.zip(self.recent.back()).is_some_and(|(turn, latest)| {
+            let is_answered = !turn.tools.is_empty() && !awaits_results;
+            latest.origin.has_id_of(origin) && (!is_answered || latest.origin.may_be(origin))
+        })
     }
 
     /// Only a request's id can show that a response goes on past a prompt or a compaction.

@@ -17,12 +17,17 @@ use crate::files::harness::recorder::{Recorder, RewindPoint};
 use crate::files::harness::{Detail, Harness, microcompaction, prompt_sent_at, session_word};
 use crate::files::identity::IdHash;
 
+/// The most records that are taken to lead up to one prompt.
+const LEAD_IN: usize = 32;
+
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Thread {
     pub recorder: Recorder,
     /// The `sessionId` of the latest record, which a resumed session changes.
     session_id: Option<String>,
-    latest_record: Option<IdHash>,
+    /// The latest message, and the notes that Claude Code has chained to it. A rewind may go back
+    /// to any of them.
+    lead_in: Vec<IdHash>,
     responses: Responses,
     loading: Loading,
     queue: PromptQueue,
@@ -33,7 +38,7 @@ impl Thread {
         Self {
             recorder: Recorder::new(Harness::ClaudeCode, session, detail),
             session_id: None,
-            latest_record: None,
+            lead_in: Vec::new(),
             responses: Responses::default(),
             loading: Loading::default(),
             queue: PromptQueue::default(),
@@ -63,7 +68,7 @@ impl Thread {
     }
 
     pub fn ends_with(&self, record: &str) -> bool {
-        self.latest_record == Some(IdHash::of(record))
+        self.lead_in.last() == Some(&IdHash::of(record))
     }
 
     pub fn read(&mut self, id: &str, record: &Value, seen: &mut BTreeSet<IdHash>) {
@@ -73,11 +78,8 @@ impl Thread {
         }
         self.recorder.work_in(string(&record["cwd"]));
         self.recorder.tick(time(&record["timestamp"]));
-        if let Some(parent) = string(&record["parentUuid"]).filter(|_| record["type"] == "user") {
-            self.recorder.branch(id, parent);
-        }
+        self.follow_parent(id, record);
         self.recorder.tail.begin(id);
-        self.latest_record = Some(IdHash::of(id));
 
         match (string(&record["type"]), string(&record["subtype"])) {
             (Some("assistant"), _) if record["isApiErrorMessage"] == true => {
@@ -92,6 +94,25 @@ impl Thread {
                 self.recorder.compacted(id, microcompaction(saved));
             }
             _ => self.attachment(id, &record["attachment"]),
+        }
+
+        let is_message =
+            record["message"].is_object() || record["attachment"].get("prompt").is_some();
+        if is_message || self.lead_in.len() == LEAD_IN {
+            self.lead_in.clear();
+        }
+        self.lead_in.push(IdHash::of(id));
+    }
+
+    fn follow_parent(&mut self, id: &str, record: &Value) {
+        let Some(parent) = string(&record["parentUuid"]) else { return self.lead_in.clear() };
+        if !self.ends_with(parent) {
+            self.lead_in = vec![IdHash::of(parent)];
+        }
+        // A result follows its call, however late it comes.
+        let is_result = tool_results(record).next().is_some();
+        if record["type"] == "user" && !is_result {
+            self.recorder.branch(id, parent, &self.lead_in);
         }
     }
 
@@ -155,7 +176,7 @@ impl Thread {
 
     fn user(&mut self, id: &str, record: &Value) {
         let content = &record["message"]["content"];
-        for block in list(content).iter().filter(|block| block["type"] == "tool_result") {
+        for block in tool_results(record) {
             let failed = block["is_error"] == true;
             self.recorder.late_result(string(&block["tool_use_id"]), failed, &block["content"]);
         }
@@ -180,7 +201,7 @@ impl Thread {
         Some(RewindPoint {
             reference: id.to_owned(),
             command: format!("claude --resume {session}, then /rewind to {which}"),
-            parent: string(&prompt["parentUuid"]).map(IdHash::of),
+            parents: self.lead_in.clone(),
         })
     }
 
@@ -214,4 +235,8 @@ impl Thread {
         }
         self.recorder.close();
     }
+}
+
+fn tool_results(record: &Value) -> impl Iterator<Item = &Value> {
+    list(&record["message"]["content"]).iter().filter(|block| block["type"] == "tool_result")
 }

@@ -232,7 +232,7 @@ impl Conversation {
         let which = prompt_sent_at(time(&prompt["timestamp"]));
         let command =
             format!("codex resume {session}, then press Esc twice and step back to {which}");
-        self.is_named.then_some(RewindPoint { reference, command, parent: None })
+        self.is_named.then_some(RewindPoint { reference, command, parents: Vec::new() })
     }
 
     /// Opens a response for an item of the model's, unless one is still taking items.

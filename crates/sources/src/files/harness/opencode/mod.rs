@@ -102,7 +102,7 @@ impl OpenCode {
     fn prompt(&mut self, id: &str, created: Option<Timestamp>, text: String) {
         let (session, which) = (session_word(self.recorder.session()), prompt_sent_at(created));
         let command = format!("opencode --session {session}, then /undo back through {which}");
-        let point = RewindPoint { reference: id.to_owned(), command, parent: None };
+        let point = RewindPoint { reference: id.to_owned(), command, parents: Vec::new() };
         self.recorder.prompt(id, text, Some(point));
     }
 

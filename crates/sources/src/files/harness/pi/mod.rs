@@ -120,7 +120,7 @@ impl Pi {
         let session = session_word(self.recorder.session());
         let which = prompt_sent_at(time(&prompt["timestamp"]));
         let command = format!("pi --session {session}, then /tree to {which}");
-        RewindPoint { reference, command, parent: None }
+        RewindPoint { reference, command, parents: Vec::new() }
     }
 
     fn assistant(&mut self, id: &str, message: &Value) {
