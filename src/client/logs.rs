@@ -34,8 +34,15 @@ impl Logs {
     /// The number of the file at `path`, if it needs one.
     pub fn identify(&self, path: &Path) -> io::Result<Option<u64>> {
         // A pipe cannot be read twice. Trouble with the file is reported when it is read.
-        let file = path.is_file().then(|| File::open(path).and_then(unpack).ok());
-        let Some(opening) = file.flatten().and_then(opening) else { return Ok(None) };
+        match path.is_file().then(|| File::open(path)) {
+            Some(Ok(file)) => self.identify_by(file, path),
+            _ => Ok(None),
+        }
+    }
+
+    /// The same, from the file's first bytes.
+    pub fn identify_by(&self, start: impl Read, path: &Path) -> io::Result<Option<u64>> {
+        let Some(opening) = unpack(start).ok().and_then(opening) else { return Ok(None) };
         let place = xxh3_64(path::absolute(path)?.as_os_str().as_encoded_bytes());
 
         create_private(&self.folder)?;

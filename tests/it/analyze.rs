@@ -5,7 +5,7 @@ use std::process::Output;
 use serde_json::{Value, json};
 
 use crate::harness::events::{compaction, drifting, lines, work};
-use crate::harness::home::{Home, TRANSCRIPTS, assert_holds, transcript, with_input};
+use crate::harness::home::{Home, assert_holds, transcript, with_input};
 use crate::harness::{Server, fails, succeeds};
 
 fn timed(mut events: Vec<Value>) -> Vec<Value> {
@@ -124,12 +124,18 @@ fn results_are_the_servers_whatever_the_order_of_files_and_lines() {
     events.reverse();
     home.write("parts/1.jsonl", lines("billing", "march", events[..30].to_vec()));
     home.write("parts/2.jsonl", lines("billing", "march", events[20..].to_vec()));
+    let logs =
+        ["claude-code", "codex", "copilot", "openhands", "pi"].map(|it| format!("{it}.jsonl"));
+    for name in logs.iter().map(String::as_str).chain(["opencode.json", "opencode-2.json"]) {
+        home.write(&format!("transcripts/{name}"), transcript(name));
+    }
 
-    let analysed = home.analyze(&["parts", TRANSCRIPTS, "--config", "config.toml"]);
+    let analysed = home.analyze(&["parts", "transcripts", "--config", "config.toml"]);
     assert_eq!(analysed[..1], home.analyze(&["whole.jsonl", "--config", "config.toml"]));
     assert_eq!(analysed[0]["boundaries"][0]["pins"].as_array().unwrap().len(), 2);
-    succeeds(&mut home.run(&["import", "parts", TRANSCRIPTS, "--server", &server.url]));
-    assert_eq!(analysed.len(), 6);
+    succeeds(&mut home.run(&["import", "parts", "transcripts", "--server", &server.url]));
+    // Claude Code and Copilot each have a sub-agent.
+    assert_eq!(analysed.len(), 1 + 7 + 2);
     assert_holds(&server, &analysed);
 }
 

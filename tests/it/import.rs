@@ -6,8 +6,10 @@ use std::sync::mpsc::{self, Receiver};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use serde_json::json;
+
 use crate::harness::events::{lines, work};
-use crate::harness::home::Home;
+use crate::harness::home::{Home, with_input};
 use crate::harness::{Server, fails, succeeds};
 
 const ACCEPTED: (&str, &str) = ("200 OK", r#"{"accepted": 1, "duplicates": 0}"#);
@@ -63,6 +65,19 @@ fn importing_again_adds_only_what_is_new_even_without_ids() {
         format!("Imported 1 new event to {}; it had 1,100 already.\n", server.url)
     );
     assert_eq!(server.session("coder", "long")["turns"], 1_101);
+}
+
+#[test]
+fn pipes_that_start_alike_are_copies_only_if_they_go_on_alike() {
+    let (home, server) = (Home::new(), Server::start());
+    let held_after = |day| {
+        let said =
+            ["Good morning.", day, "Good night."].map(|it| json!({"type": "user", "text": it}));
+        let mut import = home.run(&["import", "-", "--server", &server.url]);
+        assert!(with_input(&mut import, &lines("a", "s", said)).status.success());
+        server.session("a", "s")["events"].take()
+    };
+    assert_eq!(["Monday.", "Tuesday.", "Monday."].map(held_after), [3, 6, 6]);
 }
 
 #[test]

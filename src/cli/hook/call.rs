@@ -1,6 +1,6 @@
 //! What a harness writes to a hook's standard input.
 
-use std::io;
+use std::io::{self, BufRead};
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
@@ -43,7 +43,11 @@ pub enum HookEvent {
 
 impl Call {
     pub fn read(harness: HookedHarness) -> anyhow::Result<Self> {
-        let call = Records::new(io::stdin().lock()).next().context("there is no input")??.record;
+        Self::parse(io::stdin().lock(), harness)
+    }
+
+    fn parse(input: impl BufRead, harness: HookedHarness) -> anyhow::Result<Self> {
+        let call = Records::new(input).next().context("there is no input")??.record;
         Self::deserialize(call.context("the input is damaged")?)
             .with_context(|| format!("the input is not that of a {harness} hook"))
     }
@@ -118,4 +122,30 @@ fn sub_agent_transcript(parent: &Path, agent: &str) -> Option<PathBuf> {
     let name = format!("agent-{agent}.jsonl");
     let mut files = files_under(&parent.with_extension("").join("subagents")).flatten();
     files.find(|file| file.ends_with(&name))
+}
+
+#[cfg(test)]
+mod tests {
+    use seamwatch_fuzz::{Mutator, fuzz};
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn fuzz_any_input_names_a_session_of_the_harness_or_is_refused() {
+        let input = |mutator: &mut Mutator| {
+            let call = json!({"hook_event_name": "SessionStart", "session_id": "s", "source": "compact",
+                "transcript_path": "s.jsonl", "agent_id": "a7", "tool_input": {"command": "make"}});
+            let call = mutator.json(&call).to_string().into_bytes();
+            if mutator.one_in(3) { mutator.bytes(&call) } else { call }
+        };
+        fuzz(500, input, |input| {
+            for &harness in HookedHarness::VARIANTS {
+                match Call::parse(input, harness) {
+                    Ok(call) => assert_eq!(call.session(harness).agent, harness.agent()),
+                    Err(error) => assert!(error.to_string().contains("input"), "{error:#}"),
+                }
+            }
+        });
+    }
 }

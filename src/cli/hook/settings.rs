@@ -18,7 +18,7 @@ const CODEX_END_SECONDS: u64 = 3;
 pub struct Handler {
     pub harness: HookedHarness,
     pub command: String,
-    seconds: u64,
+    pub seconds: u64,
 }
 
 impl Handler {

@@ -1,12 +1,11 @@
 //! Reads the files that a command is given, and says what is wrong with them.
 
 mod contents;
-mod event_folder;
 mod sources;
 mod spool;
 
 use std::fmt::Display;
-use std::io::{self, BufRead};
+use std::io::{self, BufRead, Read};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -29,6 +28,8 @@ use crate::service::Clock;
 
 /// How many notes about one file are printed. The rest are counted.
 const NOTES_SHOWN: u64 = 20;
+/// How much of a pipe is read ahead, to tell it from others that start alike.
+const PIPE_START_BYTES: u64 = 8 << 20;
 
 /// The sessions in `paths`, each in its order, as a server with `config` would log them.
 pub fn read_sessions(
@@ -109,7 +110,6 @@ impl Input {
     ) -> Result<(), E> {
         self.progress.set_message(harmless(source.file_name()));
         self.reader.open(&source.path);
-        *self.reader.log() = self.identify(source);
         (self.notes, self.output) = (0, Output::new(Clock::System.now()));
         let read = self.read_records(source, &mut take);
         let finished = self.reader.finish(&mut self.output).map_err(Interruption::from);
@@ -129,13 +129,24 @@ impl Input {
         Ok(())
     }
 
-    fn identify(&self, source: &Source) -> Option<u64> {
-        self.logs.as_ref()?.identify(&source.path).unwrap_or_else(|error| {
+    /// Opens `source`, and tells the reader which of the [`Logs`] it is.
+    fn open(&mut self, source: &Source) -> io::Result<impl Read + use<>> {
+        let (mut start, mut rest) = (Vec::new(), source.open()?);
+        let log = match &self.logs {
+            None => Ok(None),
+            Some(logs) if source.size().is_some() => logs.identify(&source.path),
+            Some(logs) => {
+                rest.by_ref().take(PIPE_START_BYTES).read_to_end(&mut start)?;
+                logs.identify_by(start.as_slice(), &source.path)
+            }
+        };
+        *self.reader.log() = log.unwrap_or_else(|error| {
             let (name, risk) = (source.name(), "a file that starts alike may pass for its copy");
             self.progress
                 .suspend(|| warn(format_args!("{name}: cannot keep state, so {risk}: {error}")));
             None
-        })
+        });
+        Ok(io::Cursor::new(start).chain(rest))
     }
 
     fn read_records<E>(
@@ -143,7 +154,8 @@ impl Input {
         source: &Source,
         take: &mut impl FnMut(Event) -> Result<(), E>,
     ) -> Result<(), Interruption<E>> {
-        let mut text = unpack(self.progress.wrap_read(source.open()?))?;
+        let bytes = self.open(source)?;
+        let mut text = unpack(self.progress.wrap_read(bytes))?;
         // A folder may hold prose that quotes an event, and large files that are not text at all.
         let is_json = matches!(text.fill_buf()?.trim_ascii_start(), [b'{' | b'[', ..]);
         if !(source.named || is_json || source.is_named_as_json_lines()) {

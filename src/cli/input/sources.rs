@@ -7,10 +7,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use itertools::Itertools;
-use seamwatch_sources::files::Harness;
+use seamwatch_sources::files::{Harness, event_folder};
 use walkdir::{DirEntry, WalkDir};
-
-use super::event_folder;
 
 /// The variable that moves each harness's folder, the folder's usual place under the home folder,
 /// and where in it the transcripts are.

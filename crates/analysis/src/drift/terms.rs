@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::script::Writing;
 use crate::byte_set::ByteSet;
+use crate::ledger::words::composed;
 
 /// Text beyond this many bytes adds nothing to what a turn is about.
 const TEXT_READ: usize = 4096;
@@ -38,6 +39,7 @@ impl Term {
         if word.is_ascii() {
             return Self::ascii_word(word);
         }
+        let word = composed(word);
         let writing = word.chars().next().map_or(Writing::Other, Writing::of);
         Self::new(word.chars().flat_map(char::to_lowercase).take(STEM_LETTERS), writing as u32)
     }
@@ -48,6 +50,7 @@ impl Term {
     }
 
     fn identifier(name: &str) -> Self {
+        let name = composed(name);
         let letters = name.chars().filter(|letter| letter.is_alphanumeric());
         Self::new(letters.map(|letter| letter.to_ascii_lowercase()), Self::IDENTIFIER)
     }
@@ -265,6 +268,7 @@ mod tests {
     fn forms_of_a_word_are_one_term() {
         assert!(cut("Parse parses parsed parsing").0.iter().all_equal());
         assert!(cut("Проверка проверки").0.iter().all_equal());
+        assert_eq!(cut("über café_7").0, cut("u\u{308}ber cafe\u{301}_7").0);
     }
 
     #[test]

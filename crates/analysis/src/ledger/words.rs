@@ -1,10 +1,12 @@
 //! Cuts text in any script into words, and tells what a text is about.
 
+use std::borrow::Cow;
 use std::iter;
 use std::sync::LazyLock;
 
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
+use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 use unicode_script::{Script, UnicodeScript};
 
@@ -139,8 +141,16 @@ fn hash_letters(word: &str, most: usize) -> u32 {
         let letters = word.bytes().take(most).map(|byte| byte.to_ascii_lowercase().into());
         return letters.fold(0x811c_9dc5, add);
     }
+    let word = composed(word);
     let letters = word.chars().flat_map(char::to_lowercase).take(most);
     letters.map(|letter| if letter == '’' { '\'' } else { letter }.into()).fold(0x811c_9dc5, add)
+}
+
+/// `word` with each accent joined to its letter. Text copied on macOS may have them apart.
+pub fn composed(word: &str) -> Cow<'_, str> {
+    // The combining accents, from U+0300, all start with one of these bytes.
+    let may_have_accent = word.bytes().any(|byte| matches!(byte, 0xcc | 0xcd));
+    if may_have_accent { word.nfc().collect() } else { word.into() }
 }
 
 /// Drops the commonest English endings, and a letter that was doubled before one.
@@ -213,6 +223,7 @@ mod tests {
     #[test]
     fn a_topic_ignores_case_endings_and_grammar() {
         assert_eq!(Topic::of("Please don't drop the tables"), Topic::of("table dropping"));
+        assert_eq!(Topic::of("Überweisung"), Topic::of("U\u{308}berweisung"));
         assert_ne!(Topic::of("order 123456"), Topic::of("order 123457"));
         assert_eq!(Topic::of("不要打电话").shared_with(&Topic::of("电话坏了")), 1);
     }

@@ -70,6 +70,9 @@ fn comparable(sentence: &str) -> String {
 
 #[cfg(test)]
 mod tests {
+    use seamwatch_fuzz::{Mutator, fuzz};
+    use serde_json::json;
+
     use super::*;
 
     const TEXT: &str =
@@ -85,6 +88,24 @@ mod tests {
         assert_eq!(found("- Seat: aisle."), Some("**Seat:** aisle"));
         assert_eq!(found("hotel in Porto is booked for 3 nights"), hotel);
         assert_eq!(found("The hotel in Porto is booked for 3 nights. Pay there."), hotel);
+    }
+
+    #[test]
+    fn fuzz_only_the_texts_own_words_are_quoted() {
+        let text_and_reply = |mutator: &mut Mutator| {
+            let text = mutator.prose();
+            let answer = json!({"status": "kept", "quote": mutator.text(&text)});
+            let answer = if mutator.one_in(4) { mutator.json(&answer) } else { answer };
+            let message = format!("<think>Hm.</think>```json\n{answer}\n```");
+            let reply = json!({"choices": [{"message": {"content": message}}]});
+            let reply = if mutator.one_in(4) { mutator.json(&reply) } else { reply };
+            format!("{reply}\n{text}").into_bytes()
+        };
+        fuzz(500, text_and_reply, |input| {
+            let (reply, text) = str::from_utf8(input).unwrap().split_once('\n').unwrap();
+            let quoted = read(reply.as_bytes(), &Text::new(text)).ok().and_then(|it| it.sentence);
+            assert!(quoted.is_none_or(|sentence| text.contains(&sentence)));
+        });
     }
 
     #[test]

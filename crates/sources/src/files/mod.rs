@@ -27,7 +27,7 @@ use self::event_file::EventFile;
 pub use self::event_file::{OPENING_EVENTS, opening};
 use self::harness::Transcript;
 pub(crate) use self::harness::codex_call_failed;
-pub use self::harness::{Detail, Harness, describe_call, resume, sub_agent_session};
+pub use self::harness::{Detail, Harness, describe_call, event_folder, resume, sub_agent_session};
 pub use self::identity::IdHash;
 use self::records::Piece;
 pub use self::records::Records;

@@ -8,9 +8,9 @@ use lru::LruCache;
 use seamwatch_model::event::{EventType, SessionKey};
 use seamwatch_model::limits::NAME_BYTES;
 
-use super::Signal;
-use super::record::{Record, TraceId};
+use super::record::{Kind, Record, TraceId};
 use super::records::Records;
+use super::{Signal, harnesses};
 use crate::events::Scalar;
 
 const SESSION: &[&str] = &["gen_ai.conversation.id", "session.id", "conversation.id"];
@@ -26,8 +26,9 @@ pub type Refilings = HashMap<SessionKey, SessionKey>;
 /// What recent requests have shown.
 pub struct Conversations {
     /// Tool spans often name no conversation, and are exported apart from the model call that does.
-    /// A record that names its agent and its conversation never depends on this.
     traces: Mutex<LruCache<TraceId, Trace>>,
+    /// The agent that the latest model call named, if any, by service and conversation.
+    callers: Mutex<LruCache<SessionKey, Option<String>>>,
     /// The signal by which each session first sent each type of event.
     signals: Mutex<LruCache<(SessionKey, EventType), Signal>>,
 }
@@ -42,7 +43,11 @@ struct Trace {
 
 impl Default for Conversations {
     fn default() -> Self {
-        Self { traces: Mutex::new(LruCache::new(KEPT)), signals: Mutex::new(LruCache::new(KEPT)) }
+        Self {
+            traces: Mutex::new(LruCache::new(KEPT)),
+            callers: Mutex::new(LruCache::new(KEPT)),
+            signals: Mutex::new(LruCache::new(KEPT)),
+        }
     }
 }
 
@@ -70,11 +75,30 @@ impl Conversations {
             trace.unnamed.push(agent.clone());
             return Ok(SessionKey::new(agent, trace_name(id)));
         };
-        let agent = own_agent
+        let named = own_agent
             .or(seen.filter(|key| key.session == session).map(|key| key.agent.clone()))
-            .or(name(source, AGENT)?)
-            .map_or_else(|| service(record), Ok)?;
+            .or(name(source, AGENT)?);
+        let agent = self.agent(record, named, SessionKey::new(service(record)?, &session));
         Ok(trace.session.insert(SessionKey { agent, session }).clone())
+    }
+
+    /// Instrumentations name the agent on some spans and not on others. So that this splits no
+    /// session, the rest go with the model calls where only one side is named.
+    fn agent(&self, record: &Record, named: Option<String>, conversation: SessionKey) -> String {
+        let mut callers = lock(&self.callers);
+        let service = conversation.agent.clone();
+        let agent = if record.kind() == Some(Kind::Model) {
+            let is_unnamed = find(record, AGENT).is_none() && named.as_ref() == Some(&service);
+            callers.put(conversation, named.clone().filter(|_| !is_unnamed));
+            named
+        } else {
+            match callers.get(&conversation) {
+                Some(Some(caller)) => named.or_else(|| Some(caller.clone())),
+                Some(None) => None,
+                None => named,
+            }
+        };
+        agent.unwrap_or(service)
     }
 
     /// Learns from every record that names its conversation, whether or not it gave an event. A
@@ -118,7 +142,8 @@ fn trace_name(id: TraceId) -> String {
 }
 
 fn service(record: &Record) -> Result<String, String> {
-    Ok(name(record, &["service.name"])?.unwrap_or_else(|| UNNAMED_AGENT.to_owned()))
+    let service = name(record, &["service.name"])?.unwrap_or_else(|| UNNAMED_AGENT.to_owned());
+    Ok(harnesses::agent_apart(record, &service).unwrap_or(service))
 }
 
 fn find<'a>(record: &'a Record, names: &[&str]) -> Option<Scalar<'a>> {

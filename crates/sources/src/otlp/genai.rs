@@ -56,7 +56,8 @@ pub fn model_call(record: &Record) -> Result<Vec<(String, Payload)>, Invalid> {
     }
     let id = record.event_id();
     let text = messages::new_user_text(input);
-    if !text.is_empty() {
+    // The retry of a failed call has the same message, which the user said only once.
+    if !text.is_empty() && !record.failed {
         events.push((format!("{id}-user"), Payload::User(UserMessage { text })));
     }
     let calls = messages::parts(reply, &["tool_call", "server_tool_call"]).filter_map(listed_call);
@@ -65,7 +66,7 @@ pub fn model_call(record: &Record) -> Result<Vec<(String, Payload)>, Invalid> {
         model: attributes.read("model", MODEL, Scalar::text)?,
         tools: calls.take(TOOLS).collect(),
         usage: usage(attributes, &USAGE)?,
-        error: None,
+        error: record.failed.then(|| record.cause_of_failure()),
     };
     events.push((id, Payload::Turn(turn)));
     Ok(events)

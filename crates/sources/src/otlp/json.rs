@@ -80,12 +80,16 @@ struct JsonSpan {
 #[serde(default)]
 struct Status {
     code: Text,
+    message: Text,
 }
 
 impl From<JsonSpan> for Span {
     fn from(span: JsonSpan) -> Self {
         let is_error = |status: &Status| matches!(&*status.code.0, "2" | "STATUS_CODE_ERROR");
-        let error = trace::Status { code: StatusCode::Error.into(), ..Default::default() };
+        let error = |status: Status| trace::Status {
+            code: StatusCode::Error.into(),
+            message: status.message.0,
+        };
         Self {
             trace_id: span.trace_id.id(),
             span_id: span.span_id.id(),
@@ -95,7 +99,7 @@ impl From<JsonSpan> for Span {
             end_time_unix_nano: span.end_time_unix_nano.nanos(),
             attributes: each(span.attributes),
             events: each(span.events),
-            status: span.status.filter(is_error).map(|_| error),
+            status: span.status.filter(is_error).map(error),
             ..Self::default()
         }
     }

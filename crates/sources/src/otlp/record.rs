@@ -7,7 +7,8 @@ use opentelemetry_proto::tonic::common::v1::any_value::Value::StringValue;
 use opentelemetry_proto::tonic::logs::v1::LogRecord;
 use opentelemetry_proto::tonic::trace::v1::Span;
 use opentelemetry_proto::tonic::trace::v1::status::StatusCode;
-use seamwatch_model::limits::NAME_BYTES;
+use seamwatch_model::event::Turn;
+use seamwatch_model::limits::{NAME_BYTES, NOTE_BYTES};
 use seamwatch_model::text::clip;
 use seamwatch_model::time::Timestamp;
 use xxhash_rust::xxh3::xxh3_64;
@@ -32,6 +33,7 @@ pub struct Record {
     pub attributes: Attributes,
     pub resource: Rc<Attributes>,
     pub failed: bool,
+    status_message: String,
     pub trace: Option<TraceId>,
     /// The span that it is, or that it happened in.
     pub span: Option<SpanId>,
@@ -48,10 +50,11 @@ impl Record {
     pub fn of_span(span: Span, resource: &Rc<Attributes>) -> impl Iterator<Item = Self> {
         let (trace, id) = (trace_id(&span.trace_id), span_id(&span.span_id));
         let attributes = Attributes::of(span.attributes);
-        let failed = span.status.is_some_and(|status| status.code() == StatusCode::Error);
+        let status = span.status.unwrap_or_default();
         let itself = Self {
             name: span.name,
-            failed: failed || attributes.get(&["error.type"]).is_some(),
+            failed: status.code() == StatusCode::Error || attributes.get(&["error.type"]).is_some(),
+            status_message: status.message,
             attributes,
             resource: Rc::clone(resource),
             trace,
@@ -97,6 +100,7 @@ impl Record {
         Self {
             name,
             failed: attributes.get(&["error.type"]).is_some(),
+            status_message: String::new(),
             attributes,
             resource: Rc::clone(resource),
             trace,
@@ -129,8 +133,17 @@ impl Record {
             (_, None) if has("gen_ai.usage.completion_tokens") => Kind::Model,
             _ => return None,
         };
-        // A tool's failure is part of the agent's work. Any other failed operation did not happen.
-        (kind == Kind::Tool || !self.failed).then_some(kind)
+        // A call's failure is part of the agent's work. Any other failed operation did not happen.
+        (matches!(kind, Kind::Model | Kind::Tool) || !self.failed).then_some(kind)
+    }
+
+    /// Why a model call failed, for its turn.
+    pub fn cause_of_failure(&self) -> String {
+        let status = Some(self.status_message.as_str()).filter(|text| !text.trim().is_empty());
+        let cause = self.attributes.text(&["error", "error.message"]).or(status);
+        let cause =
+            cause.or(self.attributes.text(&["error.type"])).unwrap_or(Turn::UNEXPLAINED_ERROR);
+        cause[..cause.floor_char_boundary(NOTE_BYTES)].to_owned()
     }
 
     /// The same whenever the record is sent again, and for a model call's span and its log record.

@@ -158,16 +158,19 @@ fn a_log_record_and_its_span_are_one_turn() {
 }
 
 #[test]
-fn a_failed_tool_is_kept_and_other_work_is_ignored() {
-    let failed = |span| with(span, "status", json!({"code": 2}));
+fn failed_calls_are_kept_and_other_work_is_ignored() {
+    let failed = |span| with(span, "status", json!({"code": 2, "message": "400 Too long"}));
+    let asked = json!([{"role": "user", "parts": [{"type": "text", "content": "Well?"}]}]);
     let agent = json!({"gen_ai.operation.name": "invoke_agent", "gen_ai.usage.output_tokens": 9});
     let (events, counts) = mapped(&[
         failed(tool(1)),
-        failed(chat(2, json!({}))),
+        failed(chat(2, json!({"gen_ai.input.messages": asked, "error.type": "400"}))),
         span(3, "GET /orders", json!({})),
         span(4, "invoke_agent", agent),
+        failed(span(5, "memory.forget", json!({}))),
     ]);
-    let expected = json!([{"type": "tool_call", "name": "lookup", "kind": "other", "error": true}]);
+    let expected = json!([{"type": "tool_call", "name": "lookup", "kind": "other", "error": true},
+        {"type": "turn", "error": "400 Too long"}]);
     assert_eq!((payloads(&events), counts.ignored), (expected, 3));
 }
 
@@ -206,6 +209,21 @@ fn a_span_that_names_no_conversation_follows_its_trace() {
 
     assert_eq!(sessions(&[&[parent], &[inside(9, tool(1))]]), ["clerk/c1"]);
     assert_eq!(sessions(&[&[inside(9, tool(1))]]), [format!("shop/{TRACE}")]);
+}
+
+#[test]
+fn an_agent_that_is_named_on_only_some_spans_has_one_session() {
+    let unnamed = json!({"gen_ai.conversation.id": "c1"});
+    let named = |agent| with(unnamed.clone(), "gen_ai.agent.name", json!(agent));
+    let call = |attributes| span(2, "run", with(attributes, "gen_ai.tool.name", json!("lookup")));
+    let apart = |span| with(span, "traceId", json!("7".repeat(32)));
+
+    let spans = [chat(1, unnamed.clone()), call(named("clerk")), chat(3, unnamed.clone())];
+    assert_eq!(sessions(&[&spans]), ["shop/c1"; 3]);
+    let spans = [chat(1, named("clerk")), apart(call(unnamed.clone()))];
+    assert_eq!(sessions(&[&spans]), ["clerk/c1"; 2]);
+    let spans = [chat(1, named("clerk")), call(named("porter"))];
+    assert_eq!(sessions(&[&spans]), ["clerk/c1", "porter/c1"]);
 }
 
 #[test]

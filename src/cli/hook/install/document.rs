@@ -192,3 +192,37 @@ fn is_plain(handler: &CstObject, harness: HookedHarness) -> bool {
             && !unquoted(&flags).contains([';', '&', '|', '<', '>', '\n'])
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use seamwatch_fuzz::{Mutator, fuzz};
+
+    use super::*;
+
+    const SETTINGS: &str = r#"{"model": "small", "hooks": {
+        "Stop": [{"matcher": "", "hooks": [{"type": "command", "command": "say 'done'"}]}],
+        "PreCompact": [{"hooks": [{"type": "command", "command": "'/a b/seamwatch' hook codex"}]}]}}"#;
+
+    fn settings(mutator: &mut Mutator) -> Vec<u8> {
+        let json = mutator.json(&serde_json::from_str(SETTINGS).unwrap());
+        match mutator.below(4) {
+            0 => mutator.text(SETTINGS).into(),
+            1 => format!("// Mine\n{json:#}").replace("],", "], /* too */").into(),
+            2 => format!("{json:#}").into(),
+            _ => json.to_string().into(),
+        }
+    }
+
+    #[test]
+    fn fuzz_settings_stay_readable_with_the_hook_and_without() {
+        fuzz(200, settings, |text| {
+            let harness = HookedHarness::Codex;
+            let handler = Handler { harness, command: "seamwatch hook codex".into(), seconds: 9 };
+            let document = Document::parse(str::from_utf8(text).unwrap());
+            let Ok(with) = document.and_then(|document| document.with(&handler)) else { return };
+            let with = Document::parse(&with).unwrap();
+            assert!(with.runs_hook(harness));
+            assert!(!Document::parse(&with.without(harness)).unwrap().runs_hook(harness));
+        });
+    }
+}

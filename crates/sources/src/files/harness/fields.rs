@@ -81,6 +81,13 @@ pub fn paragraphs<'a>(texts: impl IntoIterator<Item = &'a str>) -> String {
     texts.into_iter().map(str::trim).filter(|text| !text.is_empty()).join("\n\n")
 }
 
+/// The user's answer under the agent's question, without which a "yes" says nothing. The question
+/// is not the user's, so it is marked as a quotation.
+pub fn answer_to(question: &str, answer: &str) -> Option<String> {
+    let question = question.split_whitespace().join(" ");
+    (!answer.is_empty()).then(|| format!("> {question}\n{answer}"))
+}
+
 /// What is left of a message after the elements that the harness put before the user's words.
 /// `injected` holds the starts of their names.
 pub fn without_injected<'a>(text: &'a str, injected: &[&str]) -> &'a str {

@@ -35,8 +35,12 @@ use self::codex::{Codex, MissingHistory};
 use self::copilot::Copilot;
 use self::opencode::OpenCode;
 use self::openhands::OpenHands;
+pub use self::openhands::event_folder;
 use self::pi::Pi;
 pub use self::tools::describe_call;
+
+/// The parent of a fork whose transcript does not name it.
+const UNNAMED_PARENT: &str = "unnamed";
 
 /// How much of a transcript its events carry.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -132,6 +136,10 @@ impl Transcript {
                 Ok(())
             }
             Self::Codex(reader) => reader.read_history(record, path, events),
+            Self::OpenHands(reader) => {
+                reader.find_parent(record, path);
+                Ok(())
+            }
             _ => Ok(()),
         }
     }

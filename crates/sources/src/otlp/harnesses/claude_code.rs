@@ -3,6 +3,7 @@
 use seamwatch_model::event::{Payload, Usage};
 
 use super::{Said, call, compaction, failure, shown, turn, user};
+use crate::files::Harness;
 use crate::otlp::attributes::Attributes;
 use crate::otlp::record::Record;
 use crate::otlp::records::Records;
@@ -13,8 +14,8 @@ pub fn read(record: &Record, records: &Records) -> Option<Said> {
         "user_prompt" => prompt(attributes, "prompt"),
         "interaction" => prompt(attributes, "user_prompt"),
         "api_request" | "api_error" | "llm_request" if !is_conversation(record) => Ok(None),
-        "api_error" => failure(attributes),
-        "llm_request" if record.failed => failure(attributes),
+        "api_error" => failure(record),
+        "llm_request" if record.failed => failure(record),
         "api_request" | "llm_request" => response(record, records),
         "tool_result" | "tool" => tool(record, records),
         "compaction" if attributes.is_false("success") => Ok(None),
@@ -27,6 +28,13 @@ pub fn read(record: &Record, records: &Records) -> Option<Said> {
 /// The id of the sub-agent whose work `record` is.
 pub fn sub_agent(record: &Record) -> Option<&str> {
     name(record).and(record.attributes.text(&["agent_id"]))
+}
+
+/// The agent of a record of Claude Code's, if its service is named as its transcripts' agent is. They
+/// share a session's id too, and no event's, so with the hook on everything would count twice.
+pub fn agent_apart(record: &Record, service: &str) -> Option<String> {
+    let is_alike = service == Harness::ClaudeCode.agent() && name(record).is_some();
+    is_alike.then(|| format!("{service}-otel"))
 }
 
 fn name(record: &Record) -> Option<&str> {

@@ -24,7 +24,7 @@ pub fn read(record: &Record) -> Option<Said> {
         "gemini_cli.user_prompt" => user(shown(attributes, "prompt")),
         "gemini_cli.api_response" | "gemini_cli.api_error" if is_aside => Ok(None),
         "gemini_cli.api_response" => response(attributes),
-        "gemini_cli.api_error" => failure(attributes),
+        "gemini_cli.api_error" => failure(record),
         "gemini_cli.tool_call" => {
             Ok(Some(Payload::ToolCall(call(attributes, "function_name", &["function_args"]))))
         }

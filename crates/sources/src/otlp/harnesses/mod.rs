@@ -7,7 +7,7 @@ mod gemini;
 use seamwatch_model::event::{Compaction, Payload, ToolCall, Turn, Usage, UserMessage};
 use seamwatch_model::validation::Invalid;
 
-pub use self::claude_code::sub_agent;
+pub use self::claude_code::{agent_apart, sub_agent};
 pub use self::gemini::is_span as is_gemini_span;
 use super::attributes::Attributes;
 use super::genai;
@@ -43,10 +43,13 @@ fn turn(attributes: &Attributes, text: Option<&str>, usage: Option<Usage>) -> Sa
     })))
 }
 
-fn failure(attributes: &Attributes) -> Said {
-    let error = attributes.text(&["error", "error.message"]).unwrap_or(Turn::UNEXPLAINED_ERROR);
-    let model = attributes.read("model", &["model"], Scalar::text)?;
-    Ok(Some(Payload::Turn(Turn { model, error: Some(error.to_owned()), ..Turn::default() })))
+fn failure(record: &Record) -> Said {
+    let model = record.attributes.read("model", &["model"], Scalar::text)?;
+    Ok(Some(Payload::Turn(Turn {
+        model,
+        error: Some(record.cause_of_failure()),
+        ..Turn::default()
+    })))
 }
 
 /// `arguments` are the attributes that may hold them, the best first.

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use serde_json::Value;
 
-use crate::files::harness::fields::{list, paragraphs, string, texts};
+use crate::files::harness::fields::{answer_to, list, paragraphs, string, texts};
 
 const REFUSAL: &str = "The user doesn't want to proceed with this tool use.";
 const REASON_OPENINGS: [&str; 2] = [
@@ -26,16 +26,13 @@ pub fn replies(record: &Value) -> String {
     paragraphs([answers.as_str()].into_iter().chain(reasons))
 }
 
-/// Each answer to `AskUserQuestion` under its question, without which a "yes" says nothing. The
-/// question is the agent's, so it is marked as a quotation.
+/// The answers to `AskUserQuestion`.
 fn answers(result: &Value) -> String {
     let questions = list(&result["questions"]).iter().filter_map(|it| string(&it["question"]));
     let answered = questions.unique().filter_map(|question| {
         let choice = string(&result["answers"][question]).filter(|&choice| choice != NO_CHOICE);
         let notes = string(&result["annotations"][question]["notes"]);
-        let answer = choice.into_iter().chain(notes).unique().join("\n");
-        let question = question.split_whitespace().join(" ");
-        (!answer.is_empty()).then(|| format!("> {question}\n{answer}"))
+        answer_to(question, &choice.into_iter().chain(notes).unique().join("\n"))
     });
     let free_text = string(&result["response"]).filter(|_| result["questions"].is_array());
     answered.chain(free_text.map(str::to_owned)).join("\n\n")

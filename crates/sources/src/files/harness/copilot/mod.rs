@@ -1,6 +1,7 @@
 //! GitHub Copilot CLI's `events.jsonl`: `{type, id, timestamp, data}` a line. A sub-agent's records
 //! lie among its parent's.
 
+mod history;
 mod prompts;
 mod thread;
 
@@ -10,6 +11,7 @@ use seamwatch_model::event::Event;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use self::history::{History, parent_in};
 use self::thread::Thread;
 use super::fields::string;
 use super::{Detail, unnamed_session};
@@ -24,6 +26,7 @@ pub struct Copilot {
     main: Thread,
     /// The least recently active first.
     sub_agents: VecDeque<Thread>,
+    history: Option<History>,
 }
 
 impl Copilot {
@@ -34,18 +37,36 @@ impl Copilot {
 
     pub fn new(session: Option<String>, first: &Value, detail: Detail) -> Self {
         let session = session.unwrap_or_else(|| unnamed_session(first));
-        Self { main: Thread::new(&session, detail), sub_agents: VecDeque::new() }
+        Self { main: Thread::new(&session, detail), sub_agents: VecDeque::new(), history: None }
     }
 
     pub fn read(&mut self, record: &Value, events: &mut Vec<Event>) {
-        let data = &record["data"];
         if record["type"] == "session.start" {
             self.finish(events);
-            let session = string(&data["sessionId"]).map(str::to_owned);
+            let session = string(&record["data"]["sessionId"]).map(str::to_owned);
             *self = Self::new(session, record, self.main.recorder.detail);
+            self.history = History::before(record);
+            return self.main.read(record, events);
         }
+        match (self.history.take(), parent_in(record)) {
+            (Some(mut history), _) if history.includes(record) => {
+                self.read_in_its_thread(record, &mut history.events);
+                self.history = Some(history);
+            }
+            (Some(mut history), Some(parent)) => {
+                self.finish(&mut history.events);
+                events.extend(history.inherited_from(parent));
+            }
+            (history, _) => {
+                events.extend(history.into_iter().flat_map(|history| history.events));
+                self.read_in_its_thread(record, events);
+            }
+        }
+    }
+
+    fn read_in_its_thread(&mut self, record: &Value, events: &mut Vec<Event>) {
         // Early releases know a sub-agent only by the call that started it.
-        match string(&record["agentId"]).or(string(&data["parentToolCallId"])) {
+        match string(&record["agentId"]).or(string(&record["data"]["parentToolCallId"])) {
             Some(agent) => self.read_sub_agent(agent, record, events),
             None => self.main.read(record, events),
         }
@@ -69,6 +90,7 @@ impl Copilot {
     }
 
     pub fn finish(&mut self, events: &mut Vec<Event>) {
+        events.extend(self.history.take().into_iter().flat_map(|history| history.events));
         let threads = self.sub_agents.iter_mut().chain([&mut self.main]);
         threads.for_each(|thread| thread.recorder.finish(events));
     }

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::prompts::Prompts;
 use crate::files::harness::fields::{
-    arguments, count, list, number, paragraphs, string, time, usage_within,
+    answer_to, arguments, count, list, number, paragraphs, string, time, usage_within,
 };
 use crate::files::harness::recorder::Recorder;
 use crate::files::harness::{Detail, Harness, trigger_name};
@@ -42,7 +42,8 @@ impl Thread {
         let when = time(&record["timestamp"]);
         let id = string(&record["id"]).map(str::to_owned);
         let id = id.unwrap_or_else(|| self.occurrences.next_id_at(when, kind));
-        self.recorder.tick(when);
+        // A fork's header is later than the history below it.
+        self.recorder.tick(when.filter(|_| kind != "session.start"));
         self.recorder.tail.begin(&id);
         match kind {
             "session.start" | "session.resume" => self.start(data),
@@ -56,7 +57,10 @@ impl Thread {
             "user.message" => self.user(&id, data),
             "assistant.message" => self.assistant(&id, data),
             "assistant.turn_end" => self.recorder.close(),
-            "tool.execution_complete" => self.result(data),
+            "tool.execution_complete" => self.result(&id, data),
+            "permission.completed" => {
+                self.recorder.interject(&id, paragraphs(string(&data["result"]["feedback"])));
+            }
             _ => {}
         }
         self.recorder.drain_into(events);
@@ -105,11 +109,17 @@ impl Thread {
         }
     }
 
-    fn result(&mut self, data: &Value) {
+    fn result(&mut self, id: &str, data: &Value) {
         let exit = number(&data["shellExecution"]["exitCode"]).unwrap_or(0.0);
         let failed = data["success"] == false || exit != 0.0;
         let output = data["result"].get("content").unwrap_or(&data["error"]["message"]);
         self.recorder.result(string(&data["toolCallId"]), failed, output);
+
+        let asked = &data["toolTelemetry"]["restrictedProperties"];
+        let answered = string(&asked["question"]).zip(string(&asked["answer"]));
+        if let Some(text) = answered.and_then(|(question, answer)| answer_to(question, answer)) {
+            self.recorder.interject(id, text);
+        }
     }
 
     fn failure(&mut self, id: &str, data: &Value) {

@@ -4,7 +4,7 @@ use seamwatch_model::event::Compaction;
 use serde_json::Value;
 
 use super::OpenCode;
-use crate::files::harness::fields::{arguments, list, number, paragraphs, string, time};
+use crate::files::harness::fields::{list, paragraphs, string, time};
 
 impl OpenCode {
     pub(super) fn flat_message(&mut self, message: &Value) {
@@ -22,24 +22,18 @@ impl OpenCode {
 
     fn flat_response(&mut self, id: &str, message: &Value) {
         self.recorder.begin_response(id, string(&message["model"]["id"]));
-        for block in list(&message["content"]) {
+        for (number, block) in list(&message["content"]).iter().enumerate() {
             match string(&block["type"]) {
                 Some("text") => self.recorder.say(string(&block["text"]).unwrap_or("")),
-                Some("tool") => self.flat_call(id, block),
+                Some("tool") => {
+                    let state = &block["state"];
+                    let output = state["error"].get("message").unwrap_or(&state["content"]);
+                    self.call(&format!("{id}-{number}"), &block["name"], state, output);
+                }
                 _ => {}
             }
         }
         self.end_response(message);
-    }
-
-    fn flat_call(&mut self, id: &str, block: &Value) {
-        let state = &block["state"];
-        let exit = number(&state["metadata"]["exit"]).unwrap_or(0.0);
-        let failed = state["status"] == "error" || exit != 0.0;
-        let output = state["error"].get("message").unwrap_or(&state["content"]);
-        let name = string(&block["name"]).unwrap_or("");
-        self.recorder.call(Some(id), name, &arguments(&state["input"]));
-        self.recorder.result(Some(id), failed, output);
     }
 
     fn flat_compaction(&mut self, id: &str, message: &Value) {

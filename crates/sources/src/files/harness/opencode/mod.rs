@@ -1,5 +1,6 @@
 //! OpenCode's exports: a heading, then messages. In version 1 each is `{info, parts}`.
 
+mod call;
 mod flat;
 
 use std::collections::BTreeMap;
@@ -9,10 +10,11 @@ use seamwatch_model::time::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::fields::{list, number, output_tokens, paragraphs, string, time, tokens};
+use super::fields::{list, output_tokens, paragraphs, string, time, tokens};
 use super::recorder::{Recorder, RewindPoint};
 use super::{
-    Detail, Harness, microcompaction, prompt_sent_at, session_word, trigger_name, unnamed_session,
+    Detail, Harness, UNNAMED_PARENT, microcompaction, prompt_sent_at, session_word, trigger_name,
+    unnamed_session,
 };
 
 /// The start of what stands for a title until the model has written one.
@@ -59,7 +61,7 @@ impl OpenCode {
         self.recorder.title.set(title.filter(|title| !title.starts_with(UNTITLED)));
 
         // Version 1 shows a fork only by its title.
-        let unnamed = title.filter(|title| title.contains("(fork #")).map(|_| "unnamed");
+        let unnamed = title.filter(|title| title.contains("(fork #")).map(|_| UNNAMED_PARENT);
         if let Some(parent) = string(&info["fork"]["sessionID"]).or(unnamed) {
             self.recorder.inherit_until(parent, time(&info["time"]["created"]));
         }
@@ -124,14 +126,10 @@ impl OpenCode {
     fn assistant(&mut self, id: &str, info: &Value, parts: &[Value]) {
         self.recorder.begin_response(id, string(&info["modelID"]));
         self.recorder.say(&text_of(parts));
-        for part in parts.iter().filter(|part| part["type"] == "tool") {
+        for (number, part) in parts.iter().filter(|part| part["type"] == "tool").enumerate() {
             let state = &part["state"];
-            let exit = number(&state["metadata"]["exit"]).unwrap_or(0.0);
-            let failed = state["status"] == "error" || exit != 0.0;
             let output = &state[if state["error"].is_string() { "error" } else { "output" }];
-            // A part holds a call and its result, so one id serves them all.
-            self.recorder.call(Some(id), string(&part["tool"]).unwrap_or(""), &state["input"]);
-            self.recorder.result(Some(id), failed, output);
+            self.call(&format!("{id}-{number}"), &part["tool"], state, output);
             if let Some(pruned_at) = time(&state["time"]["compacted"]) {
                 *self.pruned.entry(pruned_at).or_default() += output_tokens(output);
             }

@@ -4,11 +4,10 @@ use seamwatch_model::event::Event;
 use seamwatch_sources::events::parse_batch;
 use serde_json::json;
 
-use crate::files::records;
-use crate::mutator::Mutator;
-use crate::run::fuzz;
+use super::files::records;
+use crate::{Mutator, fuzz};
 
-pub const SAMPLES: &str = include_str!("../../sources/fixtures/events.jsonl");
+pub const SAMPLES: &str = include_str!("../../../sources/fixtures/events.jsonl");
 
 const TIMES: [&str; 8] = [
     "2026-03-27 09:15:02,118+0100",
@@ -47,7 +46,7 @@ fn body(mutator: &mut Mutator) -> Vec<u8> {
 }
 
 #[test]
-fn a_body_reads_back_as_it_was_read_or_is_refused_in_plain_text() {
+fn fuzz_a_body_reads_back_as_it_was_read_or_is_refused_in_plain_text() {
     fuzz(1_000, body, |body| match parse_batch(body) {
         Ok(batch) => assert_reads_back(&batch.events),
         Err(error) => assert!(!error.to_string().contains(char::is_control), "{error:?}"),

@@ -1,15 +1,23 @@
 //! A conversation of the OpenHands SDK: its state, then its events, each of which has a `kind`.
 
+pub mod event_folder;
+mod parent;
+
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 use seamwatch_model::event::{Compaction, Event, Usage};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use self::parent::Parent;
 use super::fields::{arguments, list, number, paragraphs, string, texts, time, usage_within};
 use super::recorder::Recorder;
 use super::{Detail, Harness, unnamed_session};
 use crate::files::identity::IdHash;
+
+/// What stands for the reason of a user who gave none.
+const NO_REASON: &str = "User rejected the action";
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct OpenHands {
@@ -18,6 +26,7 @@ pub struct OpenHands {
     bills: BTreeMap<String, Bill>,
     /// The `llm_response_id` that the actions of the open response share.
     response_id: Option<String>,
+    parent: Option<Parent>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -36,16 +45,24 @@ impl OpenHands {
     pub fn new(session: Option<String>, first: &Value, detail: Detail) -> Self {
         let session = session.unwrap_or_else(|| unnamed_session(first));
         let recorder = Recorder::new(Harness::OpenHands, &session, detail);
-        Self { recorder, bills: BTreeMap::new(), response_id: None }
+        Self { recorder, bills: BTreeMap::new(), response_id: None, parent: None }
+    }
+
+    pub fn find_parent(&mut self, record: &Value, folder: &Path) {
+        if is_state(record) {
+            self.parent = Parent::of(record, folder);
+        }
     }
 
     pub fn read(&mut self, record: &Value, events: &mut Vec<Event>) {
         let Some(id) = string(&record["id"]) else { return };
         if is_state(record) {
             self.finish(events);
-            *self = Self::new(Some(id.to_owned()), record, self.recorder.detail);
-            return self.state(record);
+            let new = Self::new(Some(id.to_owned()), record, self.recorder.detail);
+            *self = Self { bills: bills(record), parent: self.parent.take(), ..new };
+            return self.recorder.work_in(string(&record["workspace"]["working_dir"]));
         }
+        self.recorder.inherited_from = self.parent.as_ref().and_then(|parent| parent.owning(id));
         self.recorder.tick(time(&record["timestamp"]));
         if let Some(parent) = string(&record["parent_id"]) {
             self.recorder.tail.cut_after(parent);
@@ -56,28 +73,12 @@ impl OpenHands {
             Some("ActionEvent") => self.action(id, record),
             Some("ObservationEvent") => self.observation(record),
             Some("AgentErrorEvent") => self.result(record, true, &record["error"]),
-            Some("UserRejectObservation") => self.result(record, true, &record["rejection_reason"]),
+            Some("UserRejectObservation") => self.refusal(id, record),
             Some("ConversationErrorEvent") => self.failure(id, record),
             Some("Condensation") => self.condensation(id, record),
             _ => {}
         }
         self.recorder.drain_into(events);
-    }
-
-    fn state(&mut self, state: &Value) {
-        self.recorder.work_in(string(&state["workspace"]["working_dir"]));
-        let metrics = state["stats"]["usage_to_metrics"].as_object().into_iter().flatten();
-        for counts in metrics.flat_map(|(_, metrics)| list(&metrics["token_usages"])) {
-            let Some(response) = string(&counts["response_id"]) else { continue };
-            let usage = usage_within(
-                &counts["prompt_tokens"],
-                &counts["cache_read_tokens"],
-                &counts["cache_write_tokens"],
-                &counts["completion_tokens"],
-            );
-            let model = string(&counts["model"]).map(str::to_owned);
-            self.bills.insert(response.to_owned(), Bill { model, usage });
-        }
     }
 
     fn message(&mut self, id: &str, record: &Value) {
@@ -125,6 +126,15 @@ impl OpenHands {
         self.result(record, has_failed || observation["is_error"] == true, &observation["content"]);
     }
 
+    fn refusal(&mut self, id: &str, record: &Value) {
+        let reason = &record["rejection_reason"];
+        self.result(record, true, reason);
+        if record["rejection_source"] != "hook" {
+            let typed = string(reason).filter(|reason| reason.trim_end_matches('.') != NO_REASON);
+            self.recorder.interject(id, paragraphs(typed));
+        }
+    }
+
     fn result(&mut self, record: &Value, failed: bool, output: &Value) {
         self.recorder.result(string(&record["tool_call_id"]), failed, output);
     }
@@ -156,4 +166,19 @@ impl OpenHands {
 
 fn is_state(record: &Value) -> bool {
     record["stats"]["usage_to_metrics"].is_object() && record["workspace"].is_object()
+}
+
+fn bills(state: &Value) -> BTreeMap<String, Bill> {
+    let bill = |counts: &Value| {
+        let usage = usage_within(
+            &counts["prompt_tokens"],
+            &counts["cache_read_tokens"],
+            &counts["cache_write_tokens"],
+            &counts["completion_tokens"],
+        );
+        let model = string(&counts["model"]).map(str::to_owned);
+        Some((string(&counts["response_id"])?.to_owned(), Bill { model, usage }))
+    };
+    let metrics = state["stats"]["usage_to_metrics"].as_object().into_iter().flatten();
+    metrics.flat_map(|(_, metrics)| list(&metrics["token_usages"])).filter_map(bill).collect()
 }

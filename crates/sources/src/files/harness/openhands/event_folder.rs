@@ -8,32 +8,37 @@ use std::vec;
 use itertools::Itertools;
 
 /// Lies beside the folder, and has the conversation's id and its usage.
-const STATE: &str = "base_state.json";
-const FOLDER: &str = "events";
+pub(super) const STATE: &str = "base_state.json";
+pub(super) const FOLDER: &str = "events";
 
 /// The folder of events that `file` belongs with, if any.
 pub fn holding(file: &Path) -> Option<PathBuf> {
     if file.ends_with(STATE) {
         return Some(file.with_file_name(FOLDER)).filter(|folder| folder.is_dir());
     }
-    number(file)?;
+    number_and_id(file)?;
     let folder = file.canonicalize().ok()?.parent()?.to_owned();
     folder.ends_with(FOLDER).then_some(folder)
 }
 
 /// The state, then each event in its order.
 pub fn open(folder: &Path) -> io::Result<impl Read + use<>> {
-    let files: Vec<_> = fs::read_dir(folder)?.map_ok(|entry| entry.path()).try_collect()?;
-    let numbered = files.into_iter().filter_map(|file| Some((number(&file)?, file)));
     let state = Some(folder.with_file_name(STATE)).filter(|state| state.is_file());
-    let files = state.into_iter().chain(numbered.sorted().map(|(_, file)| file)).collect_vec();
+    let files = state.into_iter().chain(event_files(folder)?).collect_vec();
     Ok(Joined { files: files.into_iter(), current: Cursor::default() })
 }
 
+pub(super) fn event_files(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let files: Vec<_> = fs::read_dir(folder)?.map_ok(|entry| entry.path()).try_collect()?;
+    let numbered = files.into_iter().filter_map(|file| Some((number_and_id(&file)?.0, file)));
+    Ok(numbered.sorted().map(|(_, file)| file).collect())
+}
+
 /// From a name such as `event-00012-ID.json`.
-fn number(file: &Path) -> Option<u64> {
+pub(super) fn number_and_id(file: &Path) -> Option<(u64, &str)> {
     let name = file.file_name()?.to_str()?.strip_prefix("event-")?.strip_suffix(".json")?;
-    name.split_once('-')?.0.parse().ok()
+    let (number, id) = name.split_once('-')?;
+    Some((number.parse().ok()?, id))
 }
 
 /// Files one after another, with a line break after each.

@@ -7,12 +7,11 @@ use seamwatch_model::time::Timestamp;
 use seamwatch_sources::otlp::{Conversations, Encoding, Request, Signal, read};
 use serde_json::from_str;
 
-use crate::events::assert_reads_back;
-use crate::mutator::Mutator;
-use crate::run::fuzz;
+use super::events::assert_reads_back;
+use crate::{Mutator, fuzz};
 
-const TRACES: &str = include_str!("../../sources/fixtures/otlp-traces.json");
-const LOGS: &str = include_str!("../../sources/fixtures/otlp-logs.json");
+const TRACES: &str = include_str!("../../../sources/fixtures/otlp-traces.json");
+const LOGS: &str = include_str!("../../../sources/fixtures/otlp-logs.json");
 
 fn body(mutator: &mut Mutator) -> Vec<u8> {
     let sample = *mutator.pick(&[TRACES, LOGS]);
@@ -25,7 +24,7 @@ fn body(mutator: &mut Mutator) -> Vec<u8> {
 }
 
 #[test]
-fn a_request_gives_only_valid_events_with_ids() {
+fn fuzz_a_request_gives_only_valid_events_with_ids() {
     fuzz(300, body, |body| {
         let conversations = Conversations::default();
         for signal in [Signal::Traces, Signal::Logs] {
