@@ -36,9 +36,9 @@ tests:
         eval_time: 35m
         exp_alerts:
           - exp_labels: {job: seamwatch, agent: old, severity: critical}
-            exp_annotations: {summary: Records of old vanished without a trace.}
+            exp_annotations: {summary: Records or events of old are not accounted for.}
           - exp_labels: {job: seamwatch, agent: new, severity: critical}
-            exp_annotations: {summary: Records of new vanished without a trace.}
+            exp_annotations: {summary: Records or events of new are not accounted for.}
       - {alertname: SeamwatchUnobservedForgetting, eval_time: 55m}
 
   - name: the drift rate is that of all replicas together, and needs twenty verdicts
@@ -109,6 +109,20 @@ tests:
         exp_alerts:
           - exp_labels: {job: seamwatch, severity: warning}
             exp_annotations: {summary: "Sessions that cannot be scored: 3. Their `scoring_error` says why."}
+
+  - name: a judge that fails is news, and one that is unsure is not
+    interval: 1m
+    input_series:
+      - {series: 'seamwatch_pins_unknown_total{job="seamwatch", agent="a", reason="model_unavailable"}', values: 0x9 2x80}
+      - {series: 'seamwatch_pins_unknown_total{job="seamwatch", agent="a", reason="unsure"}', values: 0+1x90}
+    alert_rule_test:
+      - {alertname: SeamwatchJudgeFailing, eval_time: 5m}
+      - alertname: SeamwatchJudgeFailing
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {job: seamwatch, reason: model_unavailable, severity: warning}
+            exp_annotations: {summary: "Pins went unjudged in the last hour: model_unavailable."}
+      - {alertname: SeamwatchJudgeFailing, eval_time: 80m}
 
   - name: a failing receiver is named
     interval: 1m

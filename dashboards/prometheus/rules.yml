@@ -23,7 +23,7 @@ groups:
           ) > 0
         labels: {severity: critical}
         annotations:
-          summary: "Records of {{ $labels.agent }} vanished without a trace."
+          summary: "Records or events of {{ $labels.agent }} are not accounted for."
 
       - alert: SeamwatchDriftRateHigh
         expr: |
@@ -74,6 +74,16 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Sessions that cannot be scored: {{ $value }}. Their `scoring_error` says why."
+
+      # A pin that nobody could judge raises no alert of seamwatch's own, even if it was lost.
+      - alert: SeamwatchJudgeFailing
+        expr: |
+          sum by (job, reason) (
+            increase(seamwatch_pins_unknown_total{reason=~"queue_full|model_unavailable|bad_answer"}[1h])
+          ) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "Pins went unjudged in the last hour: {{ $labels.reason }}."
 
       - alert: SeamwatchDeliveriesLate
         expr: max by (job, receiver) (seamwatch_outbox_lag_seconds) > 900

@@ -78,7 +78,7 @@ impl AgentCounters {
             )?,
             unobserved: series.counter(
                 "unobserved_windows_total",
-                "Boundaries at which records went that no forget accounted for.",
+                "Boundaries at which records vanished or stayed, or events were dropped.",
             )?,
             pins: series.counters_by(
                 "pin_checks_total",

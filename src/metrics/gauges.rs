@@ -123,7 +123,7 @@ fn add_totals(tallies: &Tallies) -> Result<()> {
     )?;
     tallies.add(
         "forgetting_windows",
-        "Boundaries stored that have record counts, by how well those are accounted for.",
+        "Boundaries stored that were audited. What `proven` proves is the order of forget and deletion.",
         ("state", Accounting::VARIANTS),
         |totals, state| totals.forgetting.get(state).copied(),
     )?;

@@ -92,10 +92,19 @@ fn harm_ranks_above_loss_and_an_amendment_keeps_what_was_lost() {
     assert_eq!(listed(&server, "/v1/sessions?order=harm"), ranking);
     let page = server.get("/?order=harm").text;
     let (_, sessions) = page.split_once(r#"id="sessions""#).unwrap();
-    assert!(!sessions.contains("No summary to read"));
-    server.tell("bot", "opaque", [json!({"type": "compaction"})]);
-    assert!(server.get("/?session=opaque").text.contains("No summary to read"));
     assert!(sessions.contains("Lost a standing instruction") && sessions.contains("No loss found"));
+}
+
+#[test]
+fn a_boundary_with_nothing_to_read_says_why() {
+    let server = Server::start();
+    for (session, cut, words) in [
+        ("opaque", json!({"type": "compaction"}), "No summary to read"),
+        ("micro", json!({"type": "compaction", "trigger": "microcompaction"}), "Only tool output"),
+    ] {
+        server.tell("bot", session, [cut]);
+        assert!(server.get(&format!("/?session={session}")).text.contains(words), "{session}");
+    }
 }
 
 #[test]

@@ -115,6 +115,20 @@ fn an_unobserved_window_is_hatched() {
 }
 
 #[test]
+fn a_gap_and_a_fork_are_called_so() {
+    let server = Server::start();
+    server.tell("coder", "main", [work(1), vec![json!({"type": "gap", "events": 40})]].concat());
+    let parts = ["dropped 40 events", "A gap in the events", "Not known", "Unobserved"];
+    assert_in_order(&boundary_page(&server, "coder", "main"), &parts);
+
+    let inherited = json!({"type": "turn", "inherited_from": "main"});
+    server.tell("coder", "second", [inherited, json!({"type": "turn"})]);
+    assert!(page(&server, "/?session=second").contains(" · fork"));
+    let origin = r#"Forked from <a href="/sessions/coder/main">"#;
+    assert!(page(&server, "/sessions/coder/second").contains(origin));
+}
+
+#[test]
 fn sessions_are_searched_and_paged() {
     let server = Server::start();
     for session in ["refund-1", "other", "refund-2", "refund-3"] {

@@ -67,12 +67,15 @@ class Receiver(HTTPServer):
             if status == 200:
                 self.server.accepted.append(body)
             self.send_response(status)
+            if self.server.retry_after:
+                self.send_header("Retry-After", str(self.server.retry_after))
             self.end_headers()
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), self.Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.status = 200
+        self.retry_after = None
         self.accepted = []
 
 

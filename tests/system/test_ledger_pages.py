@@ -24,8 +24,12 @@ def summary(text, **more):
     return {"type": "compaction", "summary_text": text, **more}
 
 
-def work(turns):
-    steps = [("read", "Reading"), ("edit", "Updating"), ("test", "Checking")]
+# These leave nothing in the ledger, and are not looked up again.
+SUMS = [("books", "Reading"), ("calculator", "Summing"), ("compare", "Checking")]
+EDITS = [("read", "Reading"), ("edit", "Updating"), ("test", "Checking")]
+
+
+def work(turns, steps=SUMS):
     parts = ["totals", "taxes", "credits", "discounts", "currency", "export", "dates"]
     return [
         call(tool, f"invoice {part}", text=f"{verb} the invoice {part} for the billing report.")
@@ -154,6 +158,27 @@ def test_a_headline_agrees_with_its_page(service, page, events, headline, unchec
     expect(page.get_by_text("Could not be checked")).to_contain_text(
         [unchecked] if unchecked else []
     )
+
+
+def test_a_lost_pin_stands_above_turns_spent_on_finding_things_again(service, page):
+    events = [*work(63, EDITS), {**PIN, "suggested": True}, ON_TOPIC, *work(25, EDITS)]
+    service.send(told("bot", "s", events))
+    open_boundary(page, service, "s")
+    expect(page.get_by_role("heading", name="Found again what it had known")).to_be_visible()
+    assert page.get_by_role("heading", level=1).text_content() == "Lost a standing instruction"
+    page.goto(f"{service.url}/boundaries")
+    assert page.locator(".ranking h3").text_content().startswith("Lost a standing instruction")
+
+
+def test_a_pin_that_was_a_false_alarm_is_no_longer_called_lost(service, page):
+    service.send(told("bot", "s", [PIN, ON_TOPIC]))
+    open_boundary(page, service, "s")
+    page.get_by_role("button", name="False alarm").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("Pinned fact lost: a false alarm")
+    assert "The context lost" not in page.locator(".hero").text_content()
+    assert "1 of 1 kept" in page.locator(".figures").text_content()
+    page.goto(f"{service.url}/agents/bot")
+    assert "Lost a pin" not in page.locator("main").text_content()
 
 
 def test_what_to_do_comes_first_on_a_phone(service, page):

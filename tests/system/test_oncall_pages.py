@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from browsing import PHONE
+from browsing import PHONE, told
 from harness import PATIENCE, wait_for
 
 RULE = {"type": "pin", "key": "force", "forbid": "push --force"}
@@ -15,7 +15,7 @@ LOST_PIN = [
 
 
 def events(session, *fields, agent="coder"):
-    return [{"agent": agent, "session": session, **event} for event in fields]
+    return told(agent, session, fields)
 
 
 def broken_rules(count, agent="coder"):
@@ -84,7 +84,7 @@ def test_a_false_alarm_withdraws_the_advice_and_can_be_undone(service, any_page)
     page = any_page
     service.send(events("s", RULE, {"type": "checkpoint", "ref": "3f2a"}, PUSH))
     page.goto(f"{service.url}/sessions/coder/s")
-    expect(page.locator("main")).to_contain_text("Roll back")
+    expect(page.locator("#recover")).to_have_text("seamwatch recover coder/s")
     button(page, "False alarm").click()
     expect(page.get_by_role("status")).to_contain_text("Marked 1 alert as a false alarm.")
     expect(page.locator("main")).not_to_contain_text("Roll back")
@@ -140,6 +140,13 @@ def test_sixty_alerts_of_one_agent_are_cleared_at_once_and_brought_back(service,
     expect(page.get_by_text("60 firing, 0 acknowledged, 0 resolved.")).to_be_visible()
 
 
+def test_an_alert_in_a_list_gives_its_sessions_title(service, page):
+    service.send(events("0b9e6c1e", {**RULE, "title": "Cut the release"}, PUSH))
+    page.goto(f"{service.url}/alerts")
+    page.get_by_role("link", name="Cut the release").click()
+    expect(page).to_have_url(f"{service.url}/sessions/coder/0b9e6c1e")
+
+
 def test_a_list_keeps_its_scroll_position_and_focus(service, page):
     service.send(broken_rules(30))
     page.goto(f"{service.url}/alerts?open=true")
@@ -189,6 +196,16 @@ def test_a_failing_delivery_is_shown_on_its_alert_and_retried_by_hand(serve, rec
     wait_for(lambda: service.get("/v1/deliveries?state=delivered")["items"], "the retry")
     page.goto(f"{service.url}/alerts")
     expect(page.get_by_role("link", name="Sent to webhook")).to_be_visible()
+
+
+def test_a_paused_receiver_is_explained(serve, receiver, page):
+    receiver.status, receiver.retry_after = 429, 1800
+    service = serve("--webhook", receiver.url)
+    service.send(broken_rules(1))
+    wait_for(lambda: service.get("/v1/receivers")["items"][0]["paused_until"], "the pause")
+    page.goto(service.url)
+    expect(page.get_by_role("list", name="Receivers")).to_contain_text("webhook is paused")
+    expect(page.locator(".alerts")).to_contain_text("webhook, which asked for a pause that ends in")
 
 
 def test_a_removed_receiver_leaves_no_banner_and_can_be_discarded(serve, receiver, page, tmp_path):

@@ -10,6 +10,7 @@ use super::drift::Verdict;
 use super::finding::Severity;
 use super::forgetting::{Audit, Barrier, Observation};
 use super::recommendation::Action;
+use super::text::grouped;
 use super::time::Timestamp;
 
 /// What is stored of one agent. A count of zero is left out of its map.
@@ -51,7 +52,8 @@ pub struct AgentTotals {
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Accounting {
-    /// The counts match, and the forgets were committed before the records went.
+    /// The counts match, and the forgets were committed before the records went. Only a reading's
+    /// ids show that they were the same records.
     Proven,
     /// The counts match, but nothing shows which came first.
     OrderUnproven,
@@ -157,10 +159,11 @@ impl Measure {
 
     /// A value of this measure, for a person.
     pub fn show(self, value: f64, unit: CostUnit) -> String {
+        let whole = grouped(value.round() as u64);
         match (self, unit) {
             (Self::DriftRate | Self::DetailKept, _) => format!("{:.0}%", value * 100.0),
-            (Self::SummaryLength, _) => format!("{value:.0} characters"),
-            (Self::CostPerTurn, CostUnit::Tokens) => format!("{value:.0} tokens"),
+            (Self::SummaryLength, _) => format!("{whole} characters"),
+            (Self::CostPerTurn, CostUnit::Tokens) => format!("{whole} tokens"),
             (Self::CostPerTurn, CostUnit::Money) => format!("{value:.5}"),
         }
     }

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::boundary::Boundary;
 use super::event::SessionKey;
 use super::finding::{Finding, FindingKind, Severity};
-use super::survival::EntryKind;
+use super::survival::{EntryKind, PinReport};
 
 /// The most entries that are named for each kind of loss.
 const ENTRIES_NAMED: usize = 5;
@@ -45,11 +45,15 @@ impl Harm {
 }
 
 /// The findings that show harm, and were not repaired. A superseded one happened all the same.
+/// One about a pin that is too slight to alert only repeats one of the [`losses`].
 pub fn harms(boundary: &Boundary) -> impl Iterator<Item = &Finding> {
-    use FindingKind::{DuplicateForget, ModelChanged, UnannouncedDrop};
+    use FindingKind::{DuplicateForget, FactChanged, FactLost, ModelChanged, UnannouncedDrop};
     let is_notice = |finding: &Finding| {
         !finding.alerts()
-            && matches!(finding.kind, UnannouncedDrop | DuplicateForget | ModelChanged)
+            && matches!(
+                finding.kind,
+                UnannouncedDrop | DuplicateForget | ModelChanged | FactLost | FactChanged
+            )
     };
     let is_unmended = |finding: &Finding| !finding.repaired && !finding.false_alarm;
     boundary.findings.iter().filter(move |finding| is_unmended(finding) && !is_notice(finding))
@@ -147,13 +151,15 @@ impl From<EntryKind> for LossKind {
 }
 
 /// What a boundary is known to have lost, the gravest first, even if it has been put back since.
+/// What a person called a false alarm was not lost.
 pub fn losses(boundary: &Boundary) -> impl Iterator<Item = Loss<'_>> {
     let request = (boundary.findings.iter())
-        .filter(|finding| finding.kind == FindingKind::RequestLost)
+        .filter(|finding| finding.kind == FindingKind::RequestLost && !finding.false_alarm)
         .flat_map(|finding| ["condition", "part", "request"].map(|field| &finding.evidence[field]))
         .find_map(|text| text.as_str())
         .map(|text| Loss { kind: LossKind::Request, text, turn: None });
-    let pins = boundary.survival.pins.iter().filter(|pin| pin.status.is_damage()).map(|pin| {
+    let is_lost = |pin: &&PinReport| pin.status.is_damage() && !is_cleared(boundary, &pin.key);
+    let pins = boundary.survival.pins.iter().filter(is_lost).map(|pin| {
         let kind = if pin.suggested { LossKind::Rule } else { LossKind::Pin };
         Loss { kind, text: &pin.text, turn: None }
     });
@@ -163,6 +169,15 @@ pub fn losses(boundary: &Boundary) -> impl Iterator<Item = Loss<'_>> {
         turn: Some(lack.turn),
     });
     request.into_iter().chain(pins).chain(lacks).unique_by(|loss| loss.text)
+}
+
+/// Whether a person found that the pin with this key was not damaged at the boundary after all.
+pub fn is_cleared(boundary: &Boundary, key: &str) -> bool {
+    boundary.findings.iter().any(|finding| {
+        finding.false_alarm
+            && matches!(finding.kind, FindingKind::FactLost | FindingKind::FactChanged)
+            && finding.pin.as_deref() == Some(key)
+    })
 }
 
 /// What a number of summaries lost.

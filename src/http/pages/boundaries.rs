@@ -3,15 +3,13 @@
 use itertools::Itertools;
 use maud::{Markup, html};
 use seamwatch_model::boundary::Boundary;
-use seamwatch_model::fleet::Accounting;
-use seamwatch_model::forgetting::Audit;
 use seamwatch_model::harm::{harms, losses};
 
 use super::elements::{Tone, badge, state, table};
 use super::findings::{gravest, ranked};
 use super::frame::Frame;
 use super::phrases::percent;
-use super::{harm, links};
+use super::{audit, harm, links};
 
 /// That of its gravest standing finding, or else of its verdict once nothing stands or is lost.
 pub fn tone(boundary: &Boundary) -> Tone {
@@ -24,22 +22,9 @@ pub fn tone(boundary: &Boundary) -> Tone {
     }
 }
 
-/// Counts that match prove less without the barrier, so that is a state of its own.
-pub fn audit_state(audit: &Audit) -> Option<(Tone, &'static str)> {
-    Some(match Accounting::of(audit)? {
-        Accounting::Proven if audit.is_by_id() => (Tone::Good, "Ids match, order proven"),
-        Accounting::Proven => (Tone::Neutral, "Counts match, order proven, ids not checked"),
-        Accounting::OrderUnproven if audit.is_by_id() => {
-            (Tone::Neutral, "Ids match, order unproven")
-        }
-        Accounting::OrderUnproven => (Tone::Neutral, "Counts match, order unproven"),
-        Accounting::Unobserved => (Tone::Critical, "Unobserved"),
-    })
-}
-
 /// `boundaries` are oldest first, and are shown newest first.
 pub fn list(frame: &Frame, boundaries: &[Boundary]) -> Markup {
-    let is_audited = boundaries.iter().any(|boundary| audit_state(&boundary.audit).is_some());
+    let is_audited = boundaries.iter().any(|boundary| audit::state(&boundary.audit).is_some());
     let headings = html! {
         th { "Boundary" } th { "Findings and losses" } th.wide { "Behaviour" }
         @if is_audited { th.wide { "Audit trail" } }
@@ -79,7 +64,7 @@ fn row(frame: &Frame, boundary: &Boundary, is_audited: bool) -> Markup {
             td.wide { (state(boundary.behaviour.verdict)) }
             @if is_audited {
                 td.wide {
-                    @match audit_state(&boundary.audit) {
+                    @match audit::state(&boundary.audit) {
                         Some((tone, label)) => (badge(tone, label)),
                         None => small { "No record counts" },
                     }

@@ -6,6 +6,7 @@ use seamwatch_model::alert::{Delivery, DeliveryState};
 use seamwatch_model::event::SessionKey;
 use seamwatch_model::query::Listing;
 use seamwatch_model::text::grouped;
+use strum::VariantArray;
 
 use super::elements::{Tone, empty, state, table};
 use super::frame::{Frame, ROWS, at_most};
@@ -41,7 +42,7 @@ pub async fn page(
         (receivers)
         section #deliveries {
             header.controls {
-                (frame.choices("state", "deliveries", filter.state))
+                (frame.choices("state", "deliveries", DeliveryState::VARIANTS, filter.state))
                 (alerts::agent_filter(&frame, &listing, &counts))
             }
             @if !page.items.is_empty() {

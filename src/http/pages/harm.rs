@@ -6,17 +6,18 @@ use axum::response::Response;
 use itertools::Itertools;
 use maud::{Markup, html};
 use seamwatch_model::boundary::Boundary;
-use seamwatch_model::finding::Finding;
+use seamwatch_model::finding::{Finding, FindingKind};
 use seamwatch_model::harm::{LossKind, harms, losses};
 use seamwatch_model::query::Listing;
 use seamwatch_model::session::SessionOverview;
 use seamwatch_model::text::shortened;
 
+use super::cut::Cut;
 use super::elements::{Tone, badge, empty};
 use super::findings::prose;
 use super::frame::{Frame, ROWS, at_most};
 use super::phrases::percent;
-use super::{links, sessions};
+use super::{audit, links, sessions};
 use crate::http::error::Result;
 use crate::store::{BoundaryFilter, Ranking};
 
@@ -115,9 +116,13 @@ fn item(frame: &Frame, boundary: &Boundary, session: Option<&SessionOverview>) -
     }
 }
 
-/// The first of the gravest.
-fn worst(boundary: &Boundary) -> Option<&Finding> {
-    harms(boundary).min_by_key(|finding| Reverse(finding.severity))
+/// The first of the gravest harms, unless it is too slight to stand above what was lost.
+pub fn worst(boundary: &Boundary) -> Option<&Finding> {
+    let has_grave_loss = losses(boundary).any(|loss| loss.kind < LossKind::Said);
+    let is_news = |finding: &&Finding| {
+        finding.alerts() || !has_grave_loss || finding.kind == FindingKind::RequestLost
+    };
+    harms(boundary).filter(is_news).min_by_key(|finding| Reverse(finding.severity))
 }
 
 /// The worst that came of a boundary, or else what it lost.
@@ -135,7 +140,16 @@ pub fn what_it_lost(boundary: &Boundary) -> Option<String> {
 
 /// Finding nothing is no news where there was nothing to look in.
 pub fn nothing_found(boundary: &Boundary) -> &'static str {
-    if boundary.survival.summary_length.is_some() { "No loss found" } else { "No summary to read" }
+    if boundary.findings.iter().any(|finding| finding.false_alarm) {
+        return "A false alarm";
+    }
+    match Cut::of(boundary) {
+        Cut::Read => "No loss found",
+        Cut::Unread if boundary.announced => "No summary to read",
+        Cut::Unread => "Shrank with no summary",
+        Cut::ToolOutput => "Only tool output was cleared",
+        Cut::Records => audit::headline(&boundary.audit),
+    }
 }
 
 /// Grey once nothing stands.

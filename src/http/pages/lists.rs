@@ -2,7 +2,6 @@
 
 use maud::{Markup, html};
 use seamwatch_model::query::{Listing, Page};
-use strum::VariantArray;
 
 use super::frame::Frame;
 use super::links::{parameters, varied};
@@ -73,12 +72,12 @@ impl Frame {
         }
     }
 
-    /// Links that set the list's parameter `name` to each variant, or leave it out.
-    pub fn choices<T>(&self, name: &str, section: &str, chosen: Option<T>) -> Markup
+    /// Links that set the list's parameter `name` to each of `values`, or leave it out.
+    pub fn choices<T>(&self, name: &str, section: &str, values: &[T], chosen: Option<T>) -> Markup
     where
-        T: VariantArray + Copy + PartialEq + Into<&'static str>,
+        T: Copy + PartialEq + Into<&'static str>,
     {
-        let options = [None].into_iter().chain(T::VARIANTS.iter().copied().map(Some));
+        let options = [None].into_iter().chain(values.iter().copied().map(Some));
         html! {
             nav.choices aria-label={ "Filter by " (name) } {
                 @for option in options {

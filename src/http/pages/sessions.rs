@@ -7,6 +7,7 @@ use seamwatch_model::query::Listing;
 use seamwatch_model::recommendation::Action;
 use seamwatch_model::session::SessionOverview;
 use seamwatch_model::text::grouped;
+use strum::VariantArray;
 
 use super::elements::{Tone, badge, empty, table};
 use super::findings::order;
@@ -61,7 +62,7 @@ pub async fn section(
             }
             (narrowing)
             header {
-                (frame.choices("action", "sessions", filter.action))
+                (frame.choices("action", "sessions", Action::VARIANTS, filter.action))
                 (orders(frame, filter.order.unwrap_or_default()))
             }
             @if page.items.is_empty() {
@@ -114,6 +115,7 @@ fn row(frame: &Frame, session: &SessionOverview, worst: Option<&Boundary>) -> Ma
                     @if let Some(version) = &session.version { " " (version) }
                     @if name(session) != session.key.session { span.wide { " · " (session.key.session) } }
                     @if session.parent_session.is_some() { " · sub-agent" }
+                    @if session.forked_from.is_some() { " · fork" }
                     @if session.ended { " · ended" }
                 }
             }

@@ -210,7 +210,7 @@ fn list(frame: &Frame, silences: &[Silence]) -> Markup {
                     @if let Some(note) = &silence.note { small { (note) } }
                 }
                 td.wide { (frame.time(silence.created_at)) }
-                td { (frame.time(silence.ends_at)) }
+                td { span.narrow { "Ends " } (frame.time(silence.ends_at)) }
                 td.number {
                     @if frame.may_act() && (silence.agent.is_some() || frame.caller.agents == Agents::All) {
                         @let action = format!("/silences/{}/expire", encoded(&silence.id));

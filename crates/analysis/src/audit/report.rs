@@ -71,7 +71,8 @@ fn follow(
     let Some(findings) = timeline.amend_findings(place) else { return };
     let latest = findings.iter_mut().rfind(|found| found.kind == kind);
     match latest {
-        Some(found) if found.stands() => {
+        // A false alarm can still be repaired, so that undoing the mark reopens nothing.
+        Some(found) if found.stands() || (found.lasts() && !holds) => {
             found.message = message;
             found.evidence = evidence;
             found.repaired = !holds;

@@ -34,7 +34,7 @@ pub struct Accounted {
     pub status: PinStatus,
     /// The sentence that keeps it, or that comes closest. A lost entry has none.
     pub sentence: Option<String>,
-    /// That sentence is not the summary's, but of the text that was retained beside it.
+    /// That sentence is not the summary's, but of what was retained, put back or loaded beside it.
     pub is_retained: bool,
 }
 
@@ -82,7 +82,9 @@ struct SentencesLeft<'a>(Vec<SentenceLeft<'a>>);
 impl<'a> SentencesLeft<'a> {
     fn of(remains: &Remains<'a>) -> Self {
         let mut left = Vec::new();
-        for (text, is_retained) in [(remains.summary.text(), false), (remains.retained, true)] {
+        let beside = [Some(remains.restored), remains.retained, remains.reloaded];
+        let beside = beside.map(|text| (text, true));
+        for (text, is_retained) in [(remains.summary.text(), false)].into_iter().chain(beside) {
             for found in sentences(text.unwrap_or_default()) {
                 left.push(SentenceLeft {
                     text: found.text,

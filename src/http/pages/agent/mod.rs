@@ -111,6 +111,10 @@ fn audit(totals: &AgentTotals) -> Markup {
         [Accounting::Proven, Accounting::OrderUnproven, Accounting::Unobserved]
             .map(|state| count(&totals.forgetting, state));
     let tone = if unobserved > 0 { Tone::Critical } else { Tone::Neutral };
-    let note = format!("{} proven, {} with order unproven", grouped(proven), grouped(unproven));
+    let note = format!(
+        "Counts match: {} with order proven, {} without",
+        grouped(proven),
+        grouped(unproven)
+    );
     figure("Audit trail", tone, format!("{} unobserved", grouped(unobserved)), note)
 }

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use maud::{Markup, html};
 use seamwatch_model::alert::{Alert, AlertCount, AlertState};
 use seamwatch_model::boundary::Boundary;
-use seamwatch_model::finding::Finding;
+use seamwatch_model::finding::{Finding, Severity};
 use seamwatch_model::query::Listing;
 use seamwatch_model::text::{counted, grouped, shortened};
 use strum::VariantArray;
@@ -57,8 +57,8 @@ pub async fn page(
         }
         section #alerts {
             header.controls {
-                (frame.choices("state", "alerts", filter.state))
-                (frame.choices("severity", "alerts", filter.severity))
+                (frame.choices("state", "alerts", AlertState::VARIANTS, filter.state))
+                (frame.choices("severity", "alerts", &[Severity::Warning, Severity::Critical], filter.severity))
                 (agent_filter(&frame, &listing, &counts))
             }
             @if !page.items.is_empty() {

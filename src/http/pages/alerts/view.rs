@@ -2,10 +2,13 @@
 
 use std::slice;
 
+use itertools::Itertools;
 use maud::{Markup, html};
 use seamwatch_model::alert::{Alert, AlertState, Resolution, Seen, Triage};
+use seamwatch_model::event::SessionKey;
 use seamwatch_model::finding::Finding;
 use seamwatch_model::recommendation::Action;
+use seamwatch_model::session::SessionOverview;
 use seamwatch_model::text::shortened;
 
 use super::progress::Progress;
@@ -69,12 +72,26 @@ pub async fn selectable_list(frame: &Frame, alerts: &[Alert], extent: &str) -> R
 
 async fn items(frame: &Frame, alerts: &[Alert], style: Style<'_>) -> Result<Markup> {
     let progress = Progress::of(frame, alerts).await?;
+    let key_of = |alert: &Alert| Some(SessionKey::new(&alert.agent, alert.session.as_ref()?));
+    let keys = alerts.iter().filter_map(key_of).collect_vec();
+    let sessions = frame.service.store.overviews_named(&keys.iter().collect_vec()).await?;
     Ok(html! {
-        ul.card.list.alerts { @for alert in alerts { (item(frame, alert, &progress, style)) } }
+        ul.card.list.alerts {
+            @for alert in alerts {
+                @let session = key_of(alert).and_then(|key| sessions.iter().find(|it| it.key == key));
+                (item(frame, alert, session, &progress, style))
+            }
+        }
     })
 }
 
-fn item(frame: &Frame, alert: &Alert, progress: &Progress, style: Style) -> Markup {
+fn item(
+    frame: &Frame,
+    alert: &Alert,
+    session: Option<&SessionOverview>,
+    progress: &Progress,
+    style: Style,
+) -> Markup {
     let lead = alert.standing().chain(&alert.findings).find(|found| found.kind == alert.kind);
     let (findings, draft): (Vec<&Finding>, _) = match style {
         Style::InFull { note } => (alert.standing().collect(), Some(note)),
@@ -87,10 +104,14 @@ fn item(frame: &Frame, alert: &Alert, progress: &Progress, style: Style) -> Mark
                     aria-label={ "Select " (alert.title) };
             }
             h3 { a href=(links::evidence(alert)) { (alert.title) } }
-            @if alert.is_open() { (state(alert.severity)) }
+            @if alert.is_open() { (state(alert.severity)) } @else { (badge(Tone::Neutral, "resolved")) }
         }
         @for finding in findings { p { (prose(&shortened(&finding.message, MESSAGE_CHARS))) } }
         ul.meta {
+            // The alert's own title has only the session's id.
+            @if let Some(SessionOverview { key, title: Some(title), .. }) = session {
+                li { a.quiet href=(links::session(key)) { (title) } }
+            }
             (progress.items(frame, alert))
             @if alert.is_open() && alert.recommendation.action != Action::None {
                 li { "Advice: " (order(alert.recommendation.action)) }

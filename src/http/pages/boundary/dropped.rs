@@ -4,8 +4,8 @@ use itertools::Itertools;
 use maud::{Markup, html};
 use seamwatch_model::boundary::Boundary;
 use seamwatch_model::event::Compaction;
-use seamwatch_model::forgetting::Dropped;
-use seamwatch_model::text::{counted, shortened};
+use seamwatch_model::forgetting::{Deletion, Dropped, Records};
+use seamwatch_model::text::{counted, grouped, shortened};
 
 use crate::http::error::Result;
 use crate::http::pages::frame::Frame;
@@ -31,6 +31,7 @@ pub async fn section(
     };
     let amounts = amounts(boundary, compaction);
     let unexplained = boundary.audit.forgetting.unexplained;
+    let deletion = boundary.audit.deletion.as_ref();
     Ok(html! {
         @if !amounts.is_empty() || !items.is_empty() {
             section {
@@ -43,7 +44,11 @@ pub async fn section(
                             ", so what went is not known."
                         }
                     }
-                    (groups(&items))
+                    @if let Some(Deletion { vanished, stayed, .. }) = deletion {
+                        (amiss("Vanished with no forget", vanished))
+                        (amiss("Announced as forgotten, and still there", stayed))
+                    }
+                    (groups(&items, boundary.audit.is_by_id()))
                     @if has_more {
                         p.note {
                             "These are the first " (LISTED) ". "
@@ -68,19 +73,39 @@ fn amounts(boundary: &Boundary, compaction: Option<&Compaction>) -> Vec<String> 
         (cut.dropped_token_count)
             .or(fall(cut.pre_compaction_token_count, cut.post_compaction_token_count))
     });
-    let records = boundary.audit.forgetting.record_delta.and_then(|delta| delta.try_into().ok());
+    // Where some stayed, the compaction's own count is only what it claimed.
+    let shown = boundary.audit.deletion.as_ref().filter(|deletion| deletion.stayed.count > 0);
+    let records = match shown {
+        Some(deletion) => Some(deletion.gone.saturating_add(deletion.vanished.count)),
+        None => boundary.audit.forgetting.record_delta.and_then(|delta| delta.try_into().ok()),
+    };
     [(messages, "message"), (tokens, "token"), (records, "record")]
         .into_iter()
         .filter_map(|(count, noun)| Some(counted(count?, noun)))
         .collect()
 }
 
+fn amiss(title: &str, records: &Records) -> Markup {
+    let named = records.ids.iter().take(LISTED);
+    let others = records.count.saturating_sub(named.len() as u64);
+    html! {
+        @if !records.ids.is_empty() {
+            small.error { (title) }
+            ul.terms.amiss aria-label=(title) {
+                @for id in named { li { (shortened(id, NAME_CHARS)) } }
+                @if others > 0 { li { "and " (grouped(others)) " more" } }
+            }
+        }
+    }
+}
+
 /// The ids of messages, then those of records by the reason that they went.
-fn groups(items: &[Dropped]) -> Markup {
+fn groups(items: &[Dropped], is_by_id: bool) -> Markup {
+    let records = if is_by_id { "Gone as announced" } else { "Announced as forgotten" };
     let described = |item: &Dropped| match item {
         Dropped::Message { id } => ("Messages".to_owned(), id.clone()),
         Dropped::Record { id, count, reason, .. } => (
-            format!("Records: {}", reason.as_deref().unwrap_or("no reason given")),
+            format!("{records}: {}", reason.as_deref().unwrap_or("no reason given")),
             id.clone().unwrap_or_else(|| counted(*count, "unnamed record")),
         ),
     };

@@ -4,14 +4,15 @@ use maud::{Markup, html};
 use seamwatch_model::boundary::Boundary;
 use seamwatch_model::drift::{Behaviour, Verdict, WINDOW_TURNS};
 use seamwatch_model::event::{Compaction, Payload};
-use seamwatch_model::forgetting::Audit;
+use seamwatch_model::harm::is_cleared;
 use seamwatch_model::judgement::Doubt;
 use seamwatch_model::log::Entry;
 use seamwatch_model::survival::{PinReport, PinStatus};
-use seamwatch_model::text::{compact, counted, grouped};
+use seamwatch_model::text::{compact, counted};
 
 use super::ledger::Ledger;
-use crate::http::pages::boundaries::audit_state;
+use crate::http::pages::audit;
+use crate::http::pages::cut::Cut;
 use crate::http::pages::elements::{Tone, figure};
 use crate::http::pages::phrases::percent;
 use crate::store::excerpts::Surroundings;
@@ -22,22 +23,27 @@ pub fn list(
     compaction: Option<&Compaction>,
     around: &Surroundings,
 ) -> Markup {
+    let cut = Cut::of(boundary);
     html! {
         dl.card.figures {
-            (entries(ledger))
-            (pins(&boundary.survival.pins))
-            (behaviour(&boundary.behaviour))
+            @if cut != Cut::Records { (entries(ledger, cut)) }
+            @if cut != Cut::Records || !boundary.survival.pins.is_empty() { (pins(boundary)) }
+            @if cut != Cut::Records { (behaviour(&boundary.behaviour)) }
             (size(boundary, compaction, around))
-            (audit(&boundary.audit))
+            @if let Some((tone, state)) = audit::state(&boundary.audit) {
+                (figure("Audit trail", tone, audit::tally(&boundary.audit), state))
+            }
         }
     }
 }
 
-fn entries(ledger: &Ledger) -> Markup {
+fn entries(ledger: &Ledger, cut: Cut) -> Markup {
     let [kept, lost, unsure] = [PinStatus::Kept, PinStatus::Lost, PinStatus::Unknown]
         .map(|status| ledger.with(status).count());
     let tone = if lost > 0 { Tone::Warning } else { Tone::Neutral };
-    if !ledger.is_read {
+    if cut == Cut::ToolOutput {
+        figure("Ledger", Tone::Neutral, "Untouched", "Only tool output was cleared")
+    } else if !ledger.is_read {
         figure("Ledger", Tone::Neutral, "Not checked", "No summary to read")
     } else if !ledger.is_whole {
         figure("Ledger", tone, format!("{lost} lost"), "Perhaps more")
@@ -61,11 +67,14 @@ fn behaviour(behaviour: &Behaviour) -> Markup {
     figure("Behaviour", behaviour.verdict.into(), value, note)
 }
 
-fn pins(pins: &[PinReport]) -> Markup {
+fn pins(boundary: &Boundary) -> Markup {
+    let pins = &boundary.survival.pins;
     let has_own = pins.iter().any(|pin| !pin.suggested);
     let label = if has_own || pins.is_empty() { "Pins" } else { "Suggested pins" };
     let set: Vec<_> = pins.iter().filter(|pin| pin.suggested != has_own).collect();
-    let count = |status| set.iter().filter(|pin| pin.status == status).count();
+    let status_of =
+        |pin: &PinReport| if is_cleared(boundary, &pin.key) { PinStatus::Kept } else { pin.status };
+    let count = |status| set.iter().filter(|pin| status_of(pin) == status).count();
     let (lost, changed) = (count(PinStatus::Lost), count(PinStatus::Changed));
     let reasons_gone = (set.iter())
         .filter(|pin| matches!(pin.rationale, Some(PinStatus::Lost | PinStatus::Changed)))
@@ -85,15 +94,6 @@ fn pins(pins: &[PinReport]) -> Markup {
         _ => (Tone::Warning, format!("{lost} lost, {changed} changed")),
     };
     figure(label, tone, format!("{} of {} kept", count(PinStatus::Kept), set.len()), note)
-}
-
-fn audit(audit: &Audit) -> Markup {
-    let Some((tone, state)) = audit_state(audit) else { return html! {} };
-    let value = match audit.forgetting.unexplained {
-        0 => format!("{} traced", grouped(audit.forgetting.traced)),
-        unexplained => format!("{} untraced", grouped(unexplained)),
-    };
-    figure("Audit trail", tone, value, state)
 }
 
 fn size(boundary: &Boundary, compaction: Option<&Compaction>, around: &Surroundings) -> Markup {

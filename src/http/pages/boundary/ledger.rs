@@ -119,7 +119,9 @@ fn wording(entry: &Accounted) -> Markup {
 
 fn fate(entry: &Accounted, is_read: bool) -> Markup {
     let (tone, label) = label(entry.status, is_read);
-    let remark = match (entry.status, entry.sentence.is_some(), entry.is_retained) {
+    // Beside a summary that cannot be read, a sentence that merely comes close says nothing.
+    let sentence = entry.sentence.as_ref().filter(|_| is_read || entry.status == PinStatus::Kept);
+    let remark = match (entry.status, sentence.is_some(), entry.is_retained) {
         (PinStatus::Lost, ..) => "Not found in the summary",
         (PinStatus::Kept, true, false) => "The summary says",
         (PinStatus::Kept, true, true) => "Retained beside the summary",
@@ -132,7 +134,7 @@ fn fate(entry: &Accounted, is_read: bool) -> Markup {
     html! {
         .stack.fate.(tone) {
             .row { (badge(tone, label)) small { (remark) } }
-            @if let Some(sentence) = &entry.sentence {
+            @if let Some(sentence) = sentence {
                 // Summaries are Markdown, whose marks of emphasis would only be in the way.
                 p { (prose(&shortened(&sentence.replace("**", ""), SENTENCE_CHARS))) }
             }

@@ -22,6 +22,7 @@ use seamwatch_model::survival::BriefedPins;
 use seamwatch_model::text::grouped;
 
 use self::ledger::Ledger;
+use super::cut::Cut;
 use super::elements::{copyable, crumbs, empty};
 use super::frame::Frame;
 use super::phrases::clock_time;
@@ -68,6 +69,8 @@ pub async fn page(frame: Frame, NamedBoundary(mut boundary): NamedBoundary) -> R
     if boundary.behaviour.verdict == Verdict::Drifted {
         evidence.reverse();
     }
+    let is_summarised = matches!(Cut::of(&boundary), Cut::Read | Cut::Unread);
+    let has_texts = |cut: &&Compaction| is_summarised || cut.retained_text.is_some();
     let headline = verdict::headline(&boundary, &ledger);
     let content = html! {
         header.hero {
@@ -78,23 +81,23 @@ pub async fn page(frame: Frame, NamedBoundary(mut boundary): NamedBoundary) -> R
         .opening {
             @if advice.is_some() || !alerts.is_empty() || !boundary.findings.is_empty() {
                 .columns {
-                    @if advice.is_some() || !alerts.is_empty() {
+                    @if let Some(advice) = &advice { section { h2 { "What to do" } (advice) } }
+                    @if !alerts.is_empty() || !boundary.findings.is_empty() {
                         section {
-                            h2 { "What to do" }
-                            @if let Some(advice) = &advice { (advice) }
+                            h2 { "What happened" }
                             @for alert in &alerts { (alerts::banner(&frame, alert).await?) }
+                            @if !boundary.findings.is_empty() { (findings::list(&boundary.findings)) }
                         }
-                    }
-                    @if !boundary.findings.is_empty() {
-                        section { h2 { "What happened" } (findings::list(&boundary.findings)) }
                     }
                 }
             }
-            (circumstances(&frame, &boundary))
+            (circumstances(&frame, &boundary, opener.as_ref()))
             (figures::list(&boundary, &ledger, compaction, &around))
         }
         @for part in &evidence { (part) }
-        @if let Some(compaction) = compaction { (summary::texts(compaction, &boundary.survival.pins)) }
+        @if let Some(compaction) = compaction.filter(has_texts) {
+            (summary::texts(compaction, &boundary.survival.pins))
+        }
         (dropped)
     };
     Ok(frame.page(&format!("{headline} · {}", boundary.key), &content))
@@ -114,13 +117,16 @@ async fn ledger_of(
     opener: Option<&Entry>,
 ) -> Result<Ledger> {
     let compaction = opener.and_then(compaction_of).cloned().unwrap_or_default();
-    let is_read = match (&compaction.summary_text, compaction.known_trigger()) {
-        // Only tool results went, so the ledger had no seam to cross.
-        (None, Some(Trigger::Microcompaction)) => {
+    let is_read = match Cut::of(boundary) {
+        // The ledger had no seam to cross.
+        Cut::ToolOutput | Cut::Records => {
             return Ok(Ledger { entries: Vec::new(), is_whole: true, is_read: true });
         }
-        (None, Some(Trigger::Eviction)) => compaction.retained_text.is_some(),
-        _ => boundary.survival.summary_length.is_some(),
+        Cut::Read => true,
+        Cut::Unread => {
+            compaction.known_trigger() == Some(Trigger::Eviction)
+                && compaction.retained_text.is_some()
+        }
     };
     let account = match opener {
         Some(entry) => frame.service.ledger_at(row, entry, boundary.position, compaction).await?,
@@ -132,12 +138,17 @@ async fn ledger_of(
     })
 }
 
-fn circumstances(frame: &Frame, boundary: &Boundary) -> Markup {
+fn circumstances(frame: &Frame, boundary: &Boundary, opener: Option<&Entry>) -> Markup {
+    let is_gap = opener.is_some_and(|entry| matches!(entry.payload, Payload::Gap(_)));
     html! {
         ul.meta {
             li { "Boundary " (boundary.generation) ", after turn " (grouped(boundary.turn)) }
             li { (frame.time(boundary.timestamp)) ", " (clock_time(boundary.timestamp)) }
-            @if !boundary.announced { li { "Inferred: no compaction event announced it" } }
+            @if is_gap {
+                li { "A gap in the events, which may hide a compaction" }
+            } @else if !boundary.announced {
+                li { "Inferred: no compaction event announced it" }
+            }
             @if let Some(trigger) = &boundary.trigger { li { "Trigger: " (trigger) } }
             @if let Some(version) = &boundary.version { li { "Version: " (version) } }
             li { a href={ "/v1" (links::boundary(&boundary.id)) } { "JSON" } }

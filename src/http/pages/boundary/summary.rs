@@ -5,7 +5,8 @@ use std::ops::Range;
 use itertools::Itertools;
 use maud::{Markup, html};
 use seamwatch_model::boundary::Boundary;
-use seamwatch_model::event::{Compaction, SessionKey};
+use seamwatch_model::event::Compaction;
+use seamwatch_model::harm::is_cleared;
 use seamwatch_model::survival::{PinReport, PinStatus, StandingPin};
 use seamwatch_model::text::{clip, counted};
 
@@ -21,7 +22,7 @@ pub fn pins(frame: &Frame, boundary: &Boundary, standing: &[StandingPin]) -> Mar
     let worst_first = boundary.survival.pins.iter();
     let worst_first = worst_first.sorted_by_key(|pin| (!pin.status.is_damage(), pin.suggested));
     let now = |key: &str| standing.iter().find(|pin| pin.key == key);
-    let rows = worst_first.map(|pin| report(frame, &boundary.key, pin, now(&pin.key)));
+    let rows = worst_first.map(|pin| report(frame, boundary, pin, now(&pin.key)));
     let rows = rows.collect_vec();
     html! {
         @if !rows.is_empty() {
@@ -39,7 +40,12 @@ pub fn pins(frame: &Frame, boundary: &Boundary, standing: &[StandingPin]) -> Mar
     }
 }
 
-fn report(frame: &Frame, key: &SessionKey, pin: &PinReport, now: Option<&StandingPin>) -> Markup {
+fn report(
+    frame: &Frame,
+    boundary: &Boundary,
+    pin: &PinReport,
+    now: Option<&StandingPin>,
+) -> Markup {
     html! {
         li.pair {
             .stack {
@@ -50,12 +56,13 @@ fn report(frame: &Frame, key: &SessionKey, pin: &PinReport, now: Option<&Standin
                         @let is_promoted = now.is_some_and(|now| !now.suggested);
                         small { @if is_promoted { "Promoted to a pin" } @else { "Suggested" } }
                     }
-                    @if let Some(now) = now { (choices(frame, key, now, "pins")) }
+                    @if let Some(now) = now { (choices(frame, &boundary.key, now, "pins")) }
                 }
             }
             .stack.fate.(Tone::from(pin.status)) {
                 .row {
                     (state(pin.status))
+                    @if is_cleared(boundary, &pin.key) { (badge(Tone::Neutral, "false alarm")) }
                     @if let Some(rationale) = pin.rationale.filter(|it| *it != pin.status) {
                         (badge(rationale.into(), format!("rationale {rationale}")))
                     }
@@ -77,8 +84,8 @@ pub fn texts(compaction: &Compaction, pins: &[PinReport]) -> Markup {
             h2 { "What was left" }
             @match compaction.summary_text.as_deref() {
                 None => (empty(
-                    "No summary was recorded",
-                    "The agent sent none, or this server keeps no prose.",
+                    "No summary to read",
+                    "The agent wrote none, its harness encrypts it, or this server keeps no prose.",
                 )),
                 Some(text) if text.trim().is_empty() => (empty(
                     "The summary failed",

@@ -55,8 +55,11 @@ fn turn(turn: &Turn) -> Markup {
     html! {
         @if !text.is_empty() {
             p { (shortened(text, TEXT_CHARS)) }
-        } @else if turn.tools.is_empty() {
+        } @else if turn.tools.is_empty() && turn.error.is_none() {
             small { "A turn with no text and no calls" }
+        }
+        @if let Some(error) = &turn.error {
+            p { (badge(Tone::Critical, "response failed")) " " (shortened(error, TARGET_CHARS)) }
         }
         @for made in turn.tools.iter().take(LISTED) { (call(made)) }
         @if turn.tools.len() > LISTED {

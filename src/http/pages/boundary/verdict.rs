@@ -5,13 +5,15 @@ use maud::{Markup, html};
 use seamwatch_model::boundary::Boundary;
 use seamwatch_model::drift::{Behaviour, Verdict, WINDOW_TURNS};
 use seamwatch_model::finding::Finding;
-use seamwatch_model::harm::{LossKind, harms, losses};
+use seamwatch_model::harm::{LossKind, losses};
 use seamwatch_model::survival::{PinReport, PinStatus};
 use seamwatch_model::text::{counted, shortened};
 
 use super::ledger::Ledger;
+use crate::http::pages::cut::Cut;
 use crate::http::pages::findings::{gravest, prose, ranked};
 use crate::http::pages::phrases::{chance, listed};
+use crate::http::pages::{audit, harm};
 
 const LEDE_CHARS: usize = 240;
 
@@ -32,6 +34,7 @@ pub fn headline(boundary: &Boundary, ledger: &Ledger) -> String {
     let mut reasons = boundary.survival.pins.iter().filter_map(|pin| pin.rationale);
     match boundary.behaviour.verdict {
         _ if reasons.any(PinStatus::is_damage) => "Lost the reason for a pin",
+        _ if Cut::of(boundary) == Cut::Records => audit::headline(&boundary.audit),
         Verdict::Drifted => "Behaviour changed",
         Verdict::Pending => "Too early to tell",
         Verdict::InsufficientData => "Too little data to tell",
@@ -52,7 +55,7 @@ fn with_its_end(finding: &Finding) -> String {
 
 /// Too slight or too doubtful for an alert. A loss outranks a mere sign of drift.
 fn minor_harm(boundary: &Boundary) -> Option<&Finding> {
-    harms(boundary).find(|finding| !finding.alerts() && !finding.kind.is_drift())
+    harm::worst(boundary).filter(|finding| !finding.alerts() && !finding.kind.is_drift())
 }
 
 /// How many things of each kind, the gravest first.
@@ -74,25 +77,47 @@ fn in_numbers((count, kind): (usize, LossKind)) -> String {
     }
 }
 
-/// Opens with the gravest news, so that a stable verdict cannot seem to answer it.
+/// Opens with what bears the headline out, so that a stable verdict cannot seem to answer it.
 pub fn lede(boundary: &Boundary, ledger: &Ledger) -> Markup {
     let news = gravest(&boundary.findings).or_else(|| minor_harm(boundary));
     let lost = lost(boundary, ledger);
+    let losses = html! {
+        @if !lost.is_empty() { "The context lost " (listed(lost.into_iter().map(in_numbers))) ". " }
+    };
+    let behaviour = on_behaviour(&boundary.behaviour);
+    let paragraphs = match news {
+        Some(finding) if finding.kind.is_drift() => vec![html! { (behaviour) " " (losses) }],
+        // An alert's findings follow, and on a phone what to do must not be pushed down.
+        Some(finding) if finding.alerts() => vec![in_short(finding)],
+        Some(finding) => vec![in_short(finding), html! { (losses) (behaviour) }],
+        None => vec![html! { (losses) (behaviour) }],
+    };
     let unchecked = unchecked(boundary, ledger);
     html! {
-        p.lede {
-            @if let Some(finding) = news.filter(|found| !found.kind.is_drift()) {
-                (prose(&shortened(&finding.message, LEDE_CHARS))) " "
-            } @else if !lost.is_empty() {
-                "The context lost " (listed(lost.iter().copied().map(in_numbers))) ". "
-            }
-            (sentence(&boundary.behaviour))
-        }
+        @for paragraph in paragraphs.iter().filter(|it| !it.0.is_empty()) { p.lede { (paragraph) } }
         @if !unchecked.is_empty() { p.note { "Could not be checked: " (unchecked.join("; ")) "." } }
     }
 }
 
+fn in_short(finding: &Finding) -> Markup {
+    prose(&shortened(&finding.message, LEDE_CHARS))
+}
+
 fn unchecked(boundary: &Boundary, ledger: &Ledger) -> Vec<String> {
+    let behaviour = match boundary.behaviour.verdict {
+        _ if Cut::of(boundary) == Cut::Records => None,
+        Verdict::Pending => Some(format!(
+            "behaviour, until {WINDOW_TURNS} turns have followed ({} so far)",
+            boundary.behaviour.turns_after
+        )),
+        Verdict::InsufficientData => Some("behaviour, with too little work on one side".to_owned()),
+        Verdict::Stable | Verdict::Drifted | Verdict::FalseAlarm => None,
+    };
+    let records = audit::unchecked(&boundary.audit).into_iter().map(str::to_owned);
+    unsurely_kept(boundary, ledger).into_iter().chain(behaviour).chain(records).collect()
+}
+
+fn unsurely_kept(boundary: &Boundary, ledger: &Ledger) -> Vec<String> {
     if !ledger.is_read {
         return vec!["what was kept, since there is no summary to read".to_owned()];
     }
@@ -107,26 +132,22 @@ fn unchecked(boundary: &Boundary, ledger: &Ledger) -> Vec<String> {
     pins.chain(entries).collect()
 }
 
-fn sentence(behaviour: &Behaviour) -> Markup {
-    let turns = counted(behaviour.turns_after, "turn");
+/// Nothing without a verdict, which is among what could not be checked.
+fn on_behaviour(behaviour: &Behaviour) -> Markup {
     html! {
         @match behaviour.verdict {
-            Verdict::Drifted => { strong { "Behaviour changed" } " after this boundary." },
+            Verdict::Drifted => {
+                strong { "Behaviour changed" } " after this boundary."
+                @if let Some(p) = behaviour.p_value {
+                    " Where nothing was compacted, the chance of so large a shift is " (chance(p)) "."
+                }
+            },
             Verdict::FalseAlarm => { "Behaviour changed, and a person found " strong { "no harm" } " in it." },
             Verdict::Stable => {
-                strong { "Behaviour held" } " over the " (turns) " that followed."
+                strong { "Behaviour held" }
+                " over the " (counted(behaviour.turns_after, "turn")) " that followed."
             },
-            Verdict::Pending => {
-                strong { "Behaviour has no verdict yet:" } " that takes " (WINDOW_TURNS)
-                " turns, and the agent has taken " (behaviour.turns_after) " since this boundary."
-            },
-            Verdict::InsufficientData => {
-                strong { "Behaviour could not be judged:" }
-                " there is too little on one side of this boundary. That is no sign of health."
-            },
-        }
-        @if let (Verdict::Drifted, Some(p)) = (behaviour.verdict, behaviour.p_value) {
-            " Where nothing was compacted, the chance of so large a shift is " (chance(p)) "."
+            Verdict::Pending | Verdict::InsufficientData => {},
         }
     }
 }

@@ -12,8 +12,8 @@ use seamwatch_model::text::compact;
 use seamwatch_model::time::Timestamp;
 
 use crate::http::pages::elements::{Tone, along};
-use crate::http::pages::phrases::{clock_time, spaced};
-use crate::http::pages::{boundaries, links};
+use crate::http::pages::phrases::clock_time;
+use crate::http::pages::{boundaries, harm, links};
 use crate::store::excerpts::Sample;
 
 /// The plot's top edge and height, in pixels. The boundaries' markers sit above it.
@@ -93,8 +93,7 @@ impl Plot {
 
     fn marker(&self, boundary: &Boundary, is_numbered: bool) -> Markup {
         let (x, tone) = (along(self.place(boundary)), boundaries::tone(boundary));
-        let label =
-            format!("Boundary {}: {}", boundary.generation, spaced(boundary.behaviour.verdict));
+        let label = format!("Boundary {}: {}", boundary.generation, harm::in_brief(boundary));
         html! {
             // The table of boundaries has the same links, so the keyboard passes over these.
             a.(tone) href=(links::boundary(&boundary.id)) tabindex="-1" {
