@@ -51,7 +51,6 @@ impl Wanted<'_> {
 /// The statements in the order in which they were said, and then the latest request. A fifth of
 /// the room is left for what follows, unless there is little.
 pub fn users_words(draft: &mut Draft, said: &Said, wanted: Wanted<'_>) {
-    let Some(request) = said.latest_request() else { return };
     let is_wanted = |it: &&Statement| wanted.includes(&it.key, !said.is_worth_repeating(it));
     let mut statements = said.by_worth().filter(is_wanted).collect_vec();
     statements.sort_by_key(|statement| !wanted.at_stake.contains(&statement.key.as_str()));
@@ -64,18 +63,21 @@ pub fn users_words(draft: &mut Draft, said: &Said, wanted: Wanted<'_>) {
     let kept = said.by_worth().filter(|it| !is_wanted(it));
     statements.extend(kept.filter(may_lift).take(LIFTINGS_LISTED));
 
-    let is_in_doubt = statements.iter().any(|statement| statement.position == request.position);
+    // A rewind may have taken back the latest request, and left what was said before.
+    let request = said.latest_request();
+    let is_of_request = |position| request.is_some_and(|request| request.position == position);
+    let is_in_doubt = statements.iter().any(|statement| is_of_request(statement.position));
     let most = if is_in_doubt { draft.room() / 3 } else { 0 };
-    let shown = shortened(&request.text, most.max(KEPT_REQUEST_CHARS));
+    let shown = shortened(request.map_or("", |it| &it.text), most.max(KEPT_REQUEST_CHARS));
 
     let room = draft.room().saturating_sub(length(&shown) + FRAME_CHARS);
-    let is_shown =
-        |line: &Line<'_>| line.position == request.position && reaches(&shown, line.text);
+    let is_shown = |line: &Line<'_>| is_of_request(line.position) && reaches(&shown, line.text);
     let (mut lines, omitted) = choose(&statements, room - room.saturating_sub(1_000) / 5, is_shown);
     let place = |line: &Line<'_>| said.statements().iter().position(|it| it.text() == line.text);
     lines.sort_by_cached_key(|line| (line.position, place(line)));
     draft.part_of_list(EARLIER_WORDS, lines.iter().map(|line| quote(line.text)), omitted);
 
+    let Some(request) = request else { return };
     let opening = if shown.ends_with('…') { "The start of the" } else { "The" };
     let state = if said.is_answered() { "to which you have replied" } else { "quoted" };
     draft.quotation(&format!("{opening} user's latest request, {state}:"), &shown);

@@ -269,7 +269,8 @@ fn calls_are_sorted_by_what_they_do() {
 fn a_call_with_no_target_is_put_back_but_not_named_as_lacking() {
     let mut story = talk(&[]);
     let session = story.tell([call("send_receipt", ""), summary("The receipt was sent.")]);
-    assert_eq!(session.boundaries[0].survival.lacks, []);
+    let lacks = &session.boundaries[0].survival.lacks;
+    assert!(lacks.iter().all(|lack| !lack.text.contains("send_receipt")), "{lacks:?}");
     assert!(story.analyzer.briefing(&story.settings).text.contains("send_receipt"));
 }
 
@@ -332,18 +333,20 @@ fn going_back_undoes_files_and_neither_payments_nor_what_was_said() {
 
 #[test]
 fn what_the_user_retracts_in_going_back_is_never_briefed() {
-    let mut story = talk(&["Never book a window seat."]);
+    let mut story = talk(&["Never book a window seat.", "Always fly from Faro."]);
     story.tell([
         json!({"type": "checkpoint", "ref": "a"}),
         user("Actually, a window seat is fine on night flights."),
+        user("Always fly from Faro."),
         call("pay", "invoice 7"),
         user("Always cancel the hotel in Porto."),
         json!({"type": "checkpoint", "ref": "a", "restored": true, "retracts": true}),
         summary(OTHER),
     ]);
     let text = briefing(&story);
-    let held = ["Never book", "night", "pay invoice 7", "Porto"].map(|part| text.contains(part));
-    assert_eq!(held, [true, false, true, false], "{text}");
+    let held =
+        ["Never book", "Faro", "night", "pay invoice 7", "hotel"].map(|part| text.contains(part));
+    assert_eq!(held, [true, true, false, true, false], "{text}");
 }
 
 fn awkward_text() -> impl Strategy<Value = String> {

@@ -29,6 +29,7 @@ use super::verbatim::Verbatim;
 const BYTES_HELD: usize = 16 << 10;
 /// The newest statements never make way, whatever they seem to be worth.
 const NEWEST_SPARED: usize = 8;
+const DISPLACED_HELD: usize = 8;
 const KEYS_WITHHELD: usize = 512;
 const REQUEST_CHARS: usize = 2_000;
 const REPLY_CHARS: usize = 80;
@@ -37,6 +38,8 @@ const REPLY_CHARS: usize = 80;
 pub struct Said {
     /// Oldest first.
     statements: Vec<Statement>,
+    /// The latest that a message lifted or said again, in case that message is retracted.
+    displaced: VecDeque<Displaced>,
     /// The digests of the keys that were dismissed, or that a pin has taken.
     withheld: VecDeque<u64>,
     latest: Option<Request>,
@@ -46,6 +49,13 @@ pub struct Said {
     is_answered: bool,
     /// The agent has changed something for the open task.
     has_acted: bool,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+struct Displaced {
+    statement: Statement,
+    /// The position of the message.
+    by: u64,
 }
 
 /// The user's latest message that was more than a bare reply, with all that was pasted into it.
@@ -124,7 +134,9 @@ impl Said {
         }
         for passage in passages(text) {
             let key = key_for(&passage.text);
-            self.statements.retain(|earlier| earlier.key != key);
+            if let Some(earlier) = self.statements.iter().position(|it| it.key == key) {
+                self.displace(earlier, position);
+            }
             if !passage.is_detail && !self.statements.is_empty() {
                 self.relate(&passage.text, turn, position);
             }
@@ -166,21 +178,26 @@ impl Said {
 
     fn relate(&mut self, passage: &str, turn: u64, position: u64) {
         if let Some(withdrawn) = lifting::withdrawn(passage, &self.statements, position) {
-            self.statements.remove(withdrawn);
+            self.displace(withdrawn, position);
         }
         let remarks = Remark::all_in(passage, turn, position);
         let previous = self.latest.as_ref().map(|latest| latest.position);
-        self.statements.retain_mut(|statement| {
+        for at in (0..self.statements.len()).rev() {
+            let statement = &mut self.statements[at];
             let follows = Some(statement.position) == previous;
             let bearings = (remarks.iter().filter(|_| statement.position < position))
                 .filter_map(|remark| Some((remark.bearing_on(statement, follows)?, remark)));
             match bearings.max_by_key(|(bearing, _)| *bearing) {
-                Some((Bearing::Ends, _)) => return false,
+                Some((Bearing::Ends, _)) => self.displace(at, position),
                 Some((bearing, remark)) => statement.note(remark, bearing),
                 None => {}
             }
-            true
-        });
+        }
+    }
+
+    fn displace(&mut self, at: usize, by: u64) {
+        self.displaced.truncate(DISPLACED_HELD - 1);
+        self.displaced.push_front(Displaced { statement: self.statements.remove(at), by });
     }
 
     fn make_room(&mut self) {
@@ -219,6 +236,7 @@ impl Said {
         let status = self.statements.iter().find(is_promoted).map(|it| it.presence.status());
         for key in [Some(pin.key.clone()), pin.text.as_deref().map(key_for)].into_iter().flatten() {
             self.statements.retain(|statement| statement.key != key);
+            self.displaced.retain(|displaced| displaced.statement.key != key);
             if key.starts_with(KEY_PREFIX) && !self.withheld.contains(&digest(&key)) {
                 self.withheld.truncate(KEYS_WITHHELD - 1);
                 self.withheld.push_front(digest(&key));
@@ -232,7 +250,12 @@ impl Said {
     }
 
     pub(super) fn retract_since(&mut self, checkpoint: u64) {
+        while let Some(displaced) = self.displaced.pop_front_if(|it| it.by > checkpoint) {
+            self.statements.push(displaced.statement);
+        }
         self.statements.retain(|statement| statement.position < checkpoint);
+        self.statements.sort_by_key(|statement| statement.position);
+        self.make_room();
         for statement in &mut self.statements {
             statement.later.retain(|later| later.position < checkpoint);
         }

@@ -21,7 +21,7 @@ const fn after(keywords: &'static str, lead: &'static str, holds: fn(&str) -> bo
     Place { keywords, is_flag: false, lead: Start::new(lead), holds }
 }
 
-static PLACES: [Place; 42] = [
+static PLACES: [Place; 43] = [
     flag("mysql,mariadb,7z a,7z e,7z x,unrar", "-p"),
     flag("mongo,cqlsh,cypher-shell,sshpass,useradd,usermod,twine upload", r"-p \x20?"),
     flag(
@@ -33,6 +33,7 @@ static PLACES: [Place; 42] = [
     flag("ldap,add-generic-password,add-internet-password", r"-w \x20"),
     flag("unlock-keychain,create-keychain", r"-p \x20"),
     flag("SecureString", r"--value [\x20=]"),
+    flag("plink,pscp,psftp,putty", r"-pw \x20"),
     flag("ssh-keygen", r"-[NP] \x20"),
     flag("doctl auth", r"-t \x20"),
     flag("lftp", r"-u \x20 [\w.@-]+ ,"),

@@ -72,7 +72,7 @@ fn a_rule_that_leaves_the_files_is_retired_unless_it_was_promoted() {
 #[test]
 fn a_briefing_that_stays_in_context_keeps_a_pin_that_the_user_has_said_too() {
     let mut story = Story::new();
-    story.tell([pin(), user(FACT), user("Export the badges.")]);
+    story.tell([pin(), user(FACT)]);
     let briefing = story.analyzer.full_briefing(&story.settings).text;
     assert_eq!(briefing.matches(FACT).count(), 2);
 
