@@ -6,6 +6,7 @@ from deepagents.middleware.summarization import SummarizationMiddleware, Summari
 from langchain_core.messages import ToolMessage
 from langgraph.checkpoint.memory import InMemorySaver
 
+from harness import wait_for
 from seamwatch.langchain import SeamwatchMiddleware
 from support_agent import FAITHFUL, Scripted, Shop, calling
 from watched import RULE, SUMMARY
@@ -41,9 +42,8 @@ def test_a_sub_agent_has_a_session_of_its_own(service, watched):
     agent.invoke({"messages": [("user", "Plan the move.")]})
 
     assert watched.results()["turns"] == 2
-    (child,) = [it for it in service.get("/v1/sessions")["items"] if it["session"] != "s1"]
+    (child,) = wait_for(lambda: service.get("/v1/sessions?parent_session=s1")["items"], "a child")
     assert service.session("bot", child["session"])["turns"] == 1
-    assert child["parent_session"] == "s1"
 
 
 def test_a_cut_by_the_agents_own_tool_is_reported_and_briefed(watched):

@@ -25,7 +25,7 @@ def summary(text, **more):
 
 
 # These leave nothing in the ledger, and are not looked up again.
-SUMS = [("books", "Reading"), ("calculator", "Summing"), ("compare", "Checking")]
+SUMS = [("spreadsheet", "Reading"), ("calculator", "Summing"), ("compare", "Checking")]
 EDITS = [("read", "Reading"), ("edit", "Updating"), ("test", "Checking")]
 
 
