@@ -13,6 +13,8 @@ use crate::ledger::words::{WordSet, hash, is_value, stem, word_set, words};
 use crate::ledger::{Effect, Effects, Presence};
 use crate::seam::Remains;
 
+/// A shorter target, such as "order 7", is repeated by any message on its subject.
+const CALL_WORDS: usize = 6;
 const IRREGULAR: [(&str, &str); 4] =
     [("send", "sent"), ("pay", "paid"), ("buy", "bought"), ("sell", "sold")];
 
@@ -39,10 +41,18 @@ pub fn look_again(effects: &mut Effects, remains: &Remains<'_>) {
         } else if effect.sort == Sort::Outward
             && effect.presence.is_kept()
             && !is_told_as_done(effect, &sentences)
+            && !is_retained(effect, remains)
         {
             effect.presence = Presence::Unsure(effect.position);
         }
     }
+}
+
+/// Whether the call itself is among the messages that are kept.
+fn is_retained(effect: &Effect, remains: &Remains<'_>) -> bool {
+    let target = effect.target.trim_end_matches('…');
+    target.split_whitespace().count() >= CALL_WORDS
+        && remains.retained.is_some_and(|text| text.contains(target))
 }
 
 fn is_told_as_done(effect: &Effect, sentences: &[&str]) -> bool {

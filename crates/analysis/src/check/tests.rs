@@ -110,6 +110,19 @@ fn an_action_that_is_only_mentioned_is_put_back() {
 }
 
 #[test]
+fn a_call_that_is_among_the_retained_messages_is_kept() {
+    let commit = "git commit -m 'Mend the kettle form' && git push";
+    let Story { analyzer, settings, judgements, .. } = &support([does("bash", commit)]);
+    let lacking = |retained: &str| {
+        let draft = Compaction { retained_text: Some(retained.into()), ..Compaction::default() };
+        let draft = with_summary(&draft, &format!("{RULE} {REQUEST}"));
+        let missing = check(&draft, Grounds { analyzer, settings, judgements }).0.missing;
+        missing.into_iter().map(|missing| missing.text).collect::<Vec<_>>()
+    };
+    assert_eq!(lacking(&format!("{commit}\nWhere is order 7731905?")), ["refund order 7731905"]);
+}
+
+#[test]
 fn a_long_list_of_actions_is_put_back_whole() {
     let story = support((100..130).map(|order| does("refund", &format!("order {order}"))));
     assert_eq!(checked(&story, &repaired(&story, THIN)).missing, []);
