@@ -115,6 +115,8 @@ impl Effects {
         self.demote_lookups();
         for effect in self.0.iter_mut().filter(|effect| effect.is_major()) {
             effect.presence.advance(match effect.sort {
+                // It has no words to look for, so any summary would seem to lack it.
+                _ if effect.target.is_empty() => left.unsure(),
                 Sort::Create => left.find_exact(file_name(&effect.target)),
                 _ => left.find_gist(&effect.target),
             });

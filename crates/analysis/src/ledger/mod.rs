@@ -92,9 +92,7 @@ impl Ledger {
         let lack = |kind, text: &str, turn| Lack { kind, text: excerpt(text, LACK_CHARS), turn };
         let said = (self.said.by_worth().filter(|it| is_lost(it.presence)))
             .map(|statement| lack(EntryKind::Said, statement.text(), statement.turn));
-        // A call with no target has no words to look for, so any summary would seem to lack it.
-        let is_lacking = |effect: &&Effect| is_lost(effect.presence) && !effect.target.is_empty();
-        let effects = (self.effects_by_worth().filter(is_lacking))
+        let effects = (self.effects_by_worth().filter(|it| is_lost(it.presence)))
             .map(|effect| lack(EntryKind::Effect, &effect.label(), effect.turn));
         let knowledge = (self.knowledge.relied_on().filter(|it| is_lost(it.presence)))
             .map(|known| lack(EntryKind::Knowledge, &known.text, known.turn));
