@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use seamwatch_model::event::Payload;
 use seamwatch_model::settings::Prose;
-use seamwatch_model::text::{printable, shortened};
+use seamwatch_model::text::{clip, printable, shortened};
 use serde::{Deserialize, Serialize};
 
 use crate::ledger::words::words;
@@ -42,7 +42,14 @@ fn has_substance(text: &str) -> bool {
 pub fn headline(text: &str) -> String {
     let words = text.split_whitespace().filter(|word| !word.trim_matches('#').is_empty());
     let line = printable(&words.take(TITLE_CHARS).join(" "));
-    shortened(&line, TITLE_CHARS).into_owned()
+    let start = clip(&line, TITLE_CHARS + 1);
+    match start.rsplit_once(' ') {
+        // Scripts without spaces, and long addresses, are cut anywhere.
+        Some((words, _)) if start.len() < line.len() && words.len() > start.len() * 3 / 4 => {
+            format!("{words}…")
+        }
+        _ => shortened(&line, TITLE_CHARS).into_owned(),
+    }
 }
 
 #[cfg(test)]
@@ -54,6 +61,13 @@ mod tests {
     use super::*;
     use crate::scrub::scrub;
     use crate::story::{Story, say, user};
+
+    #[test]
+    fn a_long_headline_ends_with_a_whole_word_if_one_is_near() {
+        assert_eq!(headline(&"harbours ".repeat(20)), "harbours ".repeat(8) + "harbours…");
+        assert_eq!(headline(&"timetables ".repeat(20)), "timetables ".repeat(6) + "timetables…");
+        assert_eq!(headline(&format!("Open {}", "a".repeat(99))).chars().count(), 81);
+    }
 
     #[test]
     fn the_first_words_of_substance_are_the_title_until_one_is_sent() {

@@ -12,7 +12,7 @@ use super::limits::{
     COUNT, DIGEST_CELLS, NAME_BYTES, NOTE_BYTES, PATTERN_BYTES, PATTERNS, RECORD_IDS,
     REFERENCE_BYTES, TERMS, TEXT_BYTES, TOOLS, compile_forbid,
 };
-use super::text::excerpt;
+use super::text::escaped_start;
 
 /// Why an event is refused.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -313,5 +313,5 @@ fn weights(field: &str, weights: &Weights, limit: usize) -> Checked {
 }
 
 fn entry(field: &str, key: &str) -> impl Display {
-    fmt::from_fn(move |f| write!(f, "{field}.{}", excerpt(key)))
+    fmt::from_fn(move |f| write!(f, "{field}.{}", escaped_start(key)))
 }

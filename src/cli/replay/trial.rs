@@ -89,7 +89,7 @@ impl Bench {
                 progress.inc(1);
                 // The log of a long job in CI would be silent.
                 if progress.is_hidden() {
-                    tell(format_args!("Cut {} of {total} is done.", number + 1));
+                    tell(format_args!("Summarised {} of {total} cuts.", progress.position()));
                 }
             }
             Ok(done)

@@ -69,7 +69,7 @@ pub fn shortened(text: &str, chars: usize) -> Cow<'_, str> {
 }
 
 /// The start of a sender's `text`, with control characters escaped, for an error message.
-pub fn excerpt(text: &str) -> String {
+pub fn escaped_start(text: &str) -> String {
     shortened(text, EXCERPT_CHARS).escape_debug().to_string()
 }
 

@@ -1,7 +1,7 @@
 //! From an object to a valid event. The fields of each type are the model's.
 
 use seamwatch_model::event::{Compaction, Event, EventType, Forget, Payload, SessionKey};
-use seamwatch_model::text::excerpt;
+use seamwatch_model::text::escaped_start;
 use seamwatch_model::validation::{Invalid, Patterns};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -99,7 +99,7 @@ fn fields<T: DeserializeOwned>(object: Lenient<'_>) -> Result<T, Invalid> {
         serde_path_to_error::deserialize(object).map_err(|error| match error.path().iter().len() {
             0 => error.into_inner(),
             _ => {
-                let path = excerpt(&error.path().to_string());
+                let path = escaped_start(&error.path().to_string());
                 error.into_inner().within(path)
             }
         })

@@ -5,7 +5,7 @@ use std::fmt;
 
 use seamwatch_model::event::Turn;
 use seamwatch_model::limits::PROBLEMS_LISTED;
-use seamwatch_model::text::excerpt;
+use seamwatch_model::text::escaped_start;
 use seamwatch_model::validation::Invalid;
 use serde::de::value::{MapDeserializer, SeqDeserializer};
 use serde::de::{Deserializer, Expected, IntoDeserializer, Visitor};
@@ -63,7 +63,7 @@ impl<'a> Lenient<'a> {
     /// Warns of each member that no struct has taken. `owner` names what they were found in.
     pub fn ignore_the_rest(self, owner: impl fmt::Display) {
         for held in self.node.untaken().map(Node::head) {
-            let key = fmt::from_fn(|f| f.write_str(&excerpt(&held.key)));
+            let key = fmt::from_fn(|f| f.write_str(&escaped_start(&held.key)));
             self.warnings.add(format_args!("`{key}` is not a field of {owner} and was ignored"));
         }
     }

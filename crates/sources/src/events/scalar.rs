@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use seamwatch_model::text::excerpt;
+use seamwatch_model::text::escaped_start;
 use seamwatch_model::validation::Invalid;
 
 /// From here on a float no longer holds every whole number.
@@ -27,7 +27,7 @@ impl fmt::Display for Scalar<'_> {
             Self::Bool(flag) => write!(f, "{flag}"),
             Self::Integer(number) => write!(f, "{number}"),
             Self::Float(number) => write!(f, "{number:?}"),
-            Self::Text(text) => write!(f, "\"{}\"", excerpt(text)),
+            Self::Text(text) => write!(f, "\"{}\"", escaped_start(text)),
             Self::Null => f.write_str("null"),
             Self::NotFinite => f.write_str("NaN or Infinity"),
             Self::Array => f.write_str("an array"),
