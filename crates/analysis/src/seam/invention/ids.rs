@@ -78,8 +78,10 @@ fn ids(text: &str) -> impl Iterator<Item = &str> {
     static IN_IDS: ByteSet = ByteSet::ALPHANUMERIC.and(b"_-");
     let tokens = IN_IDS.runs_with(&ByteSet::DIGITS, text).flat_map(|run| run.split("--"));
     tokens.map(|token| token.trim_matches(['_', '-'])).filter(|token| {
-        ID_BYTES.contains(&token.len())
-            && token.bytes().filter(u8::is_ascii_digit).count() >= FEWEST_DIGITS
+        let digits = token.bytes().filter(u8::is_ascii_digit).count();
+        // A booking's reference may be mostly letters. In lower case, so are `e2e-k8s` and its like.
+        let is_code = || is_random(token) && !token.contains(char::is_lowercase);
+        ID_BYTES.contains(&token.len()) && (digits >= FEWEST_DIGITS || is_code())
     })
 }
 

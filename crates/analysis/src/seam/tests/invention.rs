@@ -76,7 +76,9 @@ fn an_id_may_not_slip() {
     let slipped = copied("9d41c7e20b", "9d14c7e20b", &[]);
     assert_eq!(signs(&slipped, SummaryInvented), [("id", Warning)]);
     assert_eq!(signs(&copied("7730912", "7703912", &[]), SummaryInvented), [("id", Warning)]);
+    assert_eq!(signs(&copied("QX7P2M", "QX7P2N", &[]), SummaryInvented), [("id", Warning)]);
     assert_eq!(signs(&copied("9d41c7e20b", "9d41c7e20", &[]), SummaryInvented), []);
+    assert_eq!(signs(&copied("e2e-v1a", "e2e-v1b", &[]), SummaryInvented), []);
 
     // A neighbouring number may be a real one, which the agent read in some output.
     assert_eq!(signs(&copied("GH-20417", "GH-20471", &[call("GH-20471")]), SummaryInvented), []);
