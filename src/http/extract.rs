@@ -6,8 +6,10 @@ use seamwatch_model::access::Caller;
 use seamwatch_model::boundary::Boundary;
 use seamwatch_model::event::SessionKey;
 use seamwatch_model::query::{Listing, PageSize};
+use seamwatch_model::text::decode;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde_json::Deserializer;
 use utoipa::IntoParams;
 
 use super::App;
@@ -44,15 +46,23 @@ impl<T: DeserializeOwned + Send + 'static> FromRequest<App> for JsonBody<T> {
     type Rejection = ApiError;
 
     async fn from_request(request: Request, app: &App) -> Result<Self> {
-        let parse = |bytes: &[u8]| {
-            let json = if bytes.trim_ascii().is_empty() { b"{}" } else { bytes };
-            serde_json::from_slice(json).map(Self).map_err(|cause| match cause.is_data() {
-                true => ServiceError::Invalid(cause.to_string()).into(),
-                false => ApiError::BadRequest(format!("the body is not JSON: {cause}")),
-            })
-        };
-        RawBody::from_request(request, app).await?.parse(parse).await
+        RawBody::from_request(request, app).await?.parse(|bytes| parse_json(bytes).map(Self)).await
     }
+}
+
+fn parse_json<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
+    let not_json = |cause: String| ApiError::BadRequest(format!("the body is not JSON: {cause}"));
+    let text = decode(bytes).map_err(not_json)?;
+    let mut json = Deserializer::from_str(if text.trim().is_empty() { "{}" } else { &text });
+    let value = serde_path_to_error::deserialize(&mut json).map_err(|cause| {
+        if cause.inner().is_data() {
+            ServiceError::Invalid(cause.to_string()).into()
+        } else {
+            not_json(cause.inner().to_string())
+        }
+    })?;
+    json.end().map_err(|cause| not_json(cause.to_string()))?;
+    Ok(value)
 }
 
 /// The `{agent}` and `{session}` of a route, if the caller may see that agent.

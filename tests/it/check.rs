@@ -52,7 +52,20 @@ fn an_unknown_session_still_gets_its_configured_pins_and_is_not_created() {
 
     let hurried = json!({"summary_text": "I'm sorry, I can't help with that.", "deadline_ms": 0});
     assert_eq!(server.post(ROUTE, hurried.to_string()).ok()["outcome"], "reject");
-    assert_eq!(server.post(ROUTE, "{}").status, 422);
+}
+
+#[test]
+fn a_body_may_have_a_byte_order_mark_and_a_refusal_names_the_field() {
+    let server = Server::start();
+    assert_eq!(server.post(ROUTE, "\u{feff}{\"summary_text\": \"\"}").ok()["outcome"], "reject");
+    for (body, status, cause) in [
+        ("{}", 422, "missing field `summary_text`"),
+        (r#"{"summary_text": "", "deadline_ms": -1}"#, 422, "deadline_ms: invalid value"),
+        (r#"{"summary_text": ""} {}"#, 400, "trailing characters"),
+    ] {
+        let reply = server.post(ROUTE, body);
+        assert!(reply.status == status && reply.text.contains(cause), "{reply:?}");
+    }
 }
 
 #[test]
