@@ -18,7 +18,7 @@ use super::{Grounds, OpenQuestions, deed};
 use crate::Analyzer;
 use crate::ledger::words::{Topic, is_value, words};
 use crate::ledger::{Ledger, Said};
-use crate::scrub::mask;
+use crate::scrub::{mask, mask_summary};
 use crate::seam::{Certainty, Fault, Remains, cited};
 
 pub struct Review {
@@ -49,10 +49,9 @@ pub struct Item {
 impl Review {
     /// The draft is masked first, as an event would be.
     pub fn of(draft: &Compaction, grounds: Grounds<'_>) -> Self {
-        let masked = |text: &Option<String>| text.as_deref().map(|text| mask(text).into_owned());
         let draft = Compaction {
-            summary_text: masked(&draft.summary_text),
-            retained_text: masked(&draft.retained_text),
+            summary_text: draft.summary_text.as_deref().map(mask_summary),
+            retained_text: draft.retained_text.as_deref().map(|text| mask(text).into_owned()),
             ..draft.clone()
         };
         let remains = Remains::of(&draft, grounds.settings.prose);

@@ -11,6 +11,7 @@ use std::borrow::Cow;
 
 use seamwatch_model::event::{Event, Fingerprint, Payload, Topic, Weights};
 use seamwatch_model::limits::{COUNT, compile_forbid};
+use seamwatch_model::restored;
 use seamwatch_model::settings::Prose;
 
 pub use self::credentials::mask;
@@ -26,6 +27,12 @@ pub fn scrub(event: &mut Event, prose: Prose) {
     }
 }
 
+/// A repair's block is masked apart, or a secret that ends the summary could take its opening along.
+pub fn mask_summary(summary: &str) -> String {
+    let (written, blocks) = restored::split(summary);
+    [mask(written), mask(blocks)].concat()
+}
+
 /// Ids, refs and receipts stay as they are: they look like secrets, and others quote them.
 fn mask_credentials(payload: &mut Payload) {
     match payload {
@@ -38,7 +45,7 @@ fn mask_credentials(payload: &mut Payload) {
         Payload::ToolCall(call) => mask_each([&mut call.target]),
         Payload::Fingerprint(window) => rename_terms(window, mask),
         Payload::Compaction(compaction) => {
-            mask_each(&mut compaction.summary_text);
+            compaction.summary_text = compaction.summary_text.as_deref().map(mask_summary);
             mask_each(&mut compaction.retained_text);
             mask_each(&mut compaction.reloaded_text);
             mask_each(&mut compaction.trigger);

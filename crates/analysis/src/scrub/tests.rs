@@ -93,3 +93,11 @@ fn without_prose_a_summary_is_opaque_unless_it_failed() {
         json!({"type": "compaction", "trigger": "auto"})
     );
 }
+
+#[test]
+fn a_secret_at_the_end_of_a_summary_leaves_a_repairs_block_whole() {
+    let block = restored::block("Zk3vQ9xTb71LmPw4Rr8sYd2N");
+    let summary = format!("It starts with -----BEGIN PRIVATE KEY-----{block}");
+    assert!(!mask(&summary).ends_with(&block));
+    assert!(mask_summary(&summary).ends_with(&block));
+}

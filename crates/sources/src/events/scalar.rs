@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::fmt;
 
+use seamwatch_model::event::Turn;
 use seamwatch_model::text::escaped_start;
 use seamwatch_model::validation::Invalid;
 
@@ -103,11 +104,7 @@ impl Scalar<'_> {
         match self {
             Self::Bool(flag) => Some(*flag),
             Self::Integer(number @ (0 | 1)) => Some(*number == 1),
-            Self::Text(text) => match text.trim().to_ascii_lowercase().as_str() {
-                "true" | "yes" | "1" => Some(true),
-                "false" | "no" | "0" => Some(false),
-                _ => None,
-            },
+            Self::Text(text) => flag_in(text),
             _ => None,
         }
     }
@@ -128,4 +125,29 @@ impl Scalar<'_> {
 fn letters(name: &str) -> impl Iterator<Item = u8> {
     let letters = name.bytes().filter(|byte| !matches!(byte, b'_' | b'-' | b' '));
     letters.map(|letter| letter.to_ascii_lowercase())
+}
+
+fn flag_in(text: &str) -> Option<bool> {
+    match text.trim().to_ascii_lowercase().as_str() {
+        "true" | "yes" | "1" => Some(true),
+        "false" | "no" | "0" => Some(false),
+        _ => None,
+    }
+}
+
+/// The `error` of a failed response. A server would read a message such as "0" as a flag.
+pub fn error_of_failure(message: Option<&str>) -> &str {
+    let is_message = |text: &&str| !text.is_empty() && flag_in(text).is_none();
+    message.map(str::trim).filter(is_message).unwrap_or(Turn::UNEXPLAINED_ERROR)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_failure_keeps_only_a_message_that_cannot_be_taken_for_a_flag() {
+        let errors = [Some(" Overloaded "), Some("0"), Some(""), None].map(error_of_failure);
+        assert_eq!(errors, ["Overloaded", "failed", "failed", "failed"]);
+    }
 }

@@ -7,13 +7,13 @@ use opentelemetry_proto::tonic::common::v1::any_value::Value::StringValue;
 use opentelemetry_proto::tonic::logs::v1::LogRecord;
 use opentelemetry_proto::tonic::trace::v1::Span;
 use opentelemetry_proto::tonic::trace::v1::status::StatusCode;
-use seamwatch_model::event::Turn;
 use seamwatch_model::limits::{NAME_BYTES, NOTE_BYTES};
 use seamwatch_model::text::clip;
 use seamwatch_model::time::Timestamp;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::attributes::Attributes;
+use crate::events::error_of_failure;
 
 pub type TraceId = u128;
 pub type SpanId = u64;
@@ -141,8 +141,7 @@ impl Record {
     pub fn cause_of_failure(&self) -> String {
         let status = Some(self.status_message.as_str()).filter(|text| !text.trim().is_empty());
         let cause = self.attributes.text(&["error", "error.message"]).or(status);
-        let cause =
-            cause.or(self.attributes.text(&["error.type"])).unwrap_or(Turn::UNEXPLAINED_ERROR);
+        let cause = error_of_failure(cause.or(self.attributes.text(&["error.type"])));
         cause[..cause.floor_char_boundary(NOTE_BYTES)].to_owned()
     }
 

@@ -222,7 +222,9 @@ mod tests {
             let Ok(with) = document.and_then(|document| document.with(&handler)) else { return };
             let with = Document::parse(&with).unwrap();
             assert!(with.runs_hook(harness));
-            assert!(!Document::parse(&with.without(harness)).unwrap().runs_hook(harness));
+            // A command that the user has built around the hook stays theirs to remove.
+            let without = Document::parse(&with.without(harness)).unwrap();
+            assert!(!without.all_handlers().any(|handler| is_plain(&handler, harness)));
         });
     }
 }

@@ -27,6 +27,7 @@ use super::fit::fit;
 use super::inherited::Inherited;
 use super::tail::Tail;
 use super::{Detail, Harness, describe_call};
+use crate::events::error_of_failure;
 use crate::files::identity::IdHash;
 
 /// How many interjections may wait for one response.
@@ -266,9 +267,8 @@ impl Recorder {
 
     /// Marks the open response as failed, with the provider's `message` if there is one.
     pub fn fail(&mut self, message: Option<&str>) {
-        let message = message.map(str::trim).filter(|message| !message.is_empty());
         if let Some(turn) = self.response() {
-            turn.error = Some(message.unwrap_or(Turn::UNEXPLAINED_ERROR).to_owned());
+            turn.error = Some(error_of_failure(message).to_owned());
         }
     }
 
