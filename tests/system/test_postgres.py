@@ -316,17 +316,14 @@ def test_migrate_refuses_a_file_in_use_and_a_target_that_is_not_empty(
     service.send(of("s", DRIFTING))
     migrate = (binary, "migrate", "--database", service.folder / "seamwatch.db", "--to", database)
 
-    def events_moved():
-        return int(cluster.query(database, "SELECT count(*) FROM events"))
-
     assert "in use" in fails(*migrate)
-    assert events_moved() == 0
+    assert cluster.query(database, "SELECT to_regclass('events') IS NULL") == "t"
     assert service.send(of("s", [USUAL]))["accepted"] == 1
 
     service.kill()
     succeeds(*migrate)
     assert "not empty" in fails(*migrate)
-    assert events_moved() == len(DRIFTING) + 1
+    assert int(cluster.query(database, "SELECT count(*) FROM events")) == len(DRIFTING) + 1
 
 
 def test_migrate_leaves_the_file_of_an_earlier_release_as_it_is(binary, database, tmp_path):

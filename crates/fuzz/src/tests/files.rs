@@ -40,7 +40,7 @@ pub fn one_of(files: &[&str], mutator: &mut Mutator) -> Vec<u8> {
 pub fn read(file: &[u8]) -> Option<Output> {
     let mut output = Output::new("2026-04-01T00:00:00Z".parse().unwrap());
     let mut reader =
-        Reader::new(if file.len() % 3 == 0 { Detail::Contents } else { Detail::Events });
+        Reader::new(if file.len().is_multiple_of(3) { Detail::Contents } else { Detail::Events });
     for (number, piece) in Records::new(unpack(file).ok()?).enumerate() {
         reader.read(piece.ok()?, &mut output).ok()?;
         if number == file.len() % 32 {
