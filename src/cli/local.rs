@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 
+use super::terminal::warn;
 use crate::config::{Config, JudgeChoice, WebUrl};
 use crate::service::{Clock, Service};
 use crate::store::{LogEnd, Open, Store};
@@ -98,7 +99,8 @@ pub struct Selection {
 }
 
 impl Selection {
-    /// Visits the sessions, oldest first. A name that matches none is an error.
+    /// Visits the sessions, oldest first. A name that matches none is an error. A session that
+    /// retention or an erase removes meanwhile is not.
     pub async fn for_each(
         &self,
         service: &Service,
@@ -117,7 +119,14 @@ impl Selection {
             }
             for log in logs {
                 last = Some(log.id);
-                visit(log).await?;
+                let (id, key) = (log.id, log.key.clone());
+                let Err(error) = visit(log).await else { continue };
+                let namesakes =
+                    service.store.logs_after(None, Some(&key.agent), Some(&key.session));
+                if namesakes.await?.iter().any(|log| log.id == id) {
+                    return Err(error);
+                }
+                warn(format_args!("{:?} was removed while it was being read", key.to_string()));
             }
         }
     }

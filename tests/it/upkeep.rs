@@ -1,7 +1,8 @@
 //! Retention, erasure, backup, export, check and rescore.
 
 use std::fs;
-use std::io::ErrorKind;
+use std::io::{ErrorKind, Read};
+use std::process::Stdio;
 
 use reqwest::Method;
 use rustix::process::{Pid, Signal, kill_process};
@@ -119,6 +120,25 @@ fn the_erase_command_works_beside_a_server() {
     for list in ["sessions", "boundaries", "alerts"] {
         assert_eq!(server.get(&format!("/v1/{list}")).ok()["items"], json!([]));
     }
+}
+
+#[test]
+fn an_export_goes_on_past_a_session_that_is_erased_meanwhile() {
+    let server = Server::start();
+    // It overfills the pipe, which holds the export up.
+    let long = json!({"type": "turn", "text": "Counting. ".repeat(50_000)});
+    server.tell("shop", "long", [long]);
+    server.tell("shop", "erased", work(1));
+    server.tell("shop", "last", work(1));
+    let mut export = server.command(&["export"]);
+    let mut export = export.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    export.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+    succeeds(&mut server.command(&["erase", "--agent", "shop", "--session", "erased"]));
+
+    let output = export.wait_with_output().unwrap();
+    let [events, said] = [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
+    assert!(output.status.success() && said.contains(r#""shop/erased" was removed"#), "{said}");
+    assert!(events.contains(r#""last""#) && !events.contains(r#""erased""#));
 }
 
 #[test]
