@@ -7,8 +7,7 @@ from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 
-from commands import succeeds
-from harness import PATIENCE
+from commands import succeeds, talking_to
 from model_api import WINDOW, MessagesApi, Reply
 
 # The Agent SDK's wheel holds the whole program.
@@ -47,13 +46,8 @@ class ClaudeCode:
         """Runs it until the block ends. `flags` are such as `--resume SESSION`."""
         command = [CLAUDE, "--print", "--verbose", "--model", "claude-sonnet-4-5", *flags]
         command += ["--input-format", "stream-json", "--output-format", "stream-json"]
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-        with subprocess.Popen(command, cwd=self.project, env=self.env, text=True, **pipes) as child:
-            try:
-                yield Conversation(child, self.api)
-                child.communicate(timeout=PATIENCE)
-            finally:
-                child.kill()
+        with talking_to(command, cwd=self.project, env=self.env) as child:
+            yield Conversation(child, self.api)
 
 
 class Conversation:

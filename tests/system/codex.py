@@ -9,8 +9,7 @@ from pathlib import Path
 
 from codex_cli_bin import bundled_codex_path
 
-from commands import succeeds
-from harness import PATIENCE
+from commands import succeeds, talking_to
 from model_api import WINDOW, Json, Reply, ResponsesApi
 
 CONFIG = """\
@@ -71,13 +70,8 @@ class Codex:
     def run(self) -> Iterator["AppServer"]:
         """Runs it until the block ends."""
         command = [bundled_codex_path(), "app-server"]
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-        with subprocess.Popen(command, cwd=self.project, env=self.env, text=True, **pipes) as child:
-            try:
-                yield AppServer(child, self.api)
-                child.communicate(timeout=PATIENCE)
-            finally:
-                child.kill()
+        with talking_to(command, cwd=self.project, env=self.env) as child:
+            yield AppServer(child, self.api)
 
 
 class AppServer:

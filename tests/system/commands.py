@@ -1,11 +1,12 @@
 """Runs programs to their end, and shows what they printed when they fail."""
 
 import subprocess
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from harness import Service
+from harness import PATIENCE, Service
 
 
 def _run(command: tuple[str | Path, ...], options: dict[str, Any]) -> tuple[int, str, str]:
@@ -27,6 +28,18 @@ def fails(*command: str | Path, **options: Any) -> str:
     status, output, errors = _run(command, options)
     assert status == 1, f"{command[0]} exited with {status}:\n{output}{errors}"
     return errors
+
+
+@contextmanager
+def talking_to(command: Sequence[str | Path], **options: Any) -> Iterator[subprocess.Popen]:
+    """A program on pipes, whose input ends with the block. It is killed if it does not then end."""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(command, text=True, **pipes, **options) as child:
+        try:
+            yield child
+            child.communicate(timeout=PATIENCE)
+        finally:
+            child.kill()
 
 
 def loading(config: str, folder: Path) -> tuple[str | Path, ...]:

@@ -32,8 +32,7 @@ pub(crate) use self::dialect::strict;
 pub(crate) use self::gzip::decompress;
 pub use self::gzip::is_gzipped;
 use self::lenient::Warnings;
-pub(crate) use self::scalar::Scalar;
-pub(crate) use self::scalar::error_of_failure;
+pub(crate) use self::scalar::{Scalar, error_of_failure};
 use self::stream::Tapes;
 use self::tape::Tape;
 

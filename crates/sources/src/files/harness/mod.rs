@@ -18,6 +18,7 @@ pub mod resume;
 mod tail;
 mod tools;
 
+use std::collections::VecDeque;
 use std::path::Path;
 
 use seamwatch_model::event::{Compaction, Event, Trigger};
@@ -41,6 +42,8 @@ pub use self::tools::describe_call;
 
 /// The parent of a fork whose transcript does not name it.
 const UNNAMED_PARENT: &str = "unnamed";
+/// How many sub-agents may be at work at once before the least recent is taken to have finished.
+const OPEN_SUB_AGENTS: usize = 64;
 
 /// How much of a transcript its events carry.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -200,4 +203,10 @@ fn prompt_sent_at(time: Option<Timestamp>) -> String {
 /// A session's id for a command. One that would be read as a flag is left for the reader to give.
 fn session_word(session: &str) -> String {
     if session.starts_with('-') { "SESSION".to_owned() } else { shell_word(session) }
+}
+
+/// Makes `thread` the most recently active sub-agent, and gives back any that must make way.
+fn keep_open<T>(sub_agents: &mut VecDeque<T>, thread: T) -> Option<T> {
+    sub_agents.push_back(thread);
+    if sub_agents.len() > OPEN_SUB_AGENTS { sub_agents.pop_front() } else { None }
 }

@@ -23,11 +23,9 @@ use self::title::Title;
 use super::beside::records;
 use super::fields::string;
 use super::recorder::LATE_RESPONSES;
-use super::{Detail, unnamed_session};
+use super::{Detail, keep_open, unnamed_session};
 use crate::files::identity::{IdHash, Occurrences};
 
-/// How many sub-agents may be at work at once before the least recent is taken to have finished.
-const OPEN_SUB_AGENTS: usize = 64;
 /// How far back a fork of a fork is followed.
 const ANCESTORS: usize = 32;
 
@@ -182,10 +180,7 @@ impl ClaudeCode {
         let mut thread = known.unwrap_or_else(|| Thread::sub_agent(&name, session, self.detail));
         thread.read(&id, message, &mut self.seen);
         thread.recorder.drain_holding(LATE_RESPONSES, events);
-        self.sub_agents.push_back(thread);
-        if self.sub_agents.len() > OPEN_SUB_AGENTS
-            && let Some(mut oldest) = self.sub_agents.pop_front()
-        {
+        if let Some(mut oldest) = keep_open(&mut self.sub_agents, thread) {
             oldest.recorder.finish(events);
         }
     }

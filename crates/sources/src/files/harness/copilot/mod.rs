@@ -14,10 +14,8 @@ use serde_json::Value;
 use self::history::{History, parent_in};
 use self::thread::Thread;
 use super::fields::string;
-use super::{Detail, unnamed_session};
+use super::{Detail, keep_open, unnamed_session};
 
-/// How many sub-agents may be at work at once before the least recent is taken to have finished.
-const OPEN_SUB_AGENTS: usize = 64;
 /// What comes before the dot in the types that matter.
 const SUBJECTS: [&str; 4] = ["session", "user", "assistant", "tool"];
 
@@ -81,10 +79,7 @@ impl Copilot {
         thread.recorder.parent_session = Some(parent.session().to_owned());
         thread.recorder.version.clone_from(&parent.version);
         thread.read(record, events);
-        self.sub_agents.push_back(thread);
-        if self.sub_agents.len() > OPEN_SUB_AGENTS
-            && let Some(mut oldest) = self.sub_agents.pop_front()
-        {
+        if let Some(mut oldest) = keep_open(&mut self.sub_agents, thread) {
             oldest.recorder.finish(events);
         }
     }
