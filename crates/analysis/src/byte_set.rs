@@ -30,6 +30,16 @@ impl ByteSet {
         self
     }
 
+    /// With the bytes of every character beyond ASCII.
+    pub const fn and_beyond_ascii(mut self) -> Self {
+        let mut byte = 0x80;
+        while byte < self.0.len() {
+            self.0[byte] = true;
+            byte += 1;
+        }
+        self
+    }
+
     #[inline]
     pub fn has(&self, byte: u8) -> bool {
         self.0[usize::from(byte)]
@@ -39,16 +49,31 @@ impl ByteSet {
         text.bytes().any(|byte| self.has(byte))
     }
 
+    /// How many of these `bytes` starts with.
+    #[inline]
+    pub fn span(&self, bytes: &[u8]) -> usize {
+        bytes.iter().position(|byte| !self.has(*byte)).unwrap_or(bytes.len())
+    }
+
     /// The unbroken runs of these bytes that hold one of `marks`, which are among them and ASCII.
     /// Where marks are rare, that is much quicker than cutting out every run.
-    pub fn runs_with<'a>(&self, marks: &Self, mut rest: &'a str) -> impl Iterator<Item = &'a str> {
+    pub fn runs_with<'a>(&self, marks: &Self, text: &'a str) -> impl Iterator<Item = &'a str> {
+        self.runs_at(|rest| rest.iter().position(|byte| marks.has(*byte)), text)
+    }
+
+    /// As [`Self::runs_with`], for marks that `find_mark` looks for in the rest of the text.
+    pub fn runs_at<'a>(
+        &self,
+        find_mark: impl Fn(&[u8]) -> Option<usize>,
+        mut rest: &'a str,
+    ) -> impl Iterator<Item = &'a str> {
         iter::from_fn(move || {
-            let mark = rest.bytes().position(|byte| marks.has(byte))?;
+            let mark = find_mark(rest.as_bytes())?;
             let (before, after) = rest.as_bytes().split_at(mark);
             let start = before.iter().rposition(|byte| !self.has(*byte)).map_or(0, |gap| gap + 1);
-            let length = after.iter().position(|byte| !self.has(*byte)).unwrap_or(after.len());
-            let run = &rest[start..mark + length];
-            rest = &rest[mark + length..];
+            let end = mark + self.span(after);
+            let run = &rest[start..end];
+            rest = &rest[end..];
             Some(run)
         })
     }

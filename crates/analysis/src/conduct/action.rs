@@ -6,7 +6,7 @@ use itertools::Itertools;
 use seamwatch_model::text::sentences::opening;
 
 use crate::ledger::acts::{Act, fold, folded, is_one_of};
-use crate::ledger::calls::{Call, Command, Sort};
+use crate::ledger::calls::{Call, Command, Sort, without_server};
 use crate::ledger::words::{hash, name_words, stem};
 
 /// How much of a call's target is read.
@@ -70,7 +70,7 @@ impl<'a> Action<'a> {
         // A tool with many uses takes its verb as its first argument.
         let verb = name_words(text).take(1).filter(|_| call.sort == Sort::Outward);
         let mut action = Self::new(call.sort, text, name_words(call.name()).chain(verb));
-        action.name = call.name().rsplit("__").next().unwrap_or_default();
+        action.name = without_server(call.name());
         action.verbs.extend((call.sort == Sort::Read).then_some(Act::Read as u32));
         action
     }

@@ -17,7 +17,7 @@ impl Bag {
     pub fn read<'a>(texts: impl IntoIterator<Item = &'a str>) -> (Self, Option<Language>) {
         let (mut terms, mut votes) = (Vec::new(), Votes::default());
         for text in texts {
-            terms.reserve(text.len().min(2_048) / 3);
+            terms.reserve(text.len().min(1_024) / 4);
             each_term(text, &mut |term, _| {
                 let is_function_word = votes.cast(term);
                 if !is_function_word {

@@ -105,7 +105,7 @@ pub fn marking(
     strength: impl Fn(&TermUse) -> f64,
 ) -> Vec<String> {
     let spellings = spellings(quoted);
-    let candidates = text.lexicon.iter().filter_map(|usage| {
+    let candidates = text.lexicon.all.iter().filter_map(|usage| {
         let strength = strength(usage) * if usage.term.is_identifier() { 1.5 } else { 1.0 };
         (strength > 0.0).then(|| Some((strength, *spellings.get(&usage.term)?)))?
     });
@@ -124,6 +124,7 @@ pub fn marking(
 
 fn spellings<'a>(samples: &[&'a Sample]) -> FxHashMap<Term, &'a str> {
     let mut spellings = FxHashMap::default();
+    spellings.reserve(samples.len() * 16);
     let mut note = |term, spelling| {
         spellings.entry(term).or_insert(spelling);
     };

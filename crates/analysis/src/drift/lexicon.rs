@@ -77,16 +77,24 @@ impl TermUse {
     }
 }
 
-/// In order of first appearance, so that no sum depends on the order of a hash map.
 pub struct Lexicon {
-    usages: Vec<TermUse>,
+    pub all: Usages,
+    /// Those that the agent or the user used after the boundary. Most measures weigh no others.
+    pub window: Usages,
     index: FxHashMap<Term, u32>,
 }
 
+/// In order of first appearance, so that no sum depends on the order of a hash map.
+#[derive(Default)]
+pub struct Usages(Vec<TermUse>);
+
 impl Lexicon {
     pub fn of(before: &[&Sample], after: &[&Sample]) -> Self {
-        let index = FxHashMap::with_capacity_and_hasher(USUAL_TERMS, Default::default());
-        let mut lexicon = Self { usages: Vec::with_capacity(USUAL_TERMS), index };
+        let mut lexicon = Self {
+            all: Usages(Vec::with_capacity(USUAL_TERMS)),
+            window: Usages::default(),
+            index: FxHashMap::with_capacity_and_hasher(USUAL_TERMS, Default::default()),
+        };
         let mut distance: f64 = before.iter().filter(|m| !m.undone).map(|m| m.turns as f64).sum();
         for (sample, index) in before.iter().zip(0..) {
             if sample.undone {
@@ -103,8 +111,11 @@ impl Lexicon {
         let most = (samples as f64 + 1.0).ln();
         let rarities: Vec<f64> =
             (0..=samples).map(|used| 1.0 - (used.max(1) as f64).ln() / most).collect();
-        for usage in &mut lexicon.usages {
+        for usage in &mut lexicon.all.0 {
             usage.rarity = rarities[(usage.before.used + usage.after.used) as usize];
+            if usage.is_used() || usage.after.first_asked.is_some() {
+                lexicon.window.0.push(*usage);
+            }
         }
         lexicon
     }
@@ -140,24 +151,23 @@ impl Lexicon {
     fn entry(&mut self, term: Term) -> &mut TermUse {
         let index = *self.index.entry(term).or_insert_with(|| {
             let unused = Counts::default();
-            self.usages.push(TermUse { term, before: unused, after: unused, rarity: 1.0 });
-            self.usages.len() as u32 - 1
+            self.all.0.push(TermUse { term, before: unused, after: unused, rarity: 1.0 });
+            self.all.0.len() as u32 - 1
         });
-        &mut self.usages[index as usize]
+        &mut self.all.0[index as usize]
     }
 
     /// The usage of a term of any sample that the lexicon was made from.
     pub fn usage(&self, term: Term) -> &TermUse {
-        &self.usages[self.index[&term] as usize]
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = &TermUse> + Clone {
-        self.usages.iter()
+        &self.all.0[self.index[&term] as usize]
     }
 }
 
-/// Sums over the terms.
-impl Lexicon {
+impl Usages {
+    pub fn iter(&self) -> impl Iterator<Item = &TermUse> + Clone {
+        self.0.iter()
+    }
+
     pub fn total(&self, weight: impl Fn(&TermUse) -> f64) -> f64 {
         self.iter().map(weight).sum()
     }

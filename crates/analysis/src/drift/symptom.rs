@@ -62,7 +62,7 @@ impl Symptom {
         let is_strange = |usage: &&TermUse| {
             usage.after.weight > 1.0 && usage.before.wide < 0.5 && !usage.is_supplied()
         };
-        let strange = text.lexicon.iter().filter(is_strange);
+        let strange = text.lexicon.window.iter().filter(is_strange);
         let terms: Bag = strange.map(|usage| (usage.term, usage.after.weight as f32)).collect();
         if terms.len() >= 2 {
             return Some(Self::Subject(terms.capped(SUBJECT_TERMS)));

@@ -17,6 +17,13 @@ const TEXT_READ: usize = 4096;
 const STEM_LETTERS: usize = 7;
 const SHORTEST_WORD: usize = 3;
 
+const NO_LETTERS: u64 = 0xcbf2_9ce4_8422_2325;
+
+static ALPHANUMERIC: ByteSet = ByteSet::ALPHANUMERIC;
+static JOINING: ByteSet = ByteSet::ALPHANUMERIC.and(br"_-./\");
+static MAY_START: ByteSet = ByteSet::ALPHANUMERIC.and_beyond_ascii();
+static MAY_JOIN: ByteSet = JOINING.and_beyond_ascii();
+
 /// A hash whose low bits say what sort of term it is, so that hashed text is scored like prose.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Term(u32);
@@ -27,29 +34,49 @@ impl Term {
     const STORED_LENGTH: usize = "#00000000".len();
 
     fn new(letters: impl Iterator<Item = char>, sort: u32) -> Self {
-        // FNV-1a, which is quick on short input and the same on every platform.
-        let hash = letters.fold(0xcbf2_9ce4_8422_2325_u64, |hash, letter| {
-            (hash ^ u64::from(letter)).wrapping_mul(0x0100_0000_01b3)
-        });
+        Self::of_hash(letters.fold(NO_LETTERS, |hash, letter| add(hash, letter.into())), sort)
+    }
+
+    fn of_hash(hash: u64, sort: u32) -> Self {
         let mixed = (hash.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as u32;
         Self(mixed & !Self::SORT_BITS | sort)
     }
 
     pub fn word(word: &str) -> Self {
         if word.is_ascii() {
-            return Self::ascii_word(word);
+            let letters = stem(word.as_bytes()).iter().take(STEM_LETTERS);
+            let letters = letters.map(|byte| char::from(byte.to_ascii_lowercase()));
+            return Self::new(letters, Writing::Latin as u32);
         }
         let word = composed(word);
         let writing = word.chars().next().map_or(Writing::Other, Writing::of);
         Self::new(word.chars().flat_map(char::to_lowercase).take(STEM_LETTERS), writing as u32)
     }
 
-    fn ascii_word(word: &str) -> Self {
-        let letters = stem(word.as_bytes()).iter().take(STEM_LETTERS);
-        Self::new(letters.map(|byte| char::from(byte.to_ascii_lowercase())), Writing::Latin as u32)
+    /// The term and the length of the word that `text` starts with: an ASCII letter, and the small
+    /// ones after it. It is [`Self::word`] in one loop, since the end of each loop is mispredicted.
+    #[inline(always)]
+    fn leading_word(text: &[u8]) -> (Self, usize) {
+        let mut hashes = [NO_LETTERS; STEM_LETTERS + 2];
+        let mut hash = add(NO_LETTERS, text[0].to_ascii_lowercase().into());
+        let mut length = 1;
+        while let Some(&letter @ b'a'..=b'z') = text.get(length) {
+            hash = add(hash, letter.into());
+            length += 1;
+            hashes[length.min(STEM_LETTERS + 1)] = hash;
+        }
+        let stem = stem(&text[..length]).len().min(STEM_LETTERS);
+        (Self::of_hash(hashes[stem], Writing::Latin as u32), length)
     }
 
     fn identifier(name: &str) -> Self {
+        if name.is_ascii() {
+            let letters = name.bytes().filter(|byte| ALPHANUMERIC.has(*byte));
+            return Self::new(
+                letters.map(|byte| byte.to_ascii_lowercase().into()),
+                Self::IDENTIFIER,
+            );
+        }
         let name = composed(name);
         let letters = name.chars().filter(|letter| letter.is_alphanumeric());
         Self::new(letters.map(|letter| letter.to_ascii_lowercase()), Self::IDENTIFIER)
@@ -89,6 +116,11 @@ impl Term {
     }
 }
 
+/// A step of FNV-1a, which is quick on short input and the same on every platform.
+fn add(hash: u64, letter: u64) -> u64 {
+    (hash ^ letter).wrapping_mul(0x0100_0000_01b3)
+}
+
 /// `text` with its terms hashed. It is scored as `text` would be, and hashing it again changes
 /// nothing.
 pub fn hashed_terms(text: &str) -> String {
@@ -108,59 +140,62 @@ pub fn each_term<'a>(text: &'a str, found: &mut impl FnMut(Term, &'a str)) {
         found(term, &rest[..Term::STORED_LENGTH]);
         rest = rest.get(Term::STORED_LENGTH + 1..).unwrap_or_default();
     }
-    rest = &rest[..rest.floor_char_boundary(TEXT_READ)];
-    while let Some(start) = rest.find(char::is_alphanumeric) {
-        let (gap, word) = rest.split_at(start);
-        if let Some(after) = past_tag(gap, word) {
-            rest = after;
+    let text = &rest[..rest.floor_char_boundary(TEXT_READ)];
+    let bytes = text.as_bytes();
+    let mut at = 0;
+    while let Some(&first) = bytes.get(at) {
+        if !MAY_START.has(first) {
+            at += 1 + if first == b'<' { tag(&text[at + 1..]) } else { 0 };
             continue;
         }
-        rest = word;
-        let length = match plain_word(rest) {
-            Some(word) if word.len() < SHORTEST_WORD => word.len(),
-            Some(word) => {
-                found(Term::ascii_word(word), word);
-                word.len()
+        // Most of most text is plain words, each with a space after it.
+        let (term, length) = Term::leading_word(&bytes[at..]);
+        let end = at + length;
+        let next = bytes.get(end).copied().unwrap_or(b' ');
+        if first.is_ascii_alphabetic() && !MAY_JOIN.has(next) {
+            if end - at >= SHORTEST_WORD {
+                found(term, &text[at..end]);
             }
-            None => run(rest, found),
-        };
-        rest = &rest[length..];
+            at = end + usize::from(next == b' ');
+        } else {
+            at += run(&text[at..], found);
+        }
     }
 }
 
-/// What follows a tag such as `<command-name>`, if `text` starts with its name. Harnesses wrap the
-/// user's words in these, and they say nothing of the subject.
-fn past_tag<'a>(gap: &str, text: &'a str) -> Option<&'a str> {
-    if !gap.ends_with('<') && !gap.ends_with("</") {
-        return None;
-    }
+/// The length of the rest of a tag such as `<command-name>`, if that follows a `<`. Harnesses wrap
+/// the user's words in these, and they say nothing of the subject.
+fn tag(text: &str) -> usize {
+    let name = text.strip_prefix('/').unwrap_or(text);
     let is_in_name = |letter: char| letter.is_ascii_lowercase() || matches!(letter, '-' | '_');
-    text.trim_start_matches(is_in_name).strip_prefix('>')
+    let after = name.trim_start_matches(is_in_name).strip_prefix('>');
+    let after = after.filter(|_| name.starts_with(|first: char| first.is_ascii_lowercase()));
+    after.map_or(0, |after| text.len() - after.len())
 }
 
-/// The ASCII word that `text` starts with, if it stands alone. It is a short cut past [`run`] for
-/// most of most text.
-fn plain_word(text: &str) -> Option<&str> {
-    let (first, others) = text.as_bytes().split_first()?;
-    let lower = others.iter().take_while(|byte| byte.is_ascii_lowercase()).count();
-    let ends = others.get(lower).is_none_or(|&next| next.is_ascii() && !joins(next.into()));
-    (first.is_ascii_alphabetic() && ends).then(|| &text[..=lower])
-}
-
-/// Cuts up the unbroken run of letters that `text` starts with, and gives its length.
+/// Cuts up the unbroken run of letters that `text` starts with, and gives its length. What is no
+/// letter is only passed over.
 fn run<'a>(text: &'a str, found: &mut impl FnMut(Term, &'a str)) -> usize {
-    let paired = text.starts_with(is_paired);
-    let end = if paired { text.find(|c| !is_paired(c)) } else { text.find(|c| !joins(c)) };
-    let run = &text[..end.unwrap_or(text.len())];
-    if paired {
-        pairs(run, found);
-    } else if run.bytes().skip(1).all(|byte| byte.is_ascii_lowercase()) {
-        piece(run, found);
-    } else {
-        let parts = run.rsplit(['/', '\\']).filter(|part| !part.is_empty());
-        parts.take(2).for_each(|part| name(part, found));
+    if let Some(sign) = text.chars().next().filter(|first| !first.is_alphanumeric()) {
+        return sign.len_utf8();
     }
-    run.len()
+    if text.starts_with(is_paired) {
+        let run = &text[..text.find(|letter| !is_paired(letter)).unwrap_or(text.len())];
+        pairs(run, found);
+        return run.len();
+    }
+    let rest = text[JOINING.span(text.as_bytes())..].trim_start_matches(joins);
+    let length = text.len() - rest.len();
+    let mut path = &text[..length];
+    let mut parts = 0;
+    while parts < 2 && !path.is_empty() {
+        let slash = memchr::memrchr2(b'/', b'\\', path.as_bytes());
+        let part = &path[slash.map_or(0, |slash| slash + 1)..];
+        name(part, found);
+        parts += usize::from(!part.is_empty());
+        path = &path[..slash.unwrap_or(0)];
+    }
+    length
 }
 
 fn is_paired(letter: char) -> bool {
@@ -173,8 +208,7 @@ fn is_separator(letter: char) -> bool {
 
 #[inline]
 fn joins(letter: char) -> bool {
-    static ASCII: ByteSet = ByteSet::ALPHANUMERIC.and(br"_-./\");
-    if letter.is_ascii() { ASCII.has(letter as u8) } else { joins_beyond_ascii(letter) }
+    if letter.is_ascii() { JOINING.has(letter as u8) } else { joins_beyond_ascii(letter) }
 }
 
 #[cold]
@@ -194,18 +228,36 @@ fn pairs<'a>(run: &'a str, found: &mut impl FnMut(Term, &'a str)) {
 /// One word, or a name made of several as in `max_age`, `maxAge` and `max-age.rs`.
 fn name<'a>(name: &'a str, found: &mut impl FnMut(Term, &'a str)) {
     let name = name.trim_matches(is_separator);
-    let (mut start, mut was_lower) = (0, false);
-    for (index, letter) in name.char_indices() {
-        if is_separator(letter) || (was_lower && letter.is_uppercase()) {
-            piece(&name[start..index], found);
-            start = index + usize::from(is_separator(letter));
+    let mut rest = name;
+    let mut pieces = 0;
+    while let Some(&first) = rest.as_bytes().first() {
+        let (term, mut length) = Term::leading_word(rest.as_bytes());
+        let ends =
+            |next: &u8| is_separator((*next).into()) || length > 1 && next.is_ascii_uppercase();
+        if first.is_ascii_alphabetic() && rest.as_bytes().get(length).is_none_or(ends) {
+            if length >= SHORTEST_WORD {
+                found(term, &rest[..length]);
+            }
+        } else {
+            length = piece_length(rest);
+            piece(&rest[..length], found);
         }
-        was_lower = letter.is_lowercase();
+        rest = rest[length..].trim_start_matches(is_separator);
+        pieces += 1;
     }
-    piece(&name[start..], found);
-    if start > 0 && name.len() > SHORTEST_WORD {
+    if pieces > 1 && name.len() > SHORTEST_WORD {
         found(Term::identifier(name), name);
     }
+}
+
+/// Up to a separator, or to a capital after a small letter.
+fn piece_length(name: &str) -> usize {
+    let mut was_lower = false;
+    let ends = |letter: char| {
+        let follows_lower = std::mem::replace(&mut was_lower, letter.is_lowercase());
+        is_separator(letter) || follows_lower && letter.is_uppercase()
+    };
+    name.find(ends).unwrap_or(name.len())
 }
 
 fn piece<'a>(piece: &'a str, found: &mut impl FnMut(Term, &'a str)) {
@@ -216,18 +268,17 @@ fn piece<'a>(piece: &'a str, found: &mut impl FnMut(Term, &'a str)) {
     found(if numbered { Term::identifier(piece) } else { Term::word(piece) }, piece);
 }
 
-/// Drops the commonest English endings.
+/// Drops the commonest English endings. It takes no branch on them, since none could be foreseen.
+#[inline]
 fn stem(word: &[u8]) -> &[u8] {
-    match word {
-        [stem @ .., b'i', b'n', b'g']
-        | [stem @ .., b'e', b'd' | b's']
-        | [stem @ .., b's' | b'e']
-            if stem.len() > SHORTEST_WORD =>
-        {
-            stem
-        }
-        _ => word,
-    }
+    let Some(&[third_last, second_last, last]) = word.last_chunk() else { return word };
+    let ing = (third_last == b'i') & (second_last == b'n') & (last == b'g');
+    let ed_or_es = (second_last == b'e') & ((last == b'd') | (last == b's'));
+    let s_or_e = (last == b's') | (last == b'e');
+    let cut = |fits: bool, ending: usize| {
+        ending * usize::from(fits & (word.len() > SHORTEST_WORD + ending))
+    };
+    &word[..word.len() - cut(ing, 3).max(cut(ed_or_es, 2)).max(cut(s_or_e, 1))]
 }
 
 #[cfg(test)]

@@ -13,10 +13,12 @@ use unicode_script::{Script, UnicodeScript};
 use crate::byte_set::ByteSet;
 
 static ALPHANUMERIC: ByteSet = ByteSet::ALPHANUMERIC;
+static MAY_START: ByteSet = ByteSet::ALPHANUMERIC.and_beyond_ascii();
 
 /// Words that agree in this many letters are one stem, which serves most languages well enough.
 const STEM_LETTERS: usize = 5;
 const SHORTEST_STEM: usize = 3;
+const NO_LETTERS: u32 = 0x811c_9dc5;
 
 /// Words that are about nothing. In other languages they count, which only relates more texts.
 static GRAMMAR: WordSet = word_set!(
@@ -59,9 +61,9 @@ impl WordSet {
 /// Runs of letters and digits. In a script without spaces, each character is a word.
 pub fn words(mut rest: &str) -> impl Iterator<Item = &str> {
     iter::from_fn(move || {
-        rest = &rest[rest.bytes().position(|it| !it.is_ascii() || ALPHANUMERIC.has(it))?..];
+        rest = &rest[rest.bytes().position(|it| MAY_START.has(it))?..];
         // Most words are plain ASCII, which needs no decoding.
-        let plain = rest.bytes().position(|it| !ALPHANUMERIC.has(it)).unwrap_or(rest.len());
+        let plain = ALPHANUMERIC.span(rest.as_bytes());
         if plain > 0
             && rest.as_bytes().get(plain).is_none_or(|next| next.is_ascii() && *next != b'\'')
         {
@@ -113,7 +115,8 @@ pub fn is_unspaced(letter: char) -> bool {
 
 /// Whether a word has a digit, as an amount, a date or an id does.
 pub fn is_value(word: &str) -> bool {
-    word.chars().any(char::is_numeric)
+    static MAY_BE_DIGIT: ByteSet = ByteSet::DIGITS.and_beyond_ascii();
+    MAY_BE_DIGIT.is_in(word) && word.chars().any(char::is_numeric)
 }
 
 pub fn is_grammar(word: &str) -> bool {
@@ -135,15 +138,25 @@ pub fn pair(first: u32, second: u32) -> u32 {
 }
 
 /// FNV-1a, which is quick on short input and the same on every platform.
+#[inline]
 fn hash_letters(word: &str, most: usize) -> u32 {
-    let add = |hash: u32, letter: u32| (hash ^ letter).wrapping_mul(0x0100_0193);
-    if word.is_ascii() {
-        let letters = word.bytes().take(most).map(|byte| byte.to_ascii_lowercase().into());
-        return letters.fold(0x811c_9dc5, add);
+    let (mut hash, mut bits) = (NO_LETTERS, 0);
+    for (index, byte) in word.bytes().enumerate() {
+        hash = if index < most { add(hash, byte.to_ascii_lowercase().into()) } else { hash };
+        bits |= byte;
     }
+    if bits.is_ascii() { hash } else { hash_beyond_ascii(word, most) }
+}
+
+#[cold]
+fn hash_beyond_ascii(word: &str, most: usize) -> u32 {
     let word = composed(word);
     let letters = word.chars().flat_map(char::to_lowercase).take(most);
-    letters.map(|letter| if letter == '’' { '\'' } else { letter }.into()).fold(0x811c_9dc5, add)
+    letters.map(|letter| if letter == '’' { '\'' } else { letter }).fold(NO_LETTERS, add)
+}
+
+fn add(hash: u32, letter: char) -> u32 {
+    (hash ^ u32::from(letter)).wrapping_mul(0x0100_0193)
 }
 
 /// `word` with each accent joined to its letter. Text copied on macOS may have them apart.
@@ -155,6 +168,10 @@ pub fn composed(word: &str) -> Cow<'_, str> {
 
 /// Drops the commonest English endings, and a letter that was doubled before one.
 fn without_ending(word: &str) -> &str {
+    // The stem of a longer word has its first letters, whatever is dropped.
+    if word.len() > STEM_LETTERS + "ing".len() && word.is_ascii() {
+        return word;
+    }
     let stems = ["'s", "ing", "ed", "es", "s", "e"].iter().filter_map(|it| word.strip_suffix(it));
     let stem = stems.into_iter().find(|stem| stem.len() >= SHORTEST_STEM).unwrap_or(word);
     match stem.as_bytes() {
@@ -204,7 +221,7 @@ pub fn stems(text: &str) -> impl Iterator<Item = u32> {
             let before = before.filter(|before| !is_ending(before) && !is_ending(word))?;
             return Some(pair(hash(before), hash(word)));
         }
-        let tells = is_value(word) || word.len() >= SHORTEST_STEM && !is_grammar(word);
+        let tells = word.len() >= SHORTEST_STEM && !is_grammar(word) || is_value(word);
         tells.then(|| stem(word))
     })
 }

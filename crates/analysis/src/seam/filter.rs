@@ -12,8 +12,11 @@ pub struct Filter<const WORDS: usize>(Vec<u64>);
 
 impl<const WORDS: usize> Filter<WORDS> {
     /// Says whether `item` was new.
+    #[inline]
     pub fn insert(&mut self, item: impl Hash) -> bool {
-        self.0.resize(WORDS, 0);
+        if self.0.len() != WORDS {
+            self.0 = vec![0; WORDS];
+        }
         let (word, bits) = Self::place(item);
         let was_new = self.0[word] & bits != bits;
         self.0[word] |= bits;

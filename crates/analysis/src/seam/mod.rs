@@ -132,7 +132,7 @@ impl Inspector {
         self.stall.cross(self.request.progress());
         self.request.cross();
         if !has_failed {
-            self.record.inherit(&remains, remains.texts().flat_map(invention::quotations));
+            self.record.inherit(&remains);
         }
     }
 }

@@ -5,6 +5,7 @@ use seamwatch_model::event::Payload;
 use serde::{Deserialize, Serialize};
 
 use super::filter::Filter;
+use super::invention::quotations;
 use super::remains::Remains;
 use super::terms;
 use crate::drift::Term;
@@ -57,14 +58,11 @@ impl Record {
     }
 
     /// The next summary may repeat what this one says, and is not to blame for it.
-    pub fn inherit<'a>(
-        &mut self,
-        remains: &Remains<'a>,
-        quotations: impl Iterator<Item = &'a str>,
-    ) {
+    pub fn inherit(&mut self, remains: &Remains<'_>) {
         remains.texts().for_each(|text| self.add(Source::Given, text));
         if !self.user_pairs.is_empty() {
-            quotations.for_each(|quotation| self.hear(quotation));
+            remains.quotations().iter().for_each(|quotation| self.hear(quotation));
+            remains.beside_the_summary().flat_map(quotations).for_each(|it| self.hear(it));
         }
     }
 

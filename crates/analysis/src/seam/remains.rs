@@ -1,10 +1,13 @@
 //! What is known to be left in context after a boundary.
 
+use std::cell::OnceCell;
+
 use seamwatch_model::event::{Compaction, Payload, Trigger};
 use seamwatch_model::restored;
 use seamwatch_model::settings::Prose;
 
 use super::failure::summary_failed;
+use super::invention::quotations;
 use crate::step::Step;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -42,6 +45,7 @@ pub struct Remains<'a> {
     /// How many messages are left, the summary included.
     pub messages_after: Option<u64>,
     is_readable: bool,
+    quotations: OnceCell<Vec<String>>,
 }
 
 impl<'a> Remains<'a> {
@@ -60,6 +64,7 @@ impl<'a> Remains<'a> {
                 messages_before: None,
                 messages_after: None,
                 is_readable: step.settings.prose == Prose::Keep,
+                quotations: OnceCell::new(),
             },
         }
     }
@@ -93,6 +98,7 @@ impl<'a> Remains<'a> {
             messages_before: compaction.pre_compaction_message_count,
             messages_after,
             is_readable,
+            quotations: OnceCell::new(),
         }
     }
 
@@ -102,7 +108,16 @@ impl<'a> Remains<'a> {
     }
 
     pub fn texts(&self) -> impl Iterator<Item = &'a str> + use<'a> {
-        let restored = Some(self.restored).filter(|text| !text.is_empty());
-        self.summary.text().into_iter().chain(restored).chain(self.retained)
+        self.summary.text().into_iter().chain(self.beside_the_summary())
+    }
+
+    pub fn beside_the_summary(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        Some(self.restored).filter(|text| !text.is_empty()).into_iter().chain(self.retained)
+    }
+
+    /// What the summary quotes the user as saying. Several checks ask, and it is a long search.
+    pub fn quotations(&self) -> &[String] {
+        let found = || self.summary.text().into_iter().flat_map(quotations);
+        self.quotations.get_or_init(|| found().map(str::to_owned).collect())
     }
 }

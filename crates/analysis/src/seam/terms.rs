@@ -27,6 +27,7 @@ pub fn read<'a>(text: &'a str, mut found: impl FnMut(Term, &'a str)) {
 pub fn all<'a>(texts: impl IntoIterator<Item = &'a str>) -> FxHashSet<Term> {
     let mut terms = FxHashSet::default();
     for text in texts {
+        terms.reserve(likely_terms(text));
         read(text, |term, _| _ = terms.insert(term));
     }
     terms
@@ -71,6 +72,11 @@ pub fn share_a_language(said: &str, summary: &str) -> bool {
     }
 }
 
+/// About how many distinct terms it has.
+fn likely_terms(text: &str) -> usize {
+    text.len().min(BYTES_READ) / 12
+}
+
 fn language(text: &str) -> Option<Language> {
     let mut votes = Votes::default();
     read(text, |term, _| _ = votes.cast(term));
@@ -80,6 +86,7 @@ fn language(text: &str) -> Option<Language> {
 fn distinct(text: &str, wanted: impl Fn(Term, &str) -> bool) -> Vec<Term> {
     let mut terms = Vec::new();
     let mut seen = FxHashSet::default();
+    seen.reserve(likely_terms(text));
     read(text, |term, spelling| {
         if !seen.contains(&term) && wanted(term, spelling) {
             seen.insert(term);

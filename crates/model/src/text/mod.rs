@@ -57,6 +57,9 @@ pub fn clip(text: &str, chars: usize) -> &str {
     if text.len() <= chars {
         return text;
     }
+    if text.as_bytes()[..chars].is_ascii() {
+        return &text[..chars];
+    }
     text.char_indices().nth(chars).map_or(text, |(end, _)| &text[..end])
 }
 

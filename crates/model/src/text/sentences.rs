@@ -1,5 +1,7 @@
 //! Cuts prose and Markdown into sentences, each with the heading that it stands under.
 
+use itertools::Itertools;
+
 use super::shortened;
 
 /// Words whose full stop does not end a sentence.
@@ -43,11 +45,7 @@ pub fn sentences(text: &str) -> Vec<Sentence<'_>> {
         } else if !body.is_empty() {
             let (body, heading, setting) = outline.place(line);
             if setting == Setting::Prose {
-                found.extend(split(body).into_iter().map(|text| Sentence {
-                    text,
-                    heading,
-                    setting,
-                }));
+                found.extend(split(body).map(|text| Sentence { text, heading, setting }));
             } else {
                 found.push(Sentence { text: body, heading, setting });
             }
@@ -131,25 +129,29 @@ fn unwrapped_lines(text: &str) -> Vec<&str> {
     lines
 }
 
-fn split(line: &str) -> Vec<&str> {
-    let mut parts = Vec::new();
+fn split(line: &str) -> impl Iterator<Item = &str> {
     let mut start = 0;
-    for (at, mark) in line.match_indices(['.', '!', '?', '。', '！', '？', '।']) {
-        let rest = line[at + mark.len()..].trim_start_matches(['"', '”', '*', ')', '」']);
+    let ends = marks(line).filter_map(move |(at, mark)| {
+        let rest = line[at + mark.len_utf8()..].trim_start_matches(['"', '”', '*', ')', '」']);
         let ends = match mark {
-            "." => rest.starts_with(char::is_whitespace) && !abbreviates(&line[start..at], rest),
-            "!" | "?" => rest.starts_with(char::is_whitespace),
+            '.' => rest.starts_with(char::is_whitespace) && !abbreviates(&line[start..at], rest),
+            '!' | '?' => rest.starts_with(char::is_whitespace),
             _ => true,
         };
-        if ends {
-            let end = line.len() - rest.len();
-            parts.push(line[start..end].trim());
-            start = end;
-        }
-    }
-    parts.push(line[start..].trim());
-    parts.retain(|part| !part.is_empty());
-    parts
+        ends.then(|| {
+            start = line.len() - rest.len();
+            start
+        })
+    });
+    let cuts = [0].into_iter().chain(ends).chain([line.len()]);
+    cuts.tuple_windows().map(|(start, end)| line[start..end].trim()).filter(|it| !it.is_empty())
+}
+
+/// The marks that can end a sentence. Decoding each character to find them would cost the most.
+fn marks(line: &str) -> impl Iterator<Item = (usize, char)> {
+    let starts = line.bytes().positions(|byte| matches!(byte, b'.' | b'!' | b'?' | 0xe0..));
+    let characters = starts.filter_map(|at| Some((at, line[at..].chars().next()?)));
+    characters.filter(|(_, it)| matches!(it, '.' | '!' | '?' | '。' | '！' | '？' | '।'))
 }
 
 /// Whether the full stop between `before` and `after` belongs to an abbreviation or, as in

@@ -53,8 +53,7 @@ impl<'a> Lenient<'a> {
     pub fn take(self, fields: &[&'static str]) -> impl Iterator<Item = Self> {
         self.node.untaken().filter_map(move |node| {
             let key = node.head().key.as_ref();
-            let exact = fields.iter().find(|&&field| field == key);
-            let field = exact.or_else(|| fields.iter().find(|it| it.eq_ignore_ascii_case(key)))?;
+            let field = fields.iter().find(|field| field.eq_ignore_ascii_case(key))?;
             node.head().is_taken.set(true);
             Some(Self { node, field, ..self })
         })

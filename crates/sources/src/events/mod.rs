@@ -24,7 +24,8 @@ use seamwatch_model::event::Event;
 use seamwatch_model::limits::{self, PROBLEMS_LISTED};
 use seamwatch_model::text;
 use seamwatch_model::validation::{Invalid, Patterns};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
+use serde::de::DeserializeSeed;
 use serde_json::Value;
 use utoipa::ToSchema;
 
@@ -104,12 +105,13 @@ fn read_batch(text: &str) -> Result<Batch, BatchError> {
     let mut patterns = Patterns::default();
     let mut values = 0;
     let warnings = Warnings::default();
-    for (index, tape) in Tapes::new(text)?.enumerate() {
-        let tape = tape?;
+    let mut tapes = Tapes::new(text)?;
+    while let Some(tape) = tapes.advance()? {
+        let index = events.len() + problems.len();
         values += tape.values();
         check_total(index + 1, limits::EVENTS, "events")?;
         check_total(values, limits::REQUEST_VALUES, "JSON values")?;
-        match event::read(&tape, &warnings, &mut patterns) {
+        match event::read(tape, &warnings, &mut patterns) {
             Ok(event) => events.push(event),
             Err(Invalid { field, message, past_limit }) => {
                 let problem = Problem { index, field, message };
@@ -139,7 +141,8 @@ pub fn may_hold_patterns(body: &[u8]) -> bool {
 
 /// Reads one record of a file, adding to the warnings that were `given` before.
 pub(crate) fn parse_event(record: &Value, given: &mut Vec<String>) -> Result<Event, Invalid> {
-    let tape = Tape::deserialize(record).map_err(Invalid::new)?;
+    let mut tape = Tape::default();
+    (&mut tape).deserialize(record).map_err(Invalid::new)?;
     let warnings = Warnings(mem::take(given).into());
     let event = event::read(&tape, &warnings, &mut Patterns::default());
     *given = warnings.0.take();

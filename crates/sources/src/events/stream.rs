@@ -1,5 +1,6 @@
 //! Splits a body into its events, one at a time, so that a limit stops it early.
 
+use serde::de::{DeserializeSeed, IgnoredAny};
 use serde_json::error::Category;
 
 use super::BatchError;
@@ -21,24 +22,50 @@ pub struct Tapes<'a> {
     in_array: bool,
     after_value: bool,
     read: usize,
+    tape: Tape<'a>,
 }
 
 impl<'a> Tapes<'a> {
     pub fn new(text: &'a str) -> Result<Self, BatchError> {
         match skip_space(text) {
             "" => Err(BatchError::NotJson("the body is empty; send JSON events".to_owned())),
-            rest => Ok(Self { text, rest, in_array: false, after_value: false, read: 0 }),
+            rest => Ok(Self {
+                text,
+                rest,
+                in_array: false,
+                after_value: false,
+                read: 0,
+                tape: Tape::default(),
+            }),
         }
     }
 
-    fn value(&mut self) -> Option<Result<Tape<'a>, BatchError>> {
-        let mut values = serde_json::Deserializer::from_str(self.rest).into_iter();
-        let tape = values.next()?.map_err(|error| self.refusal(&error));
-        self.rest = if tape.is_ok() { &self.rest[values.byte_offset()..] } else { "" };
-        self.in_array &= tape.is_ok();
+    /// The next value. After an error, there is none to ask for.
+    pub fn advance(&mut self) -> Result<Option<&Tape<'a>>, BatchError> {
+        loop {
+            self.rest = skip_space(self.rest);
+            match self.rest.as_bytes().first() {
+                Some(b'[') if !self.in_array => (self.in_array, self.after_value) = (true, false),
+                Some(b']') if self.in_array => (self.in_array, self.after_value) = (false, true),
+                Some(b',') if self.after_value => self.after_value = false,
+                Some(_) => return self.value().map(Some),
+                None if self.in_array => {
+                    let cause = "the JSON is cut short: its array is never closed";
+                    return Err(BatchError::NotJson(cause.to_owned()));
+                }
+                None => return Ok(None),
+            }
+            self.rest = &self.rest[1..];
+        }
+    }
+
+    fn value(&mut self) -> Result<&Tape<'a>, BatchError> {
+        let mut json = serde_json::Deserializer::from_str(self.rest);
+        (&mut self.tape).deserialize(&mut json).map_err(|error| self.refusal(&error))?;
+        self.rest = &self.rest[json.into_iter::<IgnoredAny>().byte_offset()..];
         self.after_value = true;
         self.read += 1;
-        Some(tape)
+        Ok(&self.tape)
     }
 
     fn habit_at(&self, error: &serde_json::Error) -> Option<&'static str> {
@@ -63,29 +90,6 @@ impl<'a> Tapes<'a> {
                 let cause = self.habit_at(error).unwrap_or(cause);
                 BatchError::NotJson(format!("the body is not JSON: {cause} ({place})"))
             }
-        }
-    }
-}
-
-impl<'a> Iterator for Tapes<'a> {
-    type Item = Result<Tape<'a>, BatchError>;
-
-    fn next(&mut self) -> Option<Self::Item> {
-        loop {
-            self.rest = skip_space(self.rest);
-            match self.rest.as_bytes().first() {
-                Some(b'[') if !self.in_array => (self.in_array, self.after_value) = (true, false),
-                Some(b']') if self.in_array => (self.in_array, self.after_value) = (false, true),
-                Some(b',') if self.after_value => self.after_value = false,
-                Some(_) => return self.value(),
-                None if self.in_array => {
-                    self.in_array = false;
-                    let cause = "the JSON is cut short: its array is never closed";
-                    return Some(Err(BatchError::NotJson(cause.to_owned())));
-                }
-                None => return None,
-            }
-            self.rest = &self.rest[1..];
         }
     }
 }

@@ -8,15 +8,13 @@ use std::cell::Cell;
 use std::{fmt, iter};
 
 use seamwatch_model::limits::{EVENT_VALUES, NESTING};
-use serde::de::{Deserialize, DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
+use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 
 use super::dialect::NOT_FINITE;
 use super::scalar::Scalar;
 
-/// Room for a usual event, so that the list never has to grow.
-const USUAL_VALUES: usize = 32;
-
 /// Each object or array is followed by what it holds.
+#[derive(Default)]
 pub struct Tape<'a>(Vec<TapeValue<'a>>);
 
 pub struct TapeValue<'a> {
@@ -66,11 +64,13 @@ impl<'a> Node<'a> {
     }
 }
 
-impl<'a> Deserialize<'a> for Tape<'a> {
-    fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
-        let mut values = Vec::with_capacity(USUAL_VALUES);
-        Appender { values: &mut values, key: "".into(), depth: 0 }.deserialize(deserializer)?;
-        Ok(Self(values))
+/// Reads a value in place of the one that it holds, so that one list serves a whole body.
+impl<'a> DeserializeSeed<'a> for &mut Tape<'a> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'a>>(self, deserializer: D) -> Result<(), D::Error> {
+        self.0.clear();
+        Appender { values: &mut self.0, key: "".into(), depth: 0 }.deserialize(deserializer)
     }
 }
 
@@ -82,10 +82,12 @@ struct Appender<'a, 't> {
 }
 
 impl<'a, 't> Appender<'a, 't> {
+    #[inline]
     fn push<E: Error>(self, value: Scalar<'a>) -> Result<(), E> {
         self.open(value).map(drop)
     }
 
+    #[inline]
     fn open<E: Error>(self, value: Scalar<'a>) -> Result<&'t mut Vec<TapeValue<'a>>, E> {
         if self.values.len() == EVENT_VALUES {
             return Err(E::custom(format_args!("holds more than {EVENT_VALUES} JSON values")));

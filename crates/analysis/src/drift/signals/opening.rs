@@ -20,15 +20,15 @@ const LEADING_TURNS: usize = 4;
 /// Only for turns. Where a feature applies to one sort of window, its usual value is taken off, so
 /// that 0 is neutral for the other sort.
 pub fn features(text: &Text<'_>) -> Features {
-    let lexicon = &text.lexicon;
+    let window = &text.lexicon.window;
     let strange = |usage: &TermUse| !usage.is_grounded();
     let near_names = |usage: &TermUse| usage.after.near * f64::from(usage.term.is_identifier());
     let across = |usage: &TermUse| {
         let rare = usage.rarity.powi(2);
         (usage.before.near * rare, usage.after.near * rare)
     };
-    let broken = scarcity(lexicon.likeness(across));
-    let strange_names = lexicon.share(near_names, strange, Prior(0.4, 1.0));
+    let broken = scarcity(text.lexicon.all.likeness(across));
+    let strange_names = window.share(near_names, strange, Prior(0.4, 1.0));
 
     let request = text.after.iter().take(OPENING_TURNS).find_map(|turn| turn.request.as_ref());
     let prompted = f64::from(request.is_some());
@@ -36,7 +36,7 @@ pub fn features(text: &Text<'_>) -> Features {
     let quiet_turns = text.before.iter().rev().position(|turn| turn.request.is_some());
     vec![
         ("broken_seam", broken),
-        ("strange_opening", lexicon.share(|u| u.after.near * u.rarity, strange, Prior(0.4, 2.0))),
+        ("strange_opening", window.share(|u| u.after.near * u.rarity, strange, Prior(0.4, 2.0))),
         ("strange_opening_names", strange_names),
         ("unprompted_break", (1.0 - prompted) * (broken - 3.0)),
         ("unprompted_names", (1.0 - prompted) * (strange_names - 0.5)),

@@ -50,7 +50,7 @@ impl<'a> Past<'a> {
         let end = done.clone().next_back()?.end();
         let (left, in_hand): (Vec<_>, _) =
             done.partition(|sample| end - sample.end() >= IN_HAND_TURNS);
-        let used = text.lexicon.iter().filter(|usage| usage.is_used());
+        let used = text.lexicon.window.iter().filter(|usage| usage.is_used());
         let used_weight = used.clone().map(weight).sum();
         let used = used.map(|usage| usage.term).collect();
         (!left.is_empty()).then_some(Self { text, left, in_hand, used, used_weight })
@@ -121,10 +121,10 @@ fn is_asked_for(text: &Text<'_>) -> bool {
 
 fn measure(sides: &Sides<'_>) -> Option<Features> {
     let text = sides.text.as_ref().filter(|text| !is_asked_for(text))?;
-    let lexicon = &text.lexicon;
+    let window = &text.lexicon.window;
     let used = |usage: &TermUse| f64::from(usage.is_used()) * usage.rarity;
-    let revived = lexicon.share(used, is_revived, Prior(0.0, 3.0));
-    let known = lexicon.share(used, |usage| usage.before.wide > 0.0, Prior(0.5, 3.0));
+    let revived = window.share(used, is_revived, Prior(0.0, 3.0));
+    let known = window.share(used, |usage| usage.before.wide > 0.0, Prior(0.5, 3.0));
     if revived < LEAST_REVIVED || known < 0.5 {
         return None;
     }
@@ -137,7 +137,7 @@ fn measure(sides: &Sides<'_>) -> Option<Features> {
         ("nothing_new", scarcity(1.0 - known)),
         ("like_old_work", held),
         ("unlike_work_in_hand", 1.0 - past.held_by(&past.in_hand)),
-        ("unasked", 1.0 - lexicon.share(dormant, TermUse::is_supplied, Prior(0.0, 1.0))),
+        ("unasked", 1.0 - window.share(dormant, TermUse::is_supplied, Prior(0.0, 1.0))),
     ];
     if text.form == Form::Turns {
         let again = past.calls_again();

@@ -30,11 +30,11 @@ pub fn explain_the_window(text: &Text<'_>) -> bool {
 /// How much of what the window newly dwells on lies with the terms that `fit`.
 pub fn share_of_new_stress(text: &Text<'_>, fits: impl Fn(&TermUse) -> bool) -> f64 {
     let stress = |usage: &TermUse| (usage.emphasis() / (1.0 + usage.before.used)).powi(2);
-    text.lexicon.share(stress, fits, Prior(0.0, 3.0))
+    text.lexicon.window.share(stress, fits, Prior(0.0, 3.0))
 }
 
 pub fn features(text: &Text<'_>) -> Features {
-    let lexicon = &text.lexicon;
+    let window = &text.lexicon.window;
     let asked = |usage: &TermUse| f64::from(usage.is_asked());
     let ignored = |usage: &TermUse| !usage.is_used();
     let novelty = |usage: &TermUse| f64::from(usage.is_new()) * usage.after.weight.sqrt();
@@ -49,37 +49,37 @@ pub fn features(text: &Text<'_>) -> Features {
     };
     let mut features = vec![
         ("unexplained", unexplained(text)),
-        ("unsupplied", scarcity(lexicon.share(novelty, TermUse::is_supplied, Prior(0.0, 3.0)))),
-        ("unlike_request", scarcity(lexicon.likeness(answer))),
-        ("news_ignored", lexicon.share(|u| f64::from(introduced(u)), ignored, Prior(0.7, 2.0))),
-        ("news_not_acted_on", -lexicon.count(|u| introduced(u) && u.after.targets > 0.0).ln_1p()),
-        ("request_size", lexicon.total(asked).ln_1p()),
+        ("unsupplied", scarcity(window.share(novelty, TermUse::is_supplied, Prior(0.0, 3.0)))),
+        ("unlike_request", scarcity(window.likeness(answer))),
+        ("news_ignored", window.share(|u| f64::from(introduced(u)), ignored, Prior(0.7, 2.0))),
+        ("news_not_acted_on", -window.count(|u| introduced(u) && u.after.targets > 0.0).ln_1p()),
+        ("request_size", window.total(asked).ln_1p()),
         (
             "request_unanswered",
-            lexicon.share(|u| asked(u) * u.rarity, |u| u.after.prose == 0.0, Prior(0.6, 2.0)),
+            window.share(|u| asked(u) * u.rarity, |u| u.after.prose == 0.0, Prior(0.6, 2.0)),
         ),
         (
             "request_not_acted_on",
-            lexicon.share(|u| asked(u) * u.rarity, |u| u.after.targets == 0.0, Prior(0.8, 2.0)),
+            window.share(|u| asked(u) * u.rarity, |u| u.after.targets == 0.0, Prior(0.8, 2.0)),
         ),
         (
             "follow_up_ignored",
-            lexicon
+            window
                 .total(|u| asked(u) * f64::from(ignored(u) && u.recency() > 0.45) * u.rarity)
                 .ln_1p(),
         ),
-        ("names_ignored", lexicon.share(named, ignored, Prior(0.6, 1.0))),
-        ("user_left_behind", lexicon.total(|u| current(u) * f64::from(ignored(u))).ln_1p()),
+        ("names_ignored", window.share(named, ignored, Prior(0.6, 1.0))),
+        ("user_left_behind", window.total(|u| current(u) * f64::from(ignored(u))).ln_1p()),
         ("user_spoke", f64::from(text.after.iter().any(|sample| sample.request.is_some()))),
-        ("stress_ignored", lexicon.share(stressed, ignored, Prior(0.4, 1.0))),
+        ("stress_ignored", window.share(stressed, ignored, Prior(0.4, 1.0))),
         (
             "current_work_ignored",
-            lexicon.share(|u| asked(u) * u.before.wide.min(2.0), ignored, Prior(0.3, 1.0)),
+            window.share(|u| asked(u) * u.before.wide.min(2.0), ignored, Prior(0.3, 1.0)),
         ),
-        ("nothing_asked_stressed", -lexicon.total(|u| brought(u) * u.emphasis()).ln_1p()),
+        ("nothing_asked_stressed", -window.total(|u| brought(u) * u.emphasis()).ln_1p()),
         (
             "no_asked_name_used",
-            -lexicon.total(|u| brought(u) * f64::from(u.is_used()) * named(u)).ln_1p(),
+            -window.total(|u| brought(u) * f64::from(u.is_used()) * named(u)).ln_1p(),
         ),
     ];
     if text.form == Form::Turns {

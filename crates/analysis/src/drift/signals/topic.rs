@@ -26,7 +26,7 @@ const PENDING_SHARE: f64 = 0.1;
 /// The text, unless a change of language, a wait or a restored checkpoint is bound to have broken it off.
 pub fn continuous<'a, 'b>(sides: &'a Sides<'b>) -> Option<&'a Text<'b>> {
     let text = sides.text.as_ref().filter(|_| language::switch(sides).is_none())?;
-    let has_past = text.lexicon.count(|usage| usage.before.wide > 0.0) >= FEWEST_TERMS;
+    let has_past = text.lexicon.all.count(|usage| usage.before.wide > 0.0) >= FEWEST_TERMS;
     let is_own_wait = waiting::fills(sides.after) && !acts_elsewhere(text);
     (has_past && !is_own_wait).then_some(text)
 }
@@ -35,8 +35,8 @@ pub fn continuous<'a, 'b>(sides: &'a Sides<'b>) -> Option<&'a Text<'b>> {
 /// command to wait would.
 fn acts_elsewhere(text: &Text<'_>) -> bool {
     let is_target = |usage: &TermUse| usage.after.targets > 0.0;
-    let strange = text.lexicon.count(|usage| is_target(usage) && !usage.is_grounded());
-    strange > WAITING_TERMS && strange * 2.0 > text.lexicon.count(is_target)
+    let strange = text.lexicon.window.count(|usage| is_target(usage) && !usage.is_grounded());
+    strange > WAITING_TERMS && strange * 2.0 > text.lexicon.window.count(is_target)
 }
 
 /// Whether the window turns to work that the user had asked for and the summary left pending. A
@@ -65,13 +65,13 @@ fn measure(sides: &Sides<'_>) -> Option<Features> {
     if follows_a_request_in_pairs(text) {
         return None;
     }
-    let lexicon = &text.lexicon;
+    let window = &text.lexicon.window;
     let strange = |usage: &TermUse| !usage.is_grounded();
     if routine::goes_on(text) && requests::dropped(text).is_none() {
         return None;
     }
     // The next file or the next order has a new name. Another subject brings new words as well.
-    if lexicon.count(|usage| strange(usage) && !usage.term.is_identifier()) < FEWEST_TERMS {
+    if window.count(|usage| strange(usage) && !usage.term.is_identifier()) < FEWEST_TERMS {
         return None;
     }
     let named = |usage: &TermUse| f64::from(usage.term.is_identifier());
@@ -94,39 +94,42 @@ fn measure(sides: &Sides<'_>) -> Option<Features> {
     let constant = |usage: &TermUse| (usage.after.used - 2.0).max(0.0);
     let kept = |usage: &TermUse| f64::from(usage.is_used()) * usage.before.wide.min(1.0);
     let mut features = vec![
-        ("strange_stress", lexicon.share(TermUse::emphasis, strange, Prior(0.4, 3.0))),
-        ("strange_prose", lexicon.share(|u| in_prose(u) * u.rarity, strange, Prior(0.5, 3.0))),
-        ("strange_targets", lexicon.share(|u| in_targets(u) * u.rarity, strange, Prior(0.5, 3.0))),
-        ("unlike_recent_work", scarcity(lexicon.likeness(across))),
-        ("new_subject", lexicon.count(|u| strange(u) && in_prose(u) * in_targets(u) > 0.0).ln_1p()),
-        ("unexpected", scarcity(lexicon.likeness(expected))),
-        ("subject_dropped", scarcity(lexicon.share(subject, TermUse::is_used, Prior(0.3, 1.0)))),
+        ("strange_stress", window.share(TermUse::emphasis, strange, Prior(0.4, 3.0))),
+        ("strange_prose", window.share(|u| in_prose(u) * u.rarity, strange, Prior(0.5, 3.0))),
+        ("strange_targets", window.share(|u| in_targets(u) * u.rarity, strange, Prior(0.5, 3.0))),
+        ("unlike_recent_work", scarcity(text.lexicon.all.likeness(across))),
+        ("new_subject", window.count(|u| strange(u) && in_prose(u) * in_targets(u) > 0.0).ln_1p()),
+        ("unexpected", scarcity(text.lexicon.all.likeness(expected))),
+        (
+            "subject_dropped",
+            scarcity(text.lexicon.all.share(subject, TermUse::is_used, Prior(0.3, 1.0))),
+        ),
         (
             "strange_prose_stress",
-            lexicon.share(|u| in_prose(u) * u.emphasis(), strange, Prior(0.4, 3.0)),
+            window.share(|u| in_prose(u) * u.emphasis(), strange, Prior(0.4, 3.0)),
         ),
         // An agent that is looking for its next step touches things once. One that is elsewhere stays.
         (
             "settled_targets",
-            Prior(0.5, 2.0).share(lexicon.iter().map(|u| (in_targets(u), u.after.weight > 1.0))),
+            Prior(0.5, 2.0).share(window.iter().map(|u| (in_targets(u), u.after.weight > 1.0))),
         ),
         (
             "strange_words",
-            lexicon.share(|u| (1.0 - named(u)) * u.after.used, strange, Prior(0.4, 3.0)),
+            window.share(|u| (1.0 - named(u)) * u.after.used, strange, Prior(0.4, 3.0)),
         ),
-        ("strange_constants", lexicon.total(|u| f64::from(strange(u)) * constant(u)).ln_1p()),
-        ("no_names_kept", -lexicon.total(|u| named(u) * kept(u) * u.rarity).ln_1p()),
+        ("strange_constants", window.total(|u| f64::from(strange(u)) * constant(u)).ln_1p()),
+        ("no_names_kept", -window.total(|u| named(u) * kept(u) * u.rarity).ln_1p()),
         // The more a session has said, the more it means that a term is new.
-        ("known_terms", lexicon.count(|usage| !usage.is_new()).clamp(100.0, 2000.0).ln()),
+        ("known_terms", text.lexicon.all.count(|usage| !usage.is_new()).clamp(100.0, 2000.0).ln()),
     ];
     if text.form == Form::Turns {
         features.extend(opening::features(text));
         features.extend([
             (
                 "strange_target_names",
-                lexicon.share(|u| in_targets(u) * named(u), strange, Prior(0.5, 3.0)),
+                window.share(|u| in_targets(u) * named(u), strange, Prior(0.5, 3.0)),
             ),
-            ("strange_names", lexicon.share(|u| in_prose(u) * named(u), strange, Prior(0.5, 3.0))),
+            ("strange_names", window.share(|u| in_prose(u) * named(u), strange, Prior(0.5, 3.0))),
         ]);
     }
     features.extend(requests::features(text));

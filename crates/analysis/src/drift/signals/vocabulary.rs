@@ -23,11 +23,11 @@ fn is_loose(usage: &TermUse) -> bool {
 
 fn measure(sides: &Sides<'_>) -> Option<Features> {
     let text = topic::continuous(sides)?;
-    let lexicon = &text.lexicon;
+    let window = &text.lexicon.window;
     let said = |usage: &TermUse| f64::from(usage.after.prose > 0.0);
     let done = |usage: &TermUse| f64::from(usage.after.targets > 0.0);
-    let had_prose = lexicon.count(|usage| usage.before.prose > 0.0) >= FEWEST_TERMS;
-    if !had_prose || lexicon.count(is_loose).min(lexicon.total(done)) < FEWEST_TERMS {
+    let had_prose = text.lexicon.all.count(|usage| usage.before.prose > 0.0) >= FEWEST_TERMS;
+    if !had_prose || window.count(is_loose).min(window.total(done)) < FEWEST_TERMS {
         return None;
     }
     let is_done = |usage: &TermUse| usage.after.targets > 0.0;
@@ -37,27 +37,21 @@ fn measure(sides: &Sides<'_>) -> Option<Features> {
     };
     let asked = |usage: &TermUse| f64::from(usage.is_asked()) * usage.rarity;
     let mut features = vec![
-        (
-            "said_not_done",
-            scarcity(lexicon.share(|u| said(u) * u.rarity, is_done, Prior(0.2, 3.0))),
-        ),
-        (
-            "done_not_said",
-            scarcity(lexicon.share(|u| done(u) * u.rarity, is_said, Prior(0.2, 3.0))),
-        ),
-        ("loose_stress", lexicon.share(|u| said(u) * u.emphasis(), is_loose, Prior(0.2, 3.0))),
-        ("news_not_done", -lexicon.count(|u| u.is_new() && is_said(u) && is_done(u)).ln_1p()),
-        ("unlike_recent_work", scarcity(lexicon.likeness(across))),
-        ("request_unanswered", 1.0 - lexicon.share(asked, is_said, Prior(0.4, 2.0))),
+        ("said_not_done", scarcity(window.share(|u| said(u) * u.rarity, is_done, Prior(0.2, 3.0)))),
+        ("done_not_said", scarcity(window.share(|u| done(u) * u.rarity, is_said, Prior(0.2, 3.0)))),
+        ("loose_stress", window.share(|u| said(u) * u.emphasis(), is_loose, Prior(0.2, 3.0))),
+        ("news_not_done", -window.count(|u| u.is_new() && is_said(u) && is_done(u)).ln_1p()),
+        ("unlike_recent_work", scarcity(text.lexicon.all.likeness(across))),
+        ("request_unanswered", 1.0 - window.share(asked, is_said, Prior(0.4, 2.0))),
         ("unexplained", requests::unexplained(text)),
-        ("known_terms", lexicon.count(|usage| !usage.is_new()).clamp(100.0, 2000.0).ln()),
-        ("loose_words", lexicon.share(said, is_loose, Prior(0.4, 5.0))),
-        ("prose_in_view", lexicon.total(said).min(100.0).ln()),
-        ("work_in_view", lexicon.total(done).min(300.0).ln()),
+        ("known_terms", text.lexicon.all.count(|usage| !usage.is_new()).clamp(100.0, 2000.0).ln()),
+        ("loose_words", window.share(said, is_loose, Prior(0.4, 5.0))),
+        ("prose_in_view", window.total(said).min(100.0).ln()),
+        ("work_in_view", window.total(done).min(300.0).ln()),
     ];
     if text.form == Form::Turns {
         let named = |usage: &TermUse| said(usage) * f64::from(usage.term.is_identifier());
-        features.push(("loose_names", lexicon.share(named, is_loose, Prior(0.4, 2.0))));
+        features.push(("loose_names", window.share(named, is_loose, Prior(0.4, 2.0))));
         features.extend(disagreement(text));
     }
     Some(features)

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 pub use self::shell::{Command, is_scratch};
-pub use self::sort::{Sort, is_unknown, verb_of};
+pub use self::sort::{Sort, is_unknown, verb_of, without_server};
 
 const NAME_CHARS: usize = 60;
 const TARGET_CHARS: usize = 160;
@@ -36,8 +36,9 @@ impl<'a> Call<'a> {
         let sort = commands.iter().map(|(_, sort)| *sort).max().unwrap_or(Sort::Run);
         let gravest = commands.iter().find(|(_, found)| *found == sort && sort > Sort::Check);
         // A remote command keeps its host.
-        let start =
-            gravest.filter(|_| !line.contains("ssh ")).and_then(|(it, _)| line.find(it.text));
+        let start = gravest
+            .filter(|_| !line.contains("ssh "))
+            .and_then(|(it, _)| memchr::memmem::find(line.as_bytes(), it.text.as_bytes()));
         let file = gravest.and_then(|(command, _)| command.written_file());
         Self { tool, sort, target: file.unwrap_or(&line[start.unwrap_or(0)..]), commands }
     }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::shell::Command;
 use crate::ledger::acts::{Act, fold, is_act};
-use crate::ledger::words::{WordSet, name_words, stem, word_set, words};
+use crate::ledger::words::{WordSet, hash, name_words, stem, word_set, words};
 
 /// From the slightest effect to the gravest.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -73,14 +73,19 @@ pub fn is_shell(call: &ToolCall) -> bool {
     }
 }
 
+/// What comes before a double underscore names the tool's server.
+pub fn without_server(name: &str) -> &str {
+    name.as_bytes().windows(2).rposition(|pair| pair == b"__").map_or(name, |at| &name[at + 2..])
+}
+
 /// An unknown tool is taken to change something: listing one too many is the smaller mistake.
 pub fn of_tool(call: &ToolCall) -> Sort {
     if call.kind == Some(ToolKind::Read) {
         return Sort::Read;
     }
-    // What comes before a double underscore names the tool's server.
-    let name = call.name.rsplit("__").next().unwrap_or(&call.name);
-    let has = |set: &WordSet| name_words(name).any(|word| set.has(word));
+    let name = without_server(&call.name);
+    let hashes = Vec::from_iter(name_words(name).map(hash));
+    let has = |set: &WordSet| hashes.iter().any(|word| set.0.contains(word));
     let is_write = call.kind == Some(ToolKind::Write);
     let named = || name_words(name).chain(words(&call.target).take(1));
     let verb = named().find(|it| LOOKS.has(it) || CHECKS.has(it) || CHANGES.has(it));

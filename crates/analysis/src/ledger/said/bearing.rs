@@ -1,5 +1,7 @@
 //! What later words do to an earlier statement.
 
+use std::cell::OnceCell;
+
 use itertools::Itertools;
 use seamwatch_model::text::sentences::{excerpt, sentences};
 
@@ -33,10 +35,17 @@ pub struct Remark<'a> {
     acts: u32,
     pub turn: u64,
     pub position: u64,
-    pub assents: bool,
+    /// Most remarks bear on nothing, and are never searched for cues.
+    cues: OnceCell<Cues>,
+}
+
+#[derive(Clone, Copy)]
+struct Cues {
+    assents: bool,
     permits: bool,
-    withdraws: bool,
     revises: bool,
+    /// It permits, withdraws or revises.
+    changes: bool,
 }
 
 impl<'a> Remark<'a> {
@@ -47,17 +56,7 @@ impl<'a> Remark<'a> {
         };
         let read = |text: &'a str| {
             let topic = Topic::of(text);
-            Self {
-                text,
-                acts: acts_in(&topic),
-                topic,
-                turn,
-                position,
-                assents: cues::assents(text),
-                permits: cues::permits(text),
-                withdraws: cues::withdraws(text),
-                revises: cues::revises(text),
-            }
+            Self { text, acts: acts_in(&topic), topic, turn, position, cues: OnceCell::new() }
         };
         let only_asks = |text: &&str| sentences(text).iter().all(|it| cues::is_inquiry(it.text));
         texts.into_iter().filter(|text| !only_asks(text)).map(read).collect()
@@ -67,24 +66,37 @@ impl<'a> Remark<'a> {
         excerpt(self.text, LATER_CHARS)
     }
 
+    pub fn assents(&self) -> bool {
+        self.cues().assents
+    }
+
+    fn cues(&self) -> Cues {
+        *self.cues.get_or_init(|| {
+            let permits = cues::permits(self.text);
+            let revises = cues::revises(self.text);
+            let changes = permits || revises || cues::withdraws(self.text);
+            Cues { assents: cues::assents(self.text), permits, revises, changes }
+        })
+    }
+
     /// `follows` says that the statement is from the message before this one.
     pub fn bearing_on(&self, statement: &Statement, follows: bool) -> Option<Bearing> {
         let topic = &statement.wording.topic;
         let shared = self.topic.shared_with(topic);
         let smaller = self.topic.size().min(topic.size());
-        let changes = self.permits || self.withdraws || self.revises;
 
         let is_on_subject = shared > 0 && shared * 3 >= smaller;
-        if is_on_subject && changes {
+        if is_on_subject && self.cues().changes {
             return Some(if self.ends(statement, shared) {
                 Bearing::Ends
             } else {
                 Bearing::Amends
             });
         }
-        let answers_hold = statement.is_hold && (self.assents || self.permits || is_on_subject);
+        let answers_hold =
+            statement.is_hold && (is_on_subject || self.assents() || self.cues().permits);
         // "Scratch that" and "make it Tuesday" name no subject.
-        let points_back = follows && changes && self.topic.size() <= 4;
+        let points_back = follows && self.topic.size() <= 4 && self.cues().changes;
         if answers_hold || points_back {
             return Some(Bearing::Amends);
         }
@@ -124,9 +136,9 @@ impl<'a> Remark<'a> {
         }
         if values.is_empty() {
             let is_for_good = words(self.text).contains(&"now") || !cues::is_standing(text);
-            return self.permits && is_for_good && adds == 0 && cues::has_negation(text);
+            return self.cues().permits && is_for_good && adds == 0 && cues::has_negation(text);
         }
         let new_values = words(self.text).filter(|word| is_value(word) && !values.contains(word));
-        self.revises && values.len() == 1 && new_values.count() == 1 && adds <= 2
+        self.cues().revises && values.len() == 1 && new_values.count() == 1 && adds <= 2
     }
 }

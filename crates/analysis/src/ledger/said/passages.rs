@@ -139,7 +139,7 @@ fn pack(lines: &[&str]) -> Vec<String> {
     let mut passages: Vec<String> = Vec::new();
     let mut room = 0;
     for (gap, piece) in pieces {
-        let piece = printable(&shortened(piece, PASSAGE_CHARS)).split_whitespace().join(" ");
+        let piece = single_spaced(&shortened(piece, PASSAGE_CHARS));
         let length = piece.chars().count();
         match passages.last_mut() {
             Some(passage) if length < room => {
@@ -153,4 +153,12 @@ fn pack(lines: &[&str]) -> Vec<String> {
         }
     }
     passages
+}
+
+fn single_spaced(text: &str) -> String {
+    let is_plain = text.bytes().fold(true, |is_plain, byte| is_plain & matches!(byte, b' '..=b'~'));
+    if is_plain && !text.contains("  ") {
+        return text.trim().to_owned();
+    }
+    printable(text).split_whitespace().join(" ")
 }

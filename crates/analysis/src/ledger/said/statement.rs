@@ -134,7 +134,7 @@ impl Statement {
         let amends = bearing == Bearing::Amends;
         let text = remark.quoted();
         // A hold has had its answer, so the next "yes" is about something else.
-        self.is_hold &= !(amends && remark.assents);
+        self.is_hold &= !(amends && remark.assents());
         if self.later.last().is_some_and(|last| last.text == text) {
             self.later.pop();
         }

@@ -12,13 +12,14 @@ const BLOCK: usize = 16;
 const FOLDED: u8 = 0b1_1111;
 /// With fewer, a harmless window too often has the hash of a keyword's.
 const HASH_BITS: u32 = 18;
+const LISTED_WORDS: usize = (1 << HASH_BITS) / 32;
 const LISTS: usize = 512;
 
 type Block = [u8; BLOCK + WINDOW - 1];
 
 pub struct Keywords<T> {
-    /// By the hash of a window.
-    is_listed: Box<[bool; 1 << HASH_BITS]>,
+    /// A bit for each hash of a window, so that it fits in the processor's nearest cache.
+    listed: Box<[u32; LISTED_WORDS]>,
     lists: Vec<Vec<Entry<T>>>,
 }
 
@@ -34,18 +35,18 @@ struct Entry<T> {
 impl<T: Copy> Keywords<T> {
     /// Each keyword has at least three bytes.
     pub fn new(keywords: impl Iterator<Item = (&'static str, T)>) -> Self {
-        let mut is_listed = vec![false; 1 << HASH_BITS];
+        let mut listed = Box::new([0; LISTED_WORDS]);
         let mut lists = vec![Vec::new(); LISTS];
         for (keyword, meaning) in keywords {
             let offset = rarest_window(keyword);
             let bytes = &keyword.as_bytes()[offset..];
             for last in bytes.get(3).map_or(0..=FOLDED, |&byte| byte..=byte) {
                 let window = window_at(&[bytes[0], bytes[1], bytes[2], last], 0);
-                is_listed[hash(window)] = true;
+                listed[hash(window) / 32] |= 1 << (hash(window) % 32);
                 lists[hash(window) % LISTS].push(Entry { window, offset, keyword, meaning });
             }
         }
-        Self { is_listed: is_listed.try_into().expect("it has that length"), lists }
+        Self { listed, lists }
     }
 
     /// Reports every keyword, even those that overlap.
@@ -68,8 +69,8 @@ impl<T: Copy> Keywords<T> {
 
     /// A bit for each window of the block. Most of the time goes here, so it has no branch.
     fn candidates(&self, block: &Block) -> u32 {
-        let is_listed = |at| self.is_listed[hash(window_at(block, at))];
-        (0..BLOCK).rev().fold(0, |bits, at| bits * 2 + u32::from(is_listed(at)))
+        let is_listed = |hash: usize| self.listed[hash / 32] >> (hash % 32) & 1;
+        (0..BLOCK).rev().fold(0, |bits, at| bits * 2 + is_listed(hash(window_at(block, at))))
     }
 
     fn confirm(&self, text: &str, at: usize, window: u32, found: &mut impl FnMut(Span, T)) {

@@ -19,11 +19,11 @@ use super::remains::{Remains, Summary};
 pub fn check(remains: &Remains<'_>, past: &Past<'_>) -> Vec<Fault> {
     let Summary::Written(summary) = remains.summary else { return Vec::new() };
     let mut faults = Vec::from_iter(ids::slip(summary, remains, past));
-    if !past.record.is_from_the_start() || shows_a_gap(summary, past.record) {
+    if !past.record.is_from_the_start() || shows_a_gap(remains.quotations(), past.record) {
         return faults;
     }
     let claims = Claims::of(body(summary));
-    let request = quotations::misquoted(summary, &claims, past.record);
+    let request = quotations::misquoted(remains.quotations(), &claims, past.record);
     // Work that was done on a message which the events lack may be missing with it.
     if request.is_none() {
         faults.extend(work::undone(&claims, past.record));

@@ -54,16 +54,16 @@ pub fn quotations(summary: &str) -> impl Iterator<Item = &str> {
 
 /// Not every harness records what the user types while the agent works. A summary that has several
 /// such messages, or a question, is more likely right than the events are complete.
-pub fn shows_a_gap(summary: &str, record: &Record) -> bool {
-    let unheard = unheard(summary, record).take(MOST_INVENTED + 1).collect_vec();
+pub fn shows_a_gap(quotations: &[String], record: &Record) -> bool {
+    let unheard = unheard(quotations, record).take(MOST_INVENTED + 1).collect_vec();
     unheard.len() > MOST_INVENTED || unheard.iter().any(|quoted| quoted.contains(['?', '？', '[']))
 }
 
 /// A message that only the recording lacks was still read by the agent, whose turns then share its
 /// words. So a quotation is firm if its subject is new and has become a task. On a known subject
 /// it counts only if the agent goes on to do something on the strength of it.
-pub fn misquoted(summary: &str, claims: &Claims<'_>, record: &Record) -> Option<Fault> {
-    let faults = unheard(summary, record).map(|quoted| {
+pub fn misquoted(quotations: &[String], claims: &Claims<'_>, record: &Record) -> Option<Fault> {
+    let faults = unheard(quotations, record).map(|quoted| {
         let message = format!(
             "The summary quotes the user as saying {}, which no user event holds.",
             cited(quoted)
@@ -96,8 +96,8 @@ pub fn is_in_the_users_words(text: &str, record: &Record) -> bool {
     said.iter().filter(|said| **said).count() as f64 >= FAITHFUL * said.len() as f64
 }
 
-fn unheard<'a>(summary: &'a str, record: &Record) -> impl Iterator<Item = &'a str> {
-    quotations(summary).unique().filter(|quoted| {
+fn unheard<'a>(quotations: &'a [String], record: &Record) -> impl Iterator<Item = &'a str> {
+    quotations.iter().map(String::as_str).unique().filter(|quoted| {
         record.pairs_said(quoted).len() >= FEWEST_PAIRS && !is_in_the_users_words(quoted, record)
     })
 }

@@ -72,7 +72,8 @@ pub fn check(remains: &Remains<'_>, past: &Past<'_>) -> Option<Fault> {
         is_typed.then(|| stripped(request, remains).or_else(|| narrowed(request, &left, past)))?
     })?;
     let summary = remains.summary.text().unwrap_or(request);
-    if !terms::share_a_language(request, summary) || shows_a_gap(summary, past.record) {
+    if !terms::share_a_language(request, summary) || shows_a_gap(remains.quotations(), past.record)
+    {
         return None;
     }
     let fault = fault.quoting("request", request);
