@@ -57,18 +57,9 @@ impl ByteSet {
 
     /// The unbroken runs of these bytes that hold one of `marks`, which are among them and ASCII.
     /// Where marks are rare, that is much quicker than cutting out every run.
-    pub fn runs_with<'a>(&self, marks: &Self, text: &'a str) -> impl Iterator<Item = &'a str> {
-        self.runs_at(|rest| rest.iter().position(|byte| marks.has(*byte)), text)
-    }
-
-    /// As [`Self::runs_with`], for marks that `find_mark` looks for in the rest of the text.
-    pub fn runs_at<'a>(
-        &self,
-        find_mark: impl Fn(&[u8]) -> Option<usize>,
-        mut rest: &'a str,
-    ) -> impl Iterator<Item = &'a str> {
+    pub fn runs_with<'a>(&self, marks: &Self, mut rest: &'a str) -> impl Iterator<Item = &'a str> {
         iter::from_fn(move || {
-            let mark = find_mark(rest.as_bytes())?;
+            let mark = rest.bytes().position(|byte| marks.has(byte))?;
             let (before, after) = rest.as_bytes().split_at(mark);
             let start = before.iter().rposition(|byte| !self.has(*byte)).map_or(0, |gap| gap + 1);
             let end = mark + self.span(after);

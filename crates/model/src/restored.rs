@@ -27,7 +27,8 @@ pub fn split(summary: &str) -> (&str, &str) {
 /// What comes before the block with which `summary` ends, if it ends with one. A framework may
 /// have closed its own tags after it.
 pub fn before_last_block(summary: &str) -> Option<&str> {
-    let (rest, after) = summary.rsplit_once(CLOSING)?;
+    // Few summaries have a block, and a search forwards is far quicker.
+    let (rest, after) = summary.contains(TAG).then_some(summary)?.rsplit_once(CLOSING)?;
     let (before, _) = rest.rsplit_once(OPENING)?;
     let is_last = after.split_whitespace().all(|tag| tag.starts_with("</") && tag.ends_with('>'));
     is_last.then_some(before)

@@ -322,6 +322,16 @@ mod tests {
         assert_eq!(cut("über café_7").0, cut("u\u{308}ber cafe\u{301}_7").0);
     }
 
+    /// With `prose = "hash"` these are in the log, beside those that later releases add.
+    #[test]
+    fn stored_terms_never_change() {
+        assert_eq!(
+            hashed_terms("Parsing refreshToken in src/auth/max-age.rs, order 48213: über 检查"),
+            "#b34f4a41 #17d12311 #5a423971 #95b8e3af #06e182c1 #aaa85621 #c7f05cdf #1db4ce91 \
+             #9e3b8b11 #110039cf #b9b454b1 #8a3cb359"
+        );
+    }
+
     #[test]
     fn scripts_without_spaces_are_read_in_pairs() {
         assert_eq!(cut("检查令牌token。").1, ["检查", "查令", "令牌", "token"]);
@@ -330,6 +340,11 @@ mod tests {
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn a_plain_word_is_read_as_any_other(word in "[a-zA-Z][a-z]{2,9}(ing|ed|es|s|e)?") {
+            prop_assert_eq!(cut(&word).0, [Term::word(&word)]);
+        }
 
         #[test]
         fn hashed_text_has_the_same_terms(text in r"(\PC|[a-zA-Z0-9#/._ -]){0,80}") {

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::words::{WordSet, is_grammar, is_value, word_set, words};
+use super::words::{WordSet, hash, is_grammar, is_value, word_set, words};
 use crate::pattern::pattern;
 
 static BARE_REPLY: LazyLock<Regex> = LazyLock::new(|| {
@@ -144,7 +144,8 @@ pub fn is_standing(text: &str) -> bool {
 
 /// Whether it has a negation, a value, a condition, a choice or a fact about the user.
 pub fn has_terms(text: &str) -> bool {
-    words(text).any(|it| is_negation(it) || is_value(it) || TERMS.has(it) || OWN.has(it))
+    let is_term = |word| [&NEGATIONS, &TERMS, &OWN].iter().any(|set| set.has_hash(word));
+    words(text).any(|word| is_term(hash(word)) || is_value(word))
 }
 
 pub fn tells_of_user(text: &str) -> bool {

@@ -49,7 +49,12 @@ pub(crate) use word_set;
 
 impl WordSet {
     pub fn has(&self, word: &str) -> bool {
-        self.0.contains(&hash(word))
+        self.has_hash(hash(word))
+    }
+
+    /// For a word that is looked up in several sets.
+    pub fn has_hash(&self, word: u32) -> bool {
+        self.0.contains(&word)
     }
 
     /// Whether one of the [`words`] of `text` is in the set.

@@ -45,48 +45,20 @@ fn hashes(text: &str) -> impl Iterator<Item = u32> {
     })
 }
 
-/// For each byte, the sorts of telling pair that it can open, and those that it can close.
-static PAIRS: [(u8, u8); 256] = {
-    const HUMP: u8 = 1;
-    const AFTER_SIGN: u8 = 2;
-    const BEFORE_DIGIT: u8 = 4;
-    let mut pairs = [(0, 0); 256];
-    let mut byte = 0;
-    while byte < 128 {
-        pairs[byte as usize] = match byte {
-            b'a'..=b'z' => (BEFORE_DIGIT | HUMP, AFTER_SIGN),
-            b'A'..=b'Z' => (BEFORE_DIGIT, AFTER_SIGN | HUMP),
-            b'0'..=b'9' => (BEFORE_DIGIT | AFTER_SIGN, AFTER_SIGN | BEFORE_DIGIT),
-            b'_' | b'.' => (BEFORE_DIGIT | AFTER_SIGN, AFTER_SIGN),
-            b'/' => (BEFORE_DIGIT, AFTER_SIGN),
-            _ => (0, 0),
-        };
-        byte += 1_u8;
-    }
-    pairs
-};
-
-/// Where the first pair of bytes is that ordinary words lack: one with a digit, a capital after a
-/// small letter, or anything after `_` or `.`.
-fn telling_pair(text: &[u8]) -> Option<usize> {
-    let sorts = |byte: u8| PAIRS[usize::from(byte)];
-    text.windows(2).position(|pair| sorts(pair[0]).0 & sorts(pair[1]).1 != 0)
-}
-
-/// The words that may hold a detail.
+/// The words that have more than small letters in them. No other can be a detail.
 fn marked_words(text: &str) -> impl Iterator<Item = &[u8]> {
+    static MARKS: ByteSet = ByteSet::CAPITALS_AND_DIGITS.and(b"_.");
     static IN_WORDS: ByteSet = ByteSet::ALPHANUMERIC.and(b"_./");
-    IN_WORDS.runs_at(telling_pair, text).map(str::as_bytes)
+    IN_WORDS.runs_with(&MARKS, text).map(str::as_bytes)
 }
 
 /// A single digit is too common to tell anything, and "e.g" is no file.
 fn is_detail(word: &[u8]) -> bool {
-    match telling_pair(word) {
-        Some(at) if word.len() <= 3 && word[at] == b'.' && !word[at + 1].is_ascii_digit() => {
-            is_detail(&word[at + 1..])
-        }
-        found => found.is_some(),
-    }
+    word.windows(2).any(|pair| match pair {
+        [b'0'..=b'9' | b'_', _] | [_, b'0'..=b'9'] | [b'a'..=b'z', b'A'..=b'Z'] => true,
+        [b'.', _] => word.len() > 3,
+        _ => false,
+    })
 }
 
 #[cfg(test)]

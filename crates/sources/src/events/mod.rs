@@ -135,8 +135,8 @@ fn read_batch(text: &str) -> Result<Batch, BatchError> {
 /// short it is. The name could be hidden by an escaped letter, or by the zeros of UTF-16.
 pub fn may_hold_patterns(body: &[u8]) -> bool {
     static SIGNS: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(?i-u)forbid|\\u00[4-7]|\x00").expect("a literal pattern"));
-    SIGNS.is_match(body)
+        LazyLock::new(|| Regex::new(r"(?i-u)forbid|\\u00[4-7]").expect("a literal pattern"));
+    body.contains(&0) || SIGNS.is_match(body)
 }
 
 /// Reads one record of a file, adding to the warnings that were `given` before.

@@ -30,14 +30,14 @@ pub fn lasting_share(window: &[&Sample], tally: impl Fn(&Sample) -> Tally) -> f6
 
 /// The share over all of `samples`, kept off 0 and 1, and its peak in any window of them.
 pub fn habit(samples: &[&Sample], tally: impl Fn(&Sample) -> Tally) -> Habit {
-    let (hits, calls) = sum(samples, &tally);
+    let tallies = Vec::from_iter(samples.iter().map(|sample| tally(sample)));
     let (mut oldest, mut window, mut peak) = (0, (0.0, 0.0), 0.0_f64);
-    for sample in samples {
-        let (hits, calls) = tally(sample);
-        window = (window.0 + hits, window.1 + calls);
+    let (mut hits, mut calls) = (0.0, 0.0);
+    for (sample, new) in samples.iter().zip(&tallies) {
+        (hits, calls) = (hits + new.0, calls + new.1);
+        window = (window.0 + new.0, window.1 + new.1);
         while sample.end().saturating_sub(samples[oldest].end()) >= WINDOW_TURNS {
-            let (hits, calls) = tally(samples[oldest]);
-            window = (window.0 - hits, window.1 - calls);
+            window = (window.0 - tallies[oldest].0, window.1 - tallies[oldest].1);
             oldest += 1;
         }
         peak = peak.max(cautious_share(window));

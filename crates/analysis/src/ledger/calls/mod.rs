@@ -36,9 +36,7 @@ impl<'a> Call<'a> {
         let sort = commands.iter().map(|(_, sort)| *sort).max().unwrap_or(Sort::Run);
         let gravest = commands.iter().find(|(_, found)| *found == sort && sort > Sort::Check);
         // A remote command keeps its host.
-        let start = gravest
-            .filter(|_| !line.contains("ssh "))
-            .and_then(|(it, _)| memchr::memmem::find(line.as_bytes(), it.text.as_bytes()));
+        let start = gravest.filter(|_| !line.contains("ssh ")).map(|(it, _)| it.start_in(line));
         let file = gravest.and_then(|(command, _)| command.written_file());
         Self { tool, sort, target: file.unwrap_or(&line[start.unwrap_or(0)..]), commands }
     }

@@ -37,6 +37,11 @@ impl<'a> Command<'a> {
         self.program
     }
 
+    /// Where its text begins in the line that it was read from.
+    pub fn start_in(&self, line: &str) -> usize {
+        self.text.as_ptr().addr() - line.as_ptr().addr()
+    }
+
     /// The programs through which it is run, such as `sudo`.
     pub fn wrappers(&self) -> impl Iterator<Item = &'a str> + use<'a> {
         let before = self.whole.rsplit_once(self.text).map_or("", |(before, _)| before);
@@ -168,6 +173,12 @@ mod tests {
         );
         assert_eq!(heads("ssh web1 'systemctl restart nginx'"), ["systemctl restart nginx"]);
         assert_eq!(heads("cat <<END\nrm -r everything\nEND"), ["cat"]);
+    }
+
+    #[test]
+    fn a_command_starts_where_it_is_run_and_not_where_it_is_quoted() {
+        let line = "echo 'git push' && git push";
+        assert_eq!(commands(line).iter().map(|it| it.start_in(line)).collect_vec(), [0, 19]);
     }
 
     #[test]

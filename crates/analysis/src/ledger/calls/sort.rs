@@ -85,7 +85,7 @@ pub fn of_tool(call: &ToolCall) -> Sort {
     }
     let name = without_server(&call.name);
     let hashes = Vec::from_iter(name_words(name).map(hash));
-    let has = |set: &WordSet| hashes.iter().any(|word| set.0.contains(word));
+    let has = |set: &WordSet| hashes.iter().any(|word| set.has_hash(*word));
     let is_write = call.kind == Some(ToolKind::Write);
     let named = || name_words(name).chain(words(&call.target).take(1));
     let verb = named().find(|it| LOOKS.has(it) || CHECKS.has(it) || CHANGES.has(it));
