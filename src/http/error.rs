@@ -77,7 +77,9 @@ impl ApiError {
                 }
                 StoreError::Full => "the database's disk is full; try again once there is room",
                 StoreError::Damaged(_) => "the database is damaged; the server's log says more",
-                StoreError::Schema(_) | StoreError::Other(_) => "internal error",
+                StoreError::IdTaken | StoreError::Schema(_) | StoreError::Other(_) => {
+                    "internal error"
+                }
             },
             Self::Service(ServiceError::Internal(_)) => "internal error",
             _ => return self.to_string(),
@@ -105,7 +107,9 @@ fn service_status(error: &ServiceError) -> StatusCode {
             StoreError::Unavailable(_) | StoreError::Full | StoreError::Damaged(_) => {
                 StatusCode::SERVICE_UNAVAILABLE
             }
-            StoreError::Schema(_) | StoreError::Other(_) => StatusCode::INTERNAL_SERVER_ERROR,
+            StoreError::IdTaken | StoreError::Schema(_) | StoreError::Other(_) => {
+                StatusCode::INTERNAL_SERVER_ERROR
+            }
         },
         ServiceError::Internal(_) => StatusCode::INTERNAL_SERVER_ERROR,
     }

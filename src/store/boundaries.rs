@@ -73,8 +73,9 @@ impl Store {
     /// The boundaries that are shown with a session at the generation `last`, oldest first.
     pub async fn recent_boundaries(&self, session: SessionId, last: u64) -> Result<Vec<Boundary>> {
         let query = select("")
-            .push(" AND session_id = ? AND generation > ? AND generation <= ? ORDER BY generation")
-            .bind(session)
+            .push(" AND session_id")
+            .equals(session)
+            .push(" AND generation > ? AND generation <= ? ORDER BY generation")
             .bind(last.saturating_sub(RECENT_BOUNDARIES as u64))
             .bind(last);
         query.all(self.lookup()).await?.into_iter().map(decode).collect()

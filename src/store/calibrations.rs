@@ -13,8 +13,8 @@ impl Store {
         agent: &str,
         name: Option<&str>,
     ) -> Result<Option<(String, Timestamp)>> {
-        let query = sql("SELECT name, created_at FROM calibrations WHERE agent = ?")
-            .bind(agent)
+        let query = sql("SELECT name, created_at FROM calibrations WHERE agent")
+            .equals(agent)
             .filter(" AND name = ?", name)
             .push(" ORDER BY created_at DESC LIMIT 1");
         Ok(query

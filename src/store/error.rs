@@ -19,6 +19,8 @@ pub enum StoreError {
     /// A value from the request that the database cannot take.
     #[error("{0}")]
     BadInput(&'static str),
+    #[error("the session already has an event with that id")]
+    IdTaken,
     #[error("{0}")]
     Schema(String),
     #[error("{0}")]

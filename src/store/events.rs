@@ -247,14 +247,17 @@ impl Tx {
 
     pub async fn append(&mut self, events: &[NewEvent<'_>]) -> Result<()> {
         for events in batches(events) {
-            sql(self.plain_insert())
+            // PostgreSQL would log a conflict as an error, though callers count on finding them.
+            let insert = sql(self.plain_insert())
                 .push(
                     " INTO events (session_id, number, commit_number, event_id, timestamp, timed,
                    quiet, kind, record, receipt, body)",
                 )
                 .values(events.iter().map(NewEvent::columns))
-                .execute(self)
-                .await?;
+                .push(" ON CONFLICT (session_id, event_id) WHERE event_id IS NOT NULL DO NOTHING");
+            if insert.execute(self).await? < events.len() as u64 {
+                return Err(StoreError::IdTaken);
+            }
         }
         Ok(())
     }

@@ -95,6 +95,12 @@ impl Sql {
         self.tuple(values)
     }
 
+    /// Adds what `= ?` would, for a query that runs often. SQLite plans one with that anew each
+    /// time, unless it finds a single row by its key.
+    pub fn equals(self, value: impl Into<Param>) -> Self {
+        self.push(" IN (?)").bind(value)
+    }
+
     /// Adds `(?, ?, …)` with exactly these values, of which there must be one.
     pub fn tuple(mut self, values: Vec<Param>) -> Self {
         self.push_placeholders(values.len());

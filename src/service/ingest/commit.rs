@@ -1,11 +1,12 @@
 //! One commit of the log, which holds the events of several requests.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 use std::time::{Duration, Instant};
 
 use itertools::Itertools;
 use seamwatch_model::event::{Event, Payload};
-use seamwatch_model::log::Admission;
+use seamwatch_model::log::{Admission, number_in};
 use seamwatch_model::time::Timestamp;
 
 use crate::service::Service;
@@ -54,9 +55,19 @@ pub(super) struct Commit {
 /// The end of one session's log, locked for this commit.
 struct Log {
     end: LogEnd,
-    /// Those of the commit's ids that are taken, each with its receipt.
-    taken: HashMap<String, Option<String>>,
     added: usize,
+}
+
+/// Those of a commit's ids that are taken in one log, each with its receipt.
+type Taken<'a> = HashMap<Cow<'a, str>, Option<String>>;
+
+/// How a commit finds the events that are stored already.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Duplicates {
+    /// It looks up every id first.
+    Expected,
+    /// It starts again if an insert meets one. Most commits have none, and are spared the lookups.
+    Unexpected,
 }
 
 impl Commit {
@@ -64,12 +75,20 @@ impl Commit {
     pub async fn make(
         service: &Service,
         submissions: &[&Submission],
+        mut duplicates: Duplicates,
     ) -> Result<(Self, Vec<Committed>), Failure> {
         let started = Instant::now();
-        let begun = service.store.begin().await;
-        let mut tx = begun.map_err(|error| Failure { error, is_divisible: false })?;
-        let written = Self::write(&mut tx, service, submissions).await;
-        let (commit, results) = written.map_err(|error| Failure { error, is_divisible: true })?;
+        let (tx, commit, results) = loop {
+            let begun = service.store.begin().await;
+            let mut tx = begun.map_err(|error| Failure { error, is_divisible: false })?;
+            match Self::write(&mut tx, service, submissions, duplicates).await {
+                Ok((commit, results)) => break (tx, commit, results),
+                Err(StoreError::IdTaken) if duplicates == Duplicates::Unexpected => {
+                    duplicates = Duplicates::Expected;
+                }
+                Err(error) => return Err(Failure { error, is_divisible: true }),
+            }
+        };
         tx.commit().await.map_err(|error| {
             // If the connection was lost, the commit may have gone through.
             let is_divisible = !matches!(error, StoreError::Unavailable(_));
@@ -92,7 +111,7 @@ impl Commit {
             }
         }
         for (log, entries, bytes) in itertools::izip!(self.logs, entries, bytes) {
-            let types = entries.iter().map(|entry| entry.payload.event_type());
+            let types = entries.iter().map(|entry| entry.payload.event_type()).sorted_unstable();
             for (count, kind) in types.dedup_with_count() {
                 service.metrics.events_stored(&log.end.key.agent, kind, count as u64);
             }
@@ -106,11 +125,14 @@ impl Commit {
         tx: &mut Tx,
         service: &Service,
         submissions: &[&Submission],
+        duplicates: Duplicates,
     ) -> store::Result<(Self, Vec<Committed>)> {
         let mut commit = Self { logs: lock_logs(tx, submissions).await?, admissions: Vec::new() };
+        let mut taken = commit.taken_ids(tx, submissions, duplicates).await?;
         // A time that is too late would pass to every later event of its session.
         let arrival = service.clock.earliest();
-        let results = submissions.iter().map(|request| commit.admit(request, arrival)).collect();
+        let admitted = submissions.iter().map(|it| commit.admit(it, &mut taken, arrival));
+        let results = admitted.collect();
 
         tx.append(&commit.rows(submissions)).await?;
         let moved = commit.logs.iter().filter(|log| log.added > 0);
@@ -120,16 +142,50 @@ impl Commit {
         Ok((commit, results))
     }
 
+    fn log_of(&self, event: &Event) -> usize {
+        let found = self.logs.binary_search_by(|log| log.end.key.cmp(&event.key));
+        found.expect("every session of the commit is locked")
+    }
+
+    /// One for each log.
+    async fn taken_ids<'a>(
+        &self,
+        tx: &mut Tx,
+        submissions: &[&'a Submission],
+        duplicates: Duplicates,
+    ) -> store::Result<Vec<Taken<'a>>> {
+        let events = submissions.iter().flat_map(|request| &request.events);
+        let ids = events.filter_map(|event| {
+            // No insert can meet a made-up id, since the event that it names was stored with none.
+            let is_sought =
+                |id: &&str| duplicates == Duplicates::Expected || number_in(id).is_some();
+            let id = event.id.as_deref().filter(is_sought)?;
+            let end = &self.logs[self.log_of(event)].end;
+            (end.head.events > 0).then_some((end.id, id))
+        });
+        let mut known = tx.known_ids(&ids.collect_vec()).await?;
+        let taken = |log: &Log| {
+            let known = known.remove(&log.end.id).into_iter().flatten();
+            known.map(|(id, receipt)| (id.into(), receipt)).collect()
+        };
+        Ok(self.logs.iter().map(taken).collect())
+    }
+
     /// Numbers the new events of one request, and passes over its duplicates.
-    fn admit(&mut self, submission: &Submission, arrival: Timestamp) -> Committed {
+    fn admit<'a>(
+        &mut self,
+        submission: &'a Submission,
+        taken: &mut [Taken<'a>],
+        arrival: Timestamp,
+    ) -> Committed {
         let mut committed = Committed::default();
         let mut commit_numbers = BTreeMap::new();
         for event in &submission.events {
-            let found = self.logs.binary_search_by(|log| log.end.key.cmp(&event.key));
-            let index = found.expect("every session of the commit is locked");
-            let log = &mut self.logs[index];
-            let taken = event.id.as_ref().and_then(|id| log.taken.get_key_value(id));
-            if let Some((id, receipt)) = taken {
+            let index = self.log_of(event);
+            let (log, taken) = (&mut self.logs[index], &mut taken[index]);
+            if let Some(id) = &event.id
+                && let Some(receipt) = taken.get(id.as_str())
+            {
                 committed.duplicates += 1;
                 if let Some(receipt) = receipt {
                     committed.receipts.entry(id.clone()).or_insert_with(|| receipt.clone());
@@ -146,7 +202,7 @@ impl Commit {
                         let receipt = committed.receipts.entry(id.clone());
                         admission.receipt = Some(receipt.or_insert_with(new_receipt).clone());
                     }
-                    log.taken.insert(id.clone(), admission.receipt.clone());
+                    taken.insert(id.into(), admission.receipt.clone());
                 }
                 committed.accepted += 1;
                 log.added += 1;
@@ -171,25 +227,10 @@ impl Commit {
 }
 
 async fn lock_logs(tx: &mut Tx, submissions: &[&Submission]) -> store::Result<Vec<Log>> {
-    let events = || submissions.iter().flat_map(|request| &request.events);
-    let mut counts = BTreeMap::new();
-    for (count, key) in events().map(|event| &event.key).dedup_with_count() {
-        *counts.entry(key).or_default() += count;
-    }
-    let mut ends = tx.lock_or_create(&counts.keys().copied().collect_vec()).await?;
+    let keys = submissions.iter().flat_map(|request| &request.events).map(|event| &event.key);
+    let mut ends = tx.lock_or_create(&keys.dedup().sorted_unstable().dedup().collect_vec()).await?;
     ends.sort_unstable_by(|one, other| one.key.cmp(&other.key));
-
-    let begun: BTreeMap<_, _> =
-        ends.iter().filter(|end| end.head.events > 0).map(|end| (&end.key, end.id)).collect();
-    let ids = events().filter_map(|event| Some((*begun.get(&event.key)?, event.id.as_deref()?)));
-    let mut known = tx.known_ids(&ids.collect_vec()).await?;
-
-    let logs = ends.into_iter().map(|end| {
-        let mut taken = known.remove(&end.id).unwrap_or_default();
-        taken.reserve(counts[&end.key]);
-        Log { end, taken, added: 0 }
-    });
-    Ok(logs.collect())
+    Ok(ends.into_iter().map(|end| Log { end, added: 0 }).collect())
 }
 
 /// Random, so that quoting it proves that the commit came first.

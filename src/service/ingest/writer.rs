@@ -7,7 +7,7 @@ use itertools::Itertools;
 use tokio::sync::{Mutex, OwnedSemaphorePermit, Semaphore, mpsc, oneshot, watch};
 use tokio_util::sync::CancellationToken;
 
-use super::commit::{Commit, Committed, Failure, Submission, weight};
+use super::commit::{Commit, Committed, Duplicates, Failure, Submission, weight};
 use crate::service::{Result, Service, ServiceError, Workers};
 use crate::store::StoreError;
 
@@ -75,6 +75,7 @@ pub fn start(workers: &mut Workers) {
 
 async fn run(service: Service, stop: CancellationToken) {
     let mut queue = service.log.receiver.lock().await;
+    let mut duplicates = Duplicates::Unexpected;
     while let Some(Some(first)) = stop.run_until_cancelled(queue.recv()).await {
         let mut size = first.submission.events.len();
         let mut group = vec![first];
@@ -84,20 +85,25 @@ async fn run(service: Service, stop: CancellationToken) {
             size += next.submission.events.len();
             group.push(next);
         }
-        store(&service, group).await;
+        store(&service, group, &mut duplicates).await;
     }
     queue.close();
     while queue.try_recv().is_ok() {}
 }
 
 /// Answers every request. A group that fails is halved, until what cannot be stored fails alone.
-async fn store(service: &Service, group: Vec<Request>) {
+async fn store(service: &Service, group: Vec<Request>, duplicates: &mut Duplicates) {
     let started = Instant::now();
     let mut groups = vec![group];
     while let Some(mut group) = groups.pop() {
         let submissions = group.iter().map(|request| &request.submission).collect_vec();
-        match Commit::make(service, &submissions).await {
-            Ok((commit, results)) => acknowledge(service, group, commit, results),
+        match Commit::make(service, &submissions, *duplicates).await {
+            Ok((commit, results)) => {
+                // They come in runs, as when a file is imported again.
+                let had_any = results.iter().any(|request| request.duplicates > 0);
+                *duplicates = if had_any { Duplicates::Expected } else { Duplicates::Unexpected };
+                acknowledge(service, group, commit, results);
+            }
             Err(Failure { is_divisible: true, .. })
                 if group.len() > 1 && started.elapsed() < DIVISION_PATIENCE =>
             {
@@ -173,6 +179,27 @@ mod tests {
         let row = service.session_row(&SessionKey::new("a", "s")).await.unwrap();
         let stored = service.store.entries_after(row.id, 0).await.unwrap();
         assert_eq!(stored.into_iter().flat_map(|entry| entry.id).collect_vec(), ["1", "2", "3"]);
+    }
+
+    #[tokio::test(flavor = "multi_thread")]
+    async fn a_duplicate_is_passed_over_whether_or_not_one_was_expected() {
+        let (store, _folder) = Store::temporary().await;
+        let service = Service::new(Config::default(), store, Clock::System).unwrap();
+        let _workers = Workers::start_scoring(&service);
+
+        let mut counts = Vec::new();
+        for ids in [["1", "2"], ["3", "1"], ["2", "4"], ["5", "6"], ["6", "7"]] {
+            let [mut both, second] = ids.map(|id| submission("s", id));
+            both.events.extend(second.events);
+            both.bodies.extend(second.bodies);
+            let committed = service.log.append(both).await.unwrap();
+            counts.push((committed.accepted, committed.duplicates));
+        }
+        assert_eq!(counts, [(2, 0), (1, 1), (1, 1), (2, 0), (1, 1)]);
+        let row = service.session_row(&SessionKey::new("a", "s")).await.unwrap();
+        let stored = service.store.entries_after(row.id, 0).await.unwrap();
+        assert_eq!(stored.len(), 7);
+        assert!(stored.iter().all(|entry| entry.id == Some(entry.number.to_string())));
     }
 
     #[tokio::test(flavor = "multi_thread")]

@@ -10,7 +10,7 @@ use tokio::time::sleep;
 use crate::store::{Result, StoreError};
 
 /// A checkpoint costs two syncs, so it waits for this many pages.
-const DUE_PAGES: i64 = 3_000;
+const DUE_PAGES: i64 = 1_500;
 /// The commits of this long share one look at the log.
 const LOOK_AFTER: Duration = Duration::from_millis(50);
 const RETRIES: usize = 300;

@@ -151,7 +151,7 @@ pub fn writer_options(path: &Path) -> SqliteConnectOptions {
         .pragma("cache_size", "-4096")
         .pragma("temp_store", "MEMORY")
         // Writes wait for this checkpoint, which lets the log start over. Most is done by then.
-        .pragma("wal_autocheckpoint", "10000")
+        .pragma("wal_autocheckpoint", "4000")
         .pragma("journal_size_limit", "67108864")
 }
 
