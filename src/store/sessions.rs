@@ -17,13 +17,6 @@ use super::{Result, Store, Tx};
 #[sqlx(transparent)]
 pub struct SessionId(pub(super) i64);
 
-impl SessionId {
-    /// Which of `count` groups the session falls in.
-    pub fn shard(self, count: usize) -> usize {
-        self.0.unsigned_abs() as usize % count
-    }
-}
-
 impl From<SessionId> for Param {
     fn from(id: SessionId) -> Self {
         id.0.into()

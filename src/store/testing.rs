@@ -7,6 +7,12 @@ use super::sql::sql;
 use super::{Open, Store};
 use crate::config::{Config, Database};
 
+impl super::SessionId {
+    pub fn numbered(number: i64) -> Self {
+        Self(number)
+    }
+}
+
 impl Store {
     /// A SQLite file in the folder that is returned with it, or a new schema on the PostgreSQL
     /// server that `SEAMWATCH_TEST_POSTGRES` names.

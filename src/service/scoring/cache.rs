@@ -1,6 +1,6 @@
 //! The states of the sessions that were scored last, within one budget of memory.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use lru::LruCache;
 use seamwatch_analysis::pattern_bytes;
@@ -52,39 +52,48 @@ impl Usage {
 }
 
 pub struct Cache {
+    /// The compiled patterns count towards it too.
+    budget: usize,
+    held: Mutex<Held>,
+}
+
+struct Held {
     sessions: LruCache<SessionId, Active>,
     bytes: usize,
-    /// Of all the lanes together, which also share the compiled patterns.
-    budget: usize,
-    lanes: usize,
 }
 
 impl Cache {
-    pub fn new(budget: usize, lanes: usize) -> Self {
-        Self { sessions: LruCache::unbounded(), bytes: 0, budget, lanes }
+    pub fn new(budget: usize) -> Self {
+        Self { budget, held: Held { sessions: LruCache::unbounded(), bytes: 0 }.into() }
     }
 
     /// Takes a session out, unless it is from before a rescore or a return to a backup.
-    pub fn take(&mut self, row: &SessionRow) -> Option<Active> {
-        let active = self.sessions.pop(&row.id)?;
-        self.bytes -= active.usage.bytes();
+    pub fn take(&self, row: &SessionRow) -> Option<Active> {
+        let mut held = self.lock();
+        let active = held.sessions.pop(&row.id)?;
+        held.bytes -= active.usage.bytes();
         let is_valid =
             active.cursor.epoch == row.cursor.epoch && active.cursor.scored <= row.cursor.scored;
         is_valid.then_some(active)
     }
 
     /// Puts back a session that was taken out or made anew.
-    pub fn put(&mut self, session: SessionId, active: Active) {
-        self.bytes += active.usage.bytes();
-        self.sessions.put(session, active);
+    pub fn put(&self, session: SessionId, active: Active) {
+        let mut held = self.lock();
+        held.bytes += active.usage.bytes();
+        held.sessions.put(session, active);
 
         // The latest stays even if it alone is too large, or its every event would cost a replay.
         let fewest = usize::from(self.budget > 0);
-        while self.bytes > self.budget.saturating_sub(pattern_bytes()) / self.lanes
-            && self.sessions.len() > fewest
-            && let Some((_, oldest)) = self.sessions.pop_lru()
+        while held.bytes > self.budget.saturating_sub(pattern_bytes())
+            && held.sessions.len() > fewest
+            && let Some((_, oldest)) = held.sessions.pop_lru()
         {
-            self.bytes -= oldest.usage.bytes();
+            held.bytes -= oldest.usage.bytes();
         }
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Held> {
+        self.held.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -1,6 +1,6 @@
-//! What one scoring worker has yet to do.
+//! What scoring has yet to do.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::mem;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -12,7 +12,11 @@ use tokio::sync::{Notify, oneshot};
 use super::state::State;
 use crate::store::SessionId;
 
-const ROUND_SESSIONS: usize = 128;
+pub const ROUND_SESSIONS: usize = 128;
+/// A claimed session holds its state outside the cache, so with this many no round is taken.
+const MOST_CLAIMED: usize = 2 * ROUND_SESSIONS;
+/// A job with this many bytes of events is worth a commit, and does not wait for more.
+const WORTH_A_ROUND: usize = 64 << 10;
 /// How long work that nobody waits for may gather, since each round costs a commit.
 const LINGER: Duration = Duration::from_millis(100);
 
@@ -26,6 +30,8 @@ pub struct Job {
     readers: Vec<Waiter<Arc<State>>>,
     /// Try the session even if it is set aside.
     pub retry: bool,
+    /// Its session has a long backlog, which nothing is gained by adding to.
+    pub is_behind: bool,
 }
 
 /// How a session stands once it is scored.
@@ -58,8 +64,12 @@ impl Job {
         answer(&mut self.readers, state.head.events, state);
     }
 
-    fn is_awaited(&self) -> bool {
+    pub fn is_awaited(&self) -> bool {
         !self.waiters.is_empty() || self.has_readers()
+    }
+
+    fn is_ripe(&self) -> bool {
+        self.is_behind || self.bytes >= WORTH_A_ROUND
     }
 }
 
@@ -82,10 +92,49 @@ pub struct Inbox {
 #[derive(Default)]
 struct Pending {
     jobs: BTreeMap<SessionId, Job>,
-    /// Oldest first. Either queue may name a session whose job was taken from the other.
+    /// The jobs that can be taken, oldest first. Either queue may name a session whose job was taken
+    /// from the other.
     order: VecDeque<SessionId>,
     awaited: VecDeque<SessionId>,
+    claimed: BTreeSet<SessionId>,
     bytes: usize,
+    /// Some job is not to wait for others.
+    is_ripe: bool,
+}
+
+/// The sole right, in this process, to score a session. Its next job waits until this is dropped.
+pub struct Claim {
+    pub session: SessionId,
+    inbox: Arc<Inbox>,
+}
+
+impl Claim {
+    /// Gives back a job that is not done. Its entries will be read from the log.
+    pub fn put_back(self, job: Job) {
+        let Job { mut waiters, mut readers, is_behind, .. } = job;
+        waiters.retain(|waiter| !waiter.reply.is_closed());
+        readers.retain(|reader| !reader.reply.is_closed());
+        self.inbox.add(self.session, Job { waiters, readers, is_behind, ..Job::default() });
+    }
+}
+
+impl Drop for Claim {
+    fn drop(&mut self) {
+        let pending = &mut *self.inbox.lock();
+        pending.claimed.remove(&self.session);
+        if let Some(job) = pending.jobs.get(&self.session) {
+            pending.order.push_back(self.session);
+            pending.awaited.extend(job.is_awaited().then_some(self.session));
+            pending.is_ripe |= job.is_ripe();
+        }
+        self.inbox.announce(pending);
+    }
+}
+
+impl Pending {
+    fn has_round(&self) -> bool {
+        !(self.order.is_empty() && self.awaited.is_empty()) && self.claimed.len() < MOST_CLAIMED
+    }
 }
 
 impl Inbox {
@@ -116,20 +165,13 @@ impl Inbox {
         answer
     }
 
-    /// Takes back a job that is not done. Its entries will be read from the log.
-    pub fn put_back(&self, session: SessionId, mut job: Job) {
-        job.waiters.retain(|waiter| !waiter.reply.is_closed());
-        job.readers.retain(|reader| !reader.reply.is_closed());
-        self.add(session, Job { waiters: job.waiters, readers: job.readers, ..Job::default() });
-    }
-
-    /// Waits for work. With `linger`, work that is not urgent is left to gather for a moment.
-    pub async fn gather(&self, linger: bool) {
-        while self.lock().jobs.is_empty() {
+    /// Waits for work. What is not urgent is left to gather for a moment.
+    pub async fn gather(&self) {
+        while !self.lock().has_round() {
             self.any.notified().await;
         }
         let urgent = async {
-            while linger && !self.is_urgent(&self.lock()) {
+            while !self.is_urgent(&self.lock()) {
                 self.urgent.notified().await;
             }
         };
@@ -137,55 +179,117 @@ impl Inbox {
     }
 
     /// Awaited sessions go first, but leave half of a round to the others so that none starves.
-    pub fn take_round(&self, is_busy: impl Fn(SessionId) -> bool) -> BTreeMap<SessionId, Job> {
-        let Pending { jobs, order, awaited, bytes } = &mut *self.lock();
-        let mut round = BTreeMap::new();
+    pub fn take_round(self: &Arc<Self>) -> Vec<(Claim, Job)> {
+        let Pending { jobs, order, awaited, claimed, bytes, is_ripe } = &mut *self.lock();
+        let mut round = Vec::new();
         for (queue, size) in [(awaited, ROUND_SESSIONS / 2), (order, ROUND_SESSIONS)] {
-            let mut busy = Vec::new();
             while round.len() < size
                 && let Some(session) = queue.pop_front()
             {
-                if is_busy(session) {
-                    busy.push(session);
-                } else {
-                    round.extend(jobs.remove_entry(&session));
+                if !claimed.contains(&session)
+                    && let Some(job) = jobs.remove(&session)
+                {
+                    claimed.insert(session);
+                    *bytes -= job.bytes;
+                    round.push((Claim { session, inbox: Arc::clone(self) }, job));
                 }
             }
-            queue.extend(busy.into_iter().unique());
         }
-        *bytes -= round.values().map(|job| job.bytes).sum::<usize>();
+        // A full round may have left such a job behind.
+        *is_ripe &= round.len() == ROUND_SESSIONS;
         round
     }
 
     fn add(&self, session: SessionId, more: Job) {
         let pending = &mut *self.lock();
-        if more.is_awaited() {
+        let is_free = !pending.claimed.contains(&session);
+        if is_free && !pending.jobs.contains_key(&session) {
+            pending.order.push_back(session);
+        }
+        if is_free && more.is_awaited() {
             pending.awaited.push_back(session);
         }
         pending.bytes += more.bytes;
-        let job = pending.jobs.entry(session).or_insert_with(|| {
-            pending.order.push_back(session);
-            Job::default()
-        });
+        let job = pending.jobs.entry(session).or_default();
         job.entries.extend(more.entries);
         job.bytes += more.bytes;
         job.waiters.extend(more.waiters);
         job.readers.extend(more.readers);
         job.retry |= more.retry;
+        job.is_behind |= more.is_behind;
+        pending.is_ripe |= is_free && job.is_ripe();
+        self.announce(pending);
+    }
 
-        self.any.notify_one();
-        if self.is_urgent(pending) {
-            self.urgent.notify_one();
+    fn announce(&self, pending: &Pending) {
+        if pending.has_round() {
+            self.any.notify_one();
+            if self.is_urgent(pending) {
+                self.urgent.notify_one();
+            }
         }
     }
 
     fn is_urgent(&self, pending: &Pending) -> bool {
-        !pending.awaited.is_empty()
-            || pending.jobs.len() >= ROUND_SESSIONS
+        pending.is_ripe
+            || !pending.awaited.is_empty()
+            || pending.order.len() >= ROUND_SESSIONS
             || pending.bytes > self.budget / 4
     }
 
     fn lock(&self) -> MutexGuard<'_, Pending> {
         self.pending.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use futures_util::FutureExt;
+
+    use super::*;
+
+    fn sessions(round: &[(Claim, Job)]) -> Vec<SessionId> {
+        round.iter().map(|(claim, _)| claim.session).collect()
+    }
+
+    #[tokio::test]
+    async fn a_session_is_given_out_again_only_once_its_claim_is_dropped() {
+        let (inbox, session) = (Arc::new(Inbox::new(0)), SessionId::numbered(1));
+        inbox.retry(session);
+        let first = inbox.take_round();
+
+        let _scored = inbox.wait_for(session, 1);
+        assert!(inbox.gather().now_or_never().is_none());
+        assert!(inbox.take_round().is_empty());
+
+        drop(first);
+        assert!(inbox.gather().now_or_never().is_some());
+        assert_eq!(sessions(&inbox.take_round()), [session]);
+    }
+
+    #[tokio::test]
+    async fn awaited_sessions_go_first_and_claims_are_bounded() {
+        let inbox = Arc::new(Inbox::new(0));
+        let all = (0..=MOST_CLAIMED as i64).map(SessionId::numbered).collect_vec();
+        all.iter().for_each(|&session| inbox.retry(session));
+        let _scored = inbox.wait_for(all[MOST_CLAIMED], 1);
+
+        let (first, _second) = (inbox.take_round(), inbox.take_round());
+        assert_eq!(sessions(&first)[..2], [all[MOST_CLAIMED], all[0]]);
+        let _scored = inbox.wait_for(all[MOST_CLAIMED - 1], 1);
+        assert!(inbox.gather().now_or_never().is_none());
+
+        drop(first);
+        assert!(inbox.gather().now_or_never().is_some());
+        assert_eq!(sessions(&inbox.take_round()), [all[MOST_CLAIMED - 1]]);
+    }
+
+    #[tokio::test]
+    async fn little_work_waits_for_more_and_much_does_not() {
+        let (inbox, session) = (Inbox::new(usize::MAX), SessionId::numbered(1));
+        inbox.offer(session, Vec::new(), WORTH_A_ROUND - 1);
+        assert!(inbox.gather().now_or_never().is_none());
+        inbox.offer(session, Vec::new(), 1);
+        assert!(inbox.gather().now_or_never().is_some());
     }
 }

@@ -3,16 +3,22 @@
 //! A replica scores the sessions whose events it took, and sweeps the store for any that have
 //! waited too long, which is how it takes over from one that died. Nothing is locked while a
 //! session is analysed: results commit only if its cursor has not moved in the meantime.
+//!
+//! A session goes from the `inbox` through `dispatch` to a `lane`, which analyses it, and on to
+//! `finish`, which stores it. Each stage works on while the next waits for the database.
 
 mod answers;
 mod cache;
 mod commit;
+mod dispatch;
+mod finish;
 mod inbox;
 mod lane;
 mod pass;
 mod past;
 mod rebuild;
 mod state;
+mod task;
 #[cfg(test)]
 mod tests;
 mod work;
@@ -20,6 +26,7 @@ mod work;
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::panic::AssertUnwindSafe;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::available_parallelism;
 use std::time::Duration;
 
@@ -28,10 +35,12 @@ use seamwatch_analysis::Analyzer;
 use seamwatch_model::event::SessionKey;
 use seamwatch_model::log::Entry;
 use seamwatch_model::settings::Settings;
+use tokio::sync::mpsc;
 use tokio::task::spawn_blocking;
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 
-use self::inbox::{Inbox, Settled};
+use self::cache::Cache;
+use self::inbox::{Inbox, ROUND_SESSIONS, Settled};
 use super::{Result, Service, ServiceError, Workers};
 use crate::config::ScoringConfig;
 use crate::store::SessionId;
@@ -46,35 +55,41 @@ const ANSWER_POLL: Duration = Duration::from_millis(100);
 /// One writer cannot feed more.
 const MOST_LANES: usize = 4;
 
-/// The queues of the scoring workers. A session always goes to the same one.
-pub(super) struct Lanes {
-    inboxes: Vec<Inbox>,
-    /// The part of the memory budget that is for states.
-    state_budget: usize,
+pub(super) struct Scorer {
+    inbox: Arc<Inbox>,
+    cache: Cache,
+    /// The latest error that is no one session's fault. Scoring pauses after it.
+    failure: Mutex<Option<ServiceError>>,
 }
 
-impl Lanes {
+impl Scorer {
     /// A quarter of the budget is for events that wait to be scored.
     pub fn new(config: &ScoringConfig) -> Self {
         let budget = config.cache_mib.saturating_mul(1 << 20);
         let waiting = budget / 4;
-        let count = available_parallelism().map_or(1, NonZeroUsize::get).min(MOST_LANES);
-        let inboxes = (0..count).map(|_| Inbox::new(waiting / count)).collect();
-        Self { inboxes, state_budget: budget - waiting }
+        Self {
+            inbox: Inbox::new(waiting).into(),
+            cache: Cache::new(budget - waiting),
+            failure: Mutex::default(),
+        }
     }
 
-    fn inbox(&self, session: SessionId) -> &Inbox {
-        &self.inboxes[session.shard(self.inboxes.len())]
+    fn note_failure(&self, error: ServiceError) {
+        *self.failure.lock().unwrap_or_else(PoisonError::into_inner) = Some(error);
+    }
+
+    fn take_failure(&self) -> Option<ServiceError> {
+        self.failure.lock().unwrap_or_else(PoisonError::into_inner).take()
     }
 
     /// Hands over entries that were just committed, which saves reading them back.
     pub fn offer(&self, session: SessionId, entries: Vec<Entry>, bytes: usize) {
-        self.inbox(session).offer(session, entries, bytes);
+        self.inbox.offer(session, entries, bytes);
     }
 
     /// Has the session scored, for a reason other than new events.
     pub fn wake(&self, session: SessionId) {
-        self.inbox(session).offer(session, Vec::new(), 0);
+        self.inbox.offer(session, Vec::new(), 0);
     }
 
     async fn settle_events(
@@ -82,7 +97,7 @@ impl Lanes {
         targets: &BTreeMap<SessionId, u64>,
         deadline: Instant,
     ) -> BTreeMap<SessionId, Settled> {
-        let waits = targets.iter().map(|(&id, &number)| (id, self.inbox(id).wait_for(id, number)));
+        let waits = targets.iter().map(|(&id, &number)| (id, self.inbox.wait_for(id, number)));
         let mut settled = BTreeMap::new();
         for (session, scored) in Vec::from_iter(waits) {
             if let Ok(Ok(state)) = timeout_at(deadline, scored).await {
@@ -113,16 +128,25 @@ impl Lanes {
 }
 
 pub(super) fn start(workers: &mut Workers) {
-    for index in 0..workers.service().scorer.inboxes.len() {
-        workers.spawn_on_own_thread(|service, stop| lane::run(service, index, stop));
+    let (to_lanes, tasks) = mpsc::channel(ROUND_SESSIONS);
+    let (to_finish, results) = mpsc::unbounded_channel();
+    workers.spawn(async |service, stop| {
+        stop.run_until_cancelled(dispatch::run(service, to_lanes)).await;
+    });
+    let tasks = lane::Tasks::new(tasks.into());
+    for _ in 0..available_parallelism().map_or(1, NonZeroUsize::get).min(MOST_LANES) {
+        let (tasks, to_finish) = (Arc::clone(&tasks), to_finish.clone());
+        workers.spawn_on_own_thread(|service, stop| lane::run(service, tasks, to_finish, stop));
     }
+    // It ends after the lanes do. Its queue is bounded by the claims that the inbox gives out.
+    workers.spawn_on_own_thread(|service, _| finish::run(service, results));
     workers.every(SWEEP_EVERY, "sweep for unscored sessions", sweep);
 }
 
 async fn sweep(service: Service) -> Result<()> {
     let overdue = service.clock.latest() - TAKEOVER_AFTER;
     for session in service.store.sessions_due(overdue, SWEEP_SESSIONS).await? {
-        service.scorer.inbox(session).retry(session);
+        service.scorer.inbox.retry(session);
     }
     Ok(())
 }
@@ -141,7 +165,7 @@ impl Service {
         read: impl FnOnce(&Analyzer, &Settings) -> T + Send + 'static,
     ) -> Result<T> {
         let row = self.session_row(key).await?;
-        let state = self.scorer.inbox(row.id).read_at(row.id, row.head.events);
+        let state = self.scorer.inbox.read_at(row.id, row.head.events);
         let state = timeout(READ_PATIENCE, state).await.or(Err(ServiceError::Overloaded))?;
         let Ok(state) = state else {
             let failure = self.session_row(key).await?.failure;
