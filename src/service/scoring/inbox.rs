@@ -30,7 +30,7 @@ pub struct Job {
     readers: Vec<Waiter<Arc<State>>>,
     /// Try the session even if it is set aside.
     pub retry: bool,
-    /// Its session has a long backlog, which nothing is gained by adding to.
+    /// Its session has a long backlog, so it does not wait for other work.
     pub is_behind: bool,
 }
 
