@@ -39,7 +39,7 @@ pub struct Parts {
     pub clock: Clock,
     pub metrics: Metrics,
     log: ingest::Queue,
-    scorer: scoring::Scorer,
+    scorer: scoring::Pipeline,
     judging: judging::Judging,
     checking: check::Checking,
     profiles: profiles::Profiles,
@@ -53,7 +53,7 @@ impl Service {
         Ok(Self(Arc::new(Parts {
             metrics: Metrics::new(&config)?,
             log: ingest::Queue::new(),
-            scorer: scoring::Scorer::new(&config.scoring),
+            scorer: scoring::Pipeline::new(&config.scoring),
             judging: judging::Judging::new(&config)?,
             checking: check::Checking::new(),
             profiles: profiles::Profiles::new(),

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use tokio::sync::mpsc;
 use tokio::time::sleep;
 
-use super::inbox::{Claim, Job, ROUND_SESSIONS};
+use super::inbox::{Job, ROUND_SESSIONS, Reservation};
 use super::task::Task;
 use crate::service::Service;
 
@@ -28,22 +28,23 @@ pub async fn run(service: Service, lanes: mpsc::Sender<Task>) {
 }
 
 /// The jobs that call for analysis. The others are answered or dropped here.
-async fn tasks(service: &Service, round: Vec<(Claim, Job)>) -> Vec<Task> {
-    let ids = round.iter().map(|(claim, _)| claim.session).collect_vec();
+async fn tasks(service: &Service, round: Vec<(Reservation, Job)>) -> Vec<Task> {
+    let ids = round.iter().map(|(reservation, _)| reservation.session).collect_vec();
     let mut rows: BTreeMap<_, _> = match service.store.session_rows(&ids).await {
         Ok(rows) => rows.into_iter().map(|row| (row.id, row)).collect(),
         Err(error) => {
             service.scorer.note_failure(error.into());
-            round.into_iter().for_each(|(claim, job)| claim.put_back(job));
+            round.into_iter().for_each(|(reservation, job)| reservation.put_back(job));
             return Vec::new();
         }
     };
-    let task = |(claim, mut job): (Claim, Job)| {
-        let row = rows.remove(&claim.session).filter(|row| row.failure.is_none() || job.retry)?;
+    let task = |(reservation, mut job): (Reservation, Job)| {
+        let row =
+            rows.remove(&reservation.session).filter(|row| row.failure.is_none() || job.retry)?;
         if row.cursor.judged == row.answers {
             job.answer_waiters(row.cursor.scored, row.awaits_answers);
         }
-        (row.is_due() || job.has_readers()).then_some(Task { job, row, claim })
+        (row.is_due() || job.has_readers()).then_some(Task { job, row, reservation })
     };
     round.into_iter().filter_map(task).collect()
 }

@@ -13,8 +13,8 @@ use super::state::State;
 use crate::store::SessionId;
 
 pub const ROUND_SESSIONS: usize = 128;
-/// A claimed session holds its state outside the cache, so with this many no round is taken.
-const MOST_CLAIMED: usize = 2 * ROUND_SESSIONS;
+/// A reserved session holds its state outside the cache, so with this many no round is taken.
+const MOST_RESERVED: usize = 2 * ROUND_SESSIONS;
 /// A job with this many bytes of events is worth a commit, and does not wait for more.
 const WORTH_A_ROUND: usize = 64 << 10;
 /// How long work that nobody waits for may gather, since each round costs a commit.
@@ -96,19 +96,19 @@ struct Pending {
     /// from the other.
     order: VecDeque<SessionId>,
     awaited: VecDeque<SessionId>,
-    claimed: BTreeSet<SessionId>,
+    reserved: BTreeSet<SessionId>,
     bytes: usize,
     /// Some job is not to wait for others.
     is_ripe: bool,
 }
 
 /// The sole right, in this process, to score a session. Its next job waits until this is dropped.
-pub struct Claim {
+pub struct Reservation {
     pub session: SessionId,
     inbox: Arc<Inbox>,
 }
 
-impl Claim {
+impl Reservation {
     /// Gives back a job that is not done. Its entries will be read from the log.
     pub fn put_back(self, job: Job) {
         let Job { mut waiters, mut readers, is_behind, .. } = job;
@@ -118,10 +118,10 @@ impl Claim {
     }
 }
 
-impl Drop for Claim {
+impl Drop for Reservation {
     fn drop(&mut self) {
         let pending = &mut *self.inbox.lock();
-        pending.claimed.remove(&self.session);
+        pending.reserved.remove(&self.session);
         if let Some(job) = pending.jobs.get(&self.session) {
             pending.order.push_back(self.session);
             pending.awaited.extend(job.is_awaited().then_some(self.session));
@@ -133,7 +133,7 @@ impl Drop for Claim {
 
 impl Pending {
     fn has_round(&self) -> bool {
-        !(self.order.is_empty() && self.awaited.is_empty()) && self.claimed.len() < MOST_CLAIMED
+        !(self.order.is_empty() && self.awaited.is_empty()) && self.reserved.len() < MOST_RESERVED
     }
 }
 
@@ -179,19 +179,19 @@ impl Inbox {
     }
 
     /// Awaited sessions go first, but leave half of a round to the others so that none starves.
-    pub fn take_round(self: &Arc<Self>) -> Vec<(Claim, Job)> {
-        let Pending { jobs, order, awaited, claimed, bytes, is_ripe } = &mut *self.lock();
+    pub fn take_round(self: &Arc<Self>) -> Vec<(Reservation, Job)> {
+        let Pending { jobs, order, awaited, reserved, bytes, is_ripe } = &mut *self.lock();
         let mut round = Vec::new();
         for (queue, size) in [(awaited, ROUND_SESSIONS / 2), (order, ROUND_SESSIONS)] {
             while round.len() < size
                 && let Some(session) = queue.pop_front()
             {
-                if !claimed.contains(&session)
+                if !reserved.contains(&session)
                     && let Some(job) = jobs.remove(&session)
                 {
-                    claimed.insert(session);
+                    reserved.insert(session);
                     *bytes -= job.bytes;
-                    round.push((Claim { session, inbox: Arc::clone(self) }, job));
+                    round.push((Reservation { session, inbox: Arc::clone(self) }, job));
                 }
             }
         }
@@ -202,7 +202,7 @@ impl Inbox {
 
     fn add(&self, session: SessionId, more: Job) {
         let pending = &mut *self.lock();
-        let is_free = !pending.claimed.contains(&session);
+        let is_free = !pending.reserved.contains(&session);
         if is_free && !pending.jobs.contains_key(&session) {
             pending.order.push_back(session);
         }
@@ -248,12 +248,12 @@ mod tests {
 
     use super::*;
 
-    fn sessions(round: &[(Claim, Job)]) -> Vec<SessionId> {
-        round.iter().map(|(claim, _)| claim.session).collect()
+    fn sessions(round: &[(Reservation, Job)]) -> Vec<SessionId> {
+        round.iter().map(|(reservation, _)| reservation.session).collect()
     }
 
     #[tokio::test]
-    async fn a_session_is_given_out_again_only_once_its_claim_is_dropped() {
+    async fn a_session_is_given_out_again_only_once_its_reservation_is_dropped() {
         let (inbox, session) = (Arc::new(Inbox::new(0)), SessionId::numbered(1));
         inbox.retry(session);
         let first = inbox.take_round();
@@ -268,20 +268,20 @@ mod tests {
     }
 
     #[tokio::test]
-    async fn awaited_sessions_go_first_and_claims_are_bounded() {
+    async fn awaited_sessions_go_first_and_reservations_are_bounded() {
         let inbox = Arc::new(Inbox::new(0));
-        let all = (0..=MOST_CLAIMED as i64).map(SessionId::numbered).collect_vec();
+        let all = (0..=MOST_RESERVED as i64).map(SessionId::numbered).collect_vec();
         all.iter().for_each(|&session| inbox.retry(session));
-        let _scored = inbox.wait_for(all[MOST_CLAIMED], 1);
+        let _scored = inbox.wait_for(all[MOST_RESERVED], 1);
 
         let (first, _second) = (inbox.take_round(), inbox.take_round());
-        assert_eq!(sessions(&first)[..2], [all[MOST_CLAIMED], all[0]]);
-        let _scored = inbox.wait_for(all[MOST_CLAIMED - 1], 1);
+        assert_eq!(sessions(&first)[..2], [all[MOST_RESERVED], all[0]]);
+        let _scored = inbox.wait_for(all[MOST_RESERVED - 1], 1);
         assert!(inbox.gather().now_or_never().is_none());
 
         drop(first);
         assert!(inbox.gather().now_or_never().is_some());
-        assert_eq!(sessions(&inbox.take_round()), [all[MOST_CLAIMED - 1]]);
+        assert_eq!(sessions(&inbox.take_round()), [all[MOST_RESERVED - 1]]);
     }
 
     #[tokio::test]

@@ -55,14 +55,14 @@ const ANSWER_POLL: Duration = Duration::from_millis(100);
 /// One writer cannot feed more.
 const MOST_LANES: usize = 4;
 
-pub(super) struct Scorer {
+pub(super) struct Pipeline {
     inbox: Arc<Inbox>,
     cache: Cache,
     /// The latest error that is no one session's fault. Scoring pauses after it.
     failure: Mutex<Option<ServiceError>>,
 }
 
-impl Scorer {
+impl Pipeline {
     /// A quarter of the budget is for events that wait to be scored.
     pub fn new(config: &ScoringConfig) -> Self {
         let budget = config.cache_mib.saturating_mul(1 << 20);
@@ -138,7 +138,7 @@ pub(super) fn start(workers: &mut Workers) {
         let (tasks, to_finish) = (Arc::clone(&tasks), to_finish.clone());
         workers.spawn_on_own_thread(|service, stop| lane::run(service, tasks, to_finish, stop));
     }
-    // It ends after the lanes do. Its queue is bounded by the claims that the inbox gives out.
+    // It ends after the lanes do. Its queue is bounded by the reservations that the inbox gives out.
     workers.spawn_on_own_thread(|service, _| finish::run(service, results));
     workers.every(SWEEP_EVERY, "sweep for unscored sessions", sweep);
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::cache::Active;
 use super::commit::Scored;
-use super::inbox::{Claim, Job};
+use super::inbox::{Job, Reservation};
 use crate::service::{Result, Service, ServiceError};
 use crate::store::SessionRow;
 
@@ -14,7 +14,7 @@ const RETRY_SET_ASIDE_AFTER: Duration = Duration::from_mins(5);
 pub struct Task {
     pub job: Job,
     pub row: SessionRow,
-    pub claim: Claim,
+    pub reservation: Reservation,
 }
 
 /// A task whose analysis has ended.
@@ -27,7 +27,7 @@ pub struct Analysed {
 
 impl Task {
     pub fn put_back(self) {
-        self.claim.put_back(self.job);
+        self.reservation.put_back(self.job);
     }
 
     /// Takes a session out of the way of the others, unless its error is one that they all share.
