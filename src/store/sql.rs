@@ -98,7 +98,7 @@ impl Sql {
     /// Adds what `= ?` would, for a query that runs often. SQLite plans one with that anew each
     /// time, unless it finds a single row by its key.
     pub fn equals(self, value: impl Into<Param>) -> Self {
-        self.push(" IN (?)").bind(value)
+        self.push(" IN ").list([value])
     }
 
     /// Adds `(?, ?, …)` with exactly these values, of which there must be one.

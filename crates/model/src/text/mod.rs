@@ -103,6 +103,15 @@ pub fn printable(text: &str) -> String {
     text.chars().filter(|char| !char.is_control() || matches!(char, '\n' | '\t')).collect()
 }
 
+/// [`printable`] `text` on one line, with one space between its words.
+pub fn single_spaced(text: &str) -> String {
+    let is_plain = text.bytes().fold(true, |is_plain, byte| is_plain & matches!(byte, b' '..=b'~'));
+    if is_plain && !text.contains("  ") {
+        return text.trim().to_owned();
+    }
+    printable(text).split_whitespace().join(" ")
+}
+
 /// `text` as one word of a command that a person may paste into a shell.
 pub fn shell_word(text: &str) -> String {
     if text.chars().all(|c| c.is_ascii_alphanumeric() || "-_./:".contains(c)) {

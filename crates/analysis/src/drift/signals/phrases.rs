@@ -1,7 +1,7 @@
 //! Pieces of the findings' messages.
 
 use itertools::Itertools;
-use seamwatch_model::text::{printable, quote, shortened};
+use seamwatch_model::text::{quote, shortened, single_spaced};
 
 pub fn percent(share: f64) -> String {
     format!("{:.0}%", share * 100.0)
@@ -14,7 +14,7 @@ pub fn some_of(items: &[String]) -> String {
 
 /// The start of what the user said, on one line and in quotation marks.
 pub fn cited(request: &str) -> String {
-    let line = printable(request).split_whitespace().join(" ");
+    let line = single_spaced(request);
     format!("“{}”", shortened(&line, 120))
 }
 

@@ -113,7 +113,7 @@ pub fn of_tool(call: &ToolCall) -> Sort {
 
 /// The word for what an action did: "refund" of `issue_refund`, and "push" of `git push`.
 pub fn verb_of<'a>(name: &'a str, target: &'a str) -> &'a str {
-    let name = name.rsplit("__").next().unwrap_or(name);
+    let name = without_server(name);
     let verb = name_words(name).chain(words(target).take(3)).find(|word| CHANGES.has(word));
     verb.or_else(|| name_words(name).next()).unwrap_or(name)
 }

@@ -279,11 +279,8 @@ const KEY_PREFIX: &str = "rule-";
 /// The key that a suggestion with this text gets. It gives away none of the words.
 pub fn key_for(text: &str) -> String {
     let lower = text.to_lowercase();
-    let mut spaced = String::with_capacity(lower.len());
-    for word in lower.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()) {
-        spaced.extend([if spaced.is_empty() { "" } else { " " }, word]);
-    }
-    format!("{KEY_PREFIX}{:010x}", digest(&spaced) >> 24)
+    let mut words = lower.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    format!("{KEY_PREFIX}{:010x}", digest(&words.join(" ")) >> 24)
 }
 
 fn digest(text: &str) -> u64 {

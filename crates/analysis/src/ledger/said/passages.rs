@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::Regex;
 use seamwatch_model::text::sentences::{opening, sentences};
-use seamwatch_model::text::{printable, shortened};
+use seamwatch_model::text::{shortened, single_spaced};
 
 use crate::ledger::cues::is_standing;
 use crate::ledger::words::{is_unspaced, words};
@@ -153,12 +153,4 @@ fn pack(lines: &[&str]) -> Vec<String> {
         }
     }
     passages
-}
-
-fn single_spaced(text: &str) -> String {
-    let is_plain = text.bytes().fold(true, |is_plain, byte| is_plain & matches!(byte, b' '..=b'~'));
-    if is_plain && !text.contains("  ") {
-        return text.trim().to_owned();
-    }
-    printable(text).split_whitespace().join(" ")
 }
