@@ -104,7 +104,7 @@ impl Selection {
     pub async fn for_each(
         &self,
         service: &Service,
-        mut visit: impl AsyncFnMut(LogEnd) -> anyhow::Result<()>,
+        mut visit: impl AsyncFnMut(&LogEnd) -> anyhow::Result<()>,
     ) -> anyhow::Result<()> {
         let (agent, session) = (self.agent.as_deref(), self.session.as_deref());
         let mut last = None;
@@ -119,15 +119,24 @@ impl Selection {
             }
             for log in logs {
                 last = Some(log.id);
-                let (id, key) = (log.id, log.key.clone());
-                let Err(error) = visit(log).await else { continue };
-                let namesakes =
-                    service.store.logs_after(None, Some(&key.agent), Some(&key.session));
-                if namesakes.await?.iter().any(|log| log.id == id) {
+                if let Err(error) = visit(&log).await
+                    && !removed_meanwhile(service, &log).await?
+                {
                     return Err(error);
                 }
-                warn(format_args!("{:?} was removed while it was being read", key.to_string()));
             }
         }
     }
+}
+
+/// Whether the session has gone since it was listed, and if so, tells the user. What seemed wrong
+/// with it is then no fault.
+pub async fn removed_meanwhile(service: &Service, log: &LogEnd) -> anyhow::Result<bool> {
+    let LogEnd { id, key, .. } = log;
+    let namesakes = service.store.logs_after(None, Some(&key.agent), Some(&key.session)).await?;
+    let is_removed = namesakes.iter().all(|namesake| namesake.id != *id);
+    if is_removed {
+        warn(format_args!("{:?} was removed while it was being read", key.to_string()));
+    }
+    Ok(is_removed)
 }

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use anyhow::bail;
 
 use super::judge::JudgeFlags;
-use super::local::{Selection, StoreFlags, with_service};
+use super::local::{Selection, StoreFlags, removed_meanwhile, with_service};
 use crate::store::Open;
 
 const EXAMPLES: &str = "\
@@ -35,12 +35,13 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     with_service(config, Open::Existing, async |service| {
         service.check_calibrations().await?;
         args.selection
-            .for_each(service, async |row| {
-                match service.rescore(&row.key).await {
+            .for_each(service, async |log| {
+                match service.rescore(&log.key).await {
                     Ok(()) => rescored += 1,
+                    Err(_) if removed_meanwhile(service, log).await? => {}
                     Err(error) => {
                         failed += 1;
-                        writeln!(io::stderr(), "{:?}: {error}", row.key.to_string())?;
+                        writeln!(io::stderr(), "{:?}: {error}", log.key.to_string())?;
                     }
                 }
                 Ok(())

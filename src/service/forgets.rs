@@ -121,6 +121,7 @@ impl Service {
                 Occupied(known) => known.into_mut(),
                 Vacant(unknown) => unknown.insert(self.ownership(&key).await?),
             };
+            let Some(session) = session else { continue };
             let entry = self.store.entries_numbered(session.row.id, &[number]).await?.pop();
             let Some(entry) = entry else { continue };
             let Payload::Forget(forget) = entry.payload else { continue };
@@ -147,15 +148,16 @@ impl Service {
         Ok(Page { items, next: page.next, previous: page.previous })
     }
 
-    async fn ownership(&self, key: &SessionKey) -> Result<Ownership> {
-        let row = self.session_row(key).await?;
+    /// `None` if the session has just been removed.
+    async fn ownership(&self, key: &SessionKey) -> Result<Option<Ownership>> {
+        let Some(row) = self.store.session_row(key).await? else { return Ok(None) };
         let scored = Span { first: 1, last: row.cursor.scored };
         let located = self.store.locate(&row, EventType::Forget, scored).await?;
         let positions = located.iter().map(|event| (event.number, event.position)).collect();
         let mut boundaries = self.store.boundaries_of(row.id).await?;
         // An inferred boundary also covers the forgets of any compaction between its readings.
         boundaries.sort_by_key(|boundary| !boundary.announced);
-        Ok(Ownership { row, positions, boundaries })
+        Ok(Some(Ownership { row, positions, boundaries }))
     }
 }
 

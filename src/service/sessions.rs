@@ -9,7 +9,7 @@ use seamwatch_model::session::{Session, SessionOverview};
 use tokio::time::Instant;
 
 use super::{Result, Service, ServiceError};
-use crate::store::{LogEnd, SessionRow};
+use crate::store::{LogEnd, SessionRow, StoreError};
 
 /// How long a read waits for events that are stored but not yet scored, and for pins that are
 /// pending. It is short of the Python client's time-out.
@@ -54,6 +54,12 @@ impl Service {
 
     /// The session's whole log, in the session's order.
     pub async fn history(&self, log: &LogEnd) -> Result<Vec<Entry>> {
-        Ok(self.store.entries_numbered(log.id, &Vec::from_iter(1..=log.head.events)).await?)
+        let numbers = Vec::from_iter(1..=log.head.events);
+        let entries = self.store.entries_numbered(log.id, &numbers).await?;
+        if entries.len() < numbers.len() {
+            let cause = format!("events are missing from {:?}", log.key.to_string());
+            return Err(StoreError::Damaged(cause).into());
+        }
+        Ok(entries)
     }
 }

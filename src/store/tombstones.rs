@@ -36,9 +36,14 @@ impl Store {
     }
 
     /// The erased sessions whose events are deleted, but may have left copies on disk.
-    pub async fn sessions_to_wipe(&self) -> Result<Vec<SessionId>> {
-        let query = sql("SELECT session_id FROM tombstones WHERE NOT wiped AND purged");
-        Ok(query.all(self).await?.into_iter().map(|(id,)| id).collect())
+    pub async fn sessions_to_wipe(&self) -> Result<Vec<(SessionId, SessionKey)>> {
+        let query =
+            sql("SELECT session_id, agent, session FROM tombstones WHERE NOT wiped AND purged");
+        let rows: Vec<(SessionId, String, String)> = query.all(self).await?;
+        Ok(rows
+            .into_iter()
+            .map(|(id, agent, session)| (id, SessionKey::new(agent, session)))
+            .collect())
     }
 
     /// The latest removal of a session of this name.

@@ -65,9 +65,11 @@ impl Store {
 
 async fn remove_from_file(path: &Path, keys: &[SessionKey], wipe: Wipe) -> Result<()> {
     let mut connection = sqlite::writer_options(path).connect().await?;
+    let mut tx = connection.begin_with("BEGIN IMMEDIATE").await?;
     for deletion in keys.iter().flat_map(deletions).collect_vec() {
-        deletion.sqlite_rows::<(i64,)>(&mut connection).await?;
+        deletion.sqlite_rows::<(i64,)>(&mut *tx).await?;
     }
+    tx.commit().await?;
     // Even if nothing was deleted, since an earlier try may have failed at this point.
     if wipe == Wipe::Yes {
         connection.execute("PRAGMA temp_store = FILE; VACUUM").await?;

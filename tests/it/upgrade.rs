@@ -107,6 +107,29 @@ fn a_migration_keeps_the_store_as_it_was_and_an_erasure_reaches_that_too() {
 }
 
 #[test]
+fn an_erasure_that_fails_in_the_copy_leaves_it_whole_and_is_finished_at_the_next_start() {
+    for store in Earlier::each() {
+        let export = |database| succeeds(&mut on(database, "export"));
+        let (before, kept) = (export(&store.database), store.kept());
+        succeeds(&mut on(&store.database, "tokens create new --scope read"));
+        // This lets a session's events go, but not its row.
+        kept.execute(
+            "CREATE TABLE anchors (id BIGINT REFERENCES sessions (id));
+             INSERT INTO anchors SELECT id FROM sessions",
+        );
+        fails(&mut on(&store.database, "erase --agent coder --session everything"));
+        assert!(export(&kept) == before, "the copy has lost events");
+
+        kept.execute("DROP TABLE anchors");
+        let left = export(&store.database);
+        assert!(left.len() < before.len());
+        let database = Some(store.database.clone());
+        let _server = Server::with(Setup { database, ..Setup::default() });
+        wait_for("the erasure to reach the copy", || (export(&kept) == left).then_some(()));
+    }
+}
+
+#[test]
 fn retention_reaches_the_copy() {
     for store in Earlier::each() {
         let (config, database) = ("retention.idle = '1s'".to_owned(), Some(store.database.clone()));
@@ -115,8 +138,9 @@ fn retention_reaches_the_copy() {
         let (kept, events) = (store.kept(), store.sample.unpack("events.jsonl.gz"));
         let before = str::from_utf8(&events).unwrap().lines().count();
         wait_for("the copy to lose what the store has lost", || {
-            let left = export(&store.database);
-            (left < before && export(&kept) == left).then_some(())
+            let (left, left_in_copy) = (export(&store.database), export(&kept));
+            assert!(left_in_copy <= left, "a crash now would leave a session in the copy for ever");
+            (left < before && left_in_copy == left).then_some(())
         });
     }
 }

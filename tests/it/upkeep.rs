@@ -142,6 +142,36 @@ fn an_export_goes_on_past_a_session_that_is_erased_meanwhile() {
 }
 
 #[test]
+fn a_rescore_goes_on_past_a_session_that_is_removed_meanwhile() {
+    let server = Server::on_sqlite();
+    for session in ["first", "removed", "last"] {
+        server.tell("shop", session, work(1));
+    }
+    server.database.execute(
+        "CREATE TRIGGER meanwhile AFTER UPDATE OF epoch ON sessions
+         BEGIN DELETE FROM sessions WHERE session = 'removed'; END",
+    );
+    assert_eq!(succeeds(&mut server.command(&["rescore"])), "Sessions rescored: 2\n");
+}
+
+#[test]
+fn a_log_with_a_gap_is_never_taken_for_a_whole_one() {
+    let server = Server::start();
+    server.tell("shop", "damaged", drifting());
+    server.database.execute("DELETE FROM events WHERE number = 3");
+    server.tell("shop", "sound", drifting());
+
+    let export = server.command(&["export"]).output().unwrap();
+    let [events, said] = [export.stdout, export.stderr].map(|it| String::from_utf8(it).unwrap());
+    assert_eq!(export.status.code(), Some(1));
+    assert!(said.contains(r#"events are missing from "shop/damaged""#), "{said}");
+    assert_eq!(events.lines().count(), 7 + 8, "all that is left is saved");
+
+    let said = fails(&mut server.command(&["backtest"]));
+    assert!(said.contains(r#"events are missing from "shop/damaged""#), "{said}");
+}
+
+#[test]
 fn a_backup_taken_while_serving_serves_the_same() {
     let server = Server::on_sqlite();
     server.tell("shop", "s1", drifting());

@@ -50,9 +50,8 @@ impl HistoryFlags {
         if files.is_empty() {
             let selection = Selection { agent: self.agent.clone(), session: None };
             self.store.with_service(Open::ReadOnly, async |service| {
-                let keep = async |log: LogEnd| {
-                    let entries = service.history(&log).await?;
-                    latest.push(log.key, entries);
+                let keep = async |log: &LogEnd| {
+                    latest.push(log.key.clone(), service.history(log).await?);
                     Ok(())
                 };
                 selection.for_each(service, keep).await

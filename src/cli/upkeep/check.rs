@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use anyhow::ensure;
 
-use crate::cli::local::{Selection, StoreFlags};
+use crate::cli::local::{Selection, StoreFlags, removed_meanwhile};
 use crate::cli::terminal::tell;
 use crate::store::{LogEnd, Open};
 
@@ -31,18 +31,18 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         if !is_migrated {
             tell("An earlier release wrote this store, so its logs are checked and its results are not.");
         }
-        let check_session = async |log: LogEnd| {
+        let check_session = async |log: &LogEnd| {
             sessions += 1;
             events += log.head.events;
             let name = log.key.to_string();
             let problem = if !is_migrated {
-                service.check_log(&log).await?
+                service.check_log(log).await?
             } else if let Some(row) = service.store.session_rows(&[log.id]).await?.pop() {
                 service.check(row).await?
             } else {
                 None
             };
-            if let Some(problem) = problem {
+            if let Some(problem) = problem && !removed_meanwhile(service, log).await? {
                 problems += 1;
                 writeln!(out, "{name:?}: {problem}")?;
             }

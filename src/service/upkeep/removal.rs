@@ -1,6 +1,5 @@
 //! The only two ways in which events leave the log: retention, and erasure on request.
 
-use std::slice;
 use std::time::Duration;
 
 use seamwatch_model::event::SessionKey;
@@ -59,36 +58,40 @@ impl Service {
         let tombstone =
             self.store.tombstone(key).await?.ok_or(ServiceError::NotFound("session"))?;
         self.finish_erasures().await?;
-        self.store.remove_from_upgrade_copies(slice::from_ref(key), Wipe::Yes).await?;
         tracing::info!(session = ?key, "erased a session");
         Ok(tombstone)
     }
 
     async fn finish_erasures(&self) -> Result<()> {
         self.purge().await?;
-        let erased = self.store.sessions_to_wipe().await?;
+        let (erased, keys): (Vec<_>, Vec<_>) =
+            self.store.sessions_to_wipe().await?.into_iter().unzip();
         if erased.is_empty() {
             return Ok(());
         }
         self.store.wipe_deleted().await?;
+        self.store.remove_from_upgrade_copies(&keys, Wipe::Yes).await?;
         let mut tx = self.store.begin().await?;
         tx.mark_wiped(&erased).await?;
         Ok(tx.commit().await?)
     }
 
     async fn bury_idle(&self, ids: &[SessionId], cutoff: Timestamp) -> Result<()> {
+        // The copy comes first, since only a session that the store still holds is chosen again
+        // after a crash. One that cannot be written must not stop retention in the store itself.
+        let keys =
+            Vec::from_iter(self.store.session_rows(ids).await?.into_iter().map(|row| row.key));
+        if let Err(error) = self.store.remove_from_upgrade_copies(&keys, Wipe::No).await {
+            tracing::warn!(%error, "the copy from before an upgrade still holds idle sessions");
+        }
         let mut tx = self.store.begin().await?;
         let mut rows = tx.lock_sessions(ids).await?;
         // An event may have arrived since they were chosen.
         rows.retain(|row| row.received_at < cutoff);
-        let keys = Vec::from_iter(rows.iter().map(|row| row.key.clone()));
+        let sessions = rows.len();
         self.bury(&mut tx, rows, Removal::Retention).await?;
         tx.commit().await?;
-        tracing::info!(sessions = keys.len(), "removed idle sessions");
-        // A copy that cannot be written must not stop retention in the store itself.
-        if let Err(error) = self.store.remove_from_upgrade_copies(&keys, Wipe::No).await {
-            tracing::warn!(%error, "the copy from before an upgrade still holds idle sessions");
-        }
+        tracing::info!(sessions, "removed idle sessions");
         Ok(())
     }
 
