@@ -54,6 +54,8 @@ const READ_PATIENCE: Duration = Duration::from_secs(60);
 const ANSWER_POLL: Duration = Duration::from_millis(100);
 /// One writer cannot feed more.
 const MOST_LANES: usize = 4;
+/// For a session that went while it was being analysed.
+const REMOVED: ServiceError = ServiceError::NotFound("session");
 
 pub(super) struct Pipeline {
     inbox: Arc<Inbox>,

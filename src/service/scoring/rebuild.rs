@@ -4,9 +4,9 @@ use seamwatch_analysis::Analyzer;
 use seamwatch_model::event::SessionKey;
 
 use super::commit::{Scored, commit};
-use super::contained;
 use super::pass::{Pass, Starts};
-use crate::service::{Result, Service, ServiceError};
+use super::{REMOVED, contained};
+use crate::service::{Result, Service};
 use crate::store::{Cursor, SessionRow};
 
 /// How often a rescore catches up with the server before it locks the session for the last few.
@@ -66,5 +66,3 @@ impl Service {
         .await
     }
 }
-
-const REMOVED: ServiceError = ServiceError::NotFound("session");

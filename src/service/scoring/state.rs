@@ -3,6 +3,7 @@
 use seamwatch_analysis::Analyzer;
 use seamwatch_model::log::Head;
 
+use super::REMOVED;
 use crate::service::profiles::Profile;
 use crate::service::{Result, Service, ServiceError};
 use crate::store::{SavedState, SessionRow, Slot, Store, StoreError};
@@ -81,6 +82,9 @@ impl State {
         }
         slots.extend(store.slots_numbered(row.id, &self.passed_over).await?);
         if slots.len() != (last - self.head.events) as usize + self.passed_over.len() {
+            if store.session_rows(&[row.id]).await?.is_empty() {
+                return Err(REMOVED);
+            }
             let cause = "events are missing from the session's log";
             return Err(StoreError::Damaged(cause.to_owned()).into());
         }

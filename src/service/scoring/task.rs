@@ -36,6 +36,10 @@ impl Task {
             service.scorer.note_failure(error);
             return self.put_back();
         }
+        // It was removed meanwhile.
+        if matches!(error, ServiceError::NotFound(_)) {
+            return;
+        }
         let row = &self.row;
         tracing::error!(session = ?row.key, %error, "a session's scoring failed, so it is set aside");
         if let Err(error) = set_aside(service, row, &error).await {

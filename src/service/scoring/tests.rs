@@ -281,6 +281,17 @@ async fn a_session_is_checked_and_rescored_while_its_events_keep_coming() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn a_session_that_is_removed_while_it_is_read_is_not_taken_for_damage() {
+    let (replica, _folder) = Replica::fresh().await;
+    replica.send(&stamped([turn("login form", 90_000)]), true).await;
+    let row = replica.service.session_row(&key()).await.unwrap();
+    replica.service.erase(&key()).await.unwrap();
+
+    let error = replica.service.recompute(&row).await.err().unwrap();
+    assert_eq!(error.to_string(), "no such session");
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn pins_are_read_from_the_live_state_or_else_from_a_rebuilt_one() {
     let (replica, _folder) = Replica::fresh().await;
     let events = stamped([json!({"type": "pin", "key": "tone", "text": "Write formally."})]);
