@@ -169,9 +169,9 @@ pub(super) fn select_entries(session: SessionId) -> Sql {
 impl Store {
     /// A page of the entries numbered above `after`, in the order of arrival. Empty at the end.
     pub async fn entries_after(&self, session: SessionId, after: u64) -> Result<Vec<Entry>> {
-        let mut slots = self.order_of(session, after, after + PAGE_EVENTS as u64).await?;
-        slots.sort_unstable_by_key(|slot| slot.number);
-        let Some(last) = take_page(&mut slots.into()).pop() else {
+        let query = select_slots(session).push(" AND number > ? ORDER BY number LIMIT ?");
+        let rows = query.bind(after).bind(PAGE_EVENTS).all(self).await?;
+        let Some(last) = take_page(&mut rows.into_iter().map(slot).collect()).pop() else {
             return Ok(Vec::new());
         };
         let query = select_entries(session).push(" AND number > ? AND number <= ? ORDER BY number");

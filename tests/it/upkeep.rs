@@ -157,8 +157,9 @@ fn a_rescore_goes_on_past_a_session_that_is_removed_meanwhile() {
 #[test]
 fn a_log_with_a_gap_is_never_taken_for_a_whole_one() {
     let server = Server::start();
-    server.tell("shop", "damaged", drifting());
-    server.database.execute("DELETE FROM events WHERE number = 3");
+    server.tell("shop", "damaged", vec![json!({"type": "turn"}); 1_200]);
+    // Wider than what is read at a time.
+    server.database.execute("DELETE FROM events WHERE number BETWEEN 3 AND 1195");
     server.tell("shop", "sound", drifting());
 
     let export = server.command(&["export"]).output().unwrap();

@@ -42,7 +42,9 @@ pub fn run(args: Args) -> anyhow::Result<()> {
             } else {
                 None
             };
-            if let Some(problem) = problem && !removed_meanwhile(service, log).await? {
+            if let Some(problem) = problem
+                && !removed_meanwhile(service, log).await?
+            {
                 problems += 1;
                 writeln!(out, "{name:?}: {problem}")?;
             }
