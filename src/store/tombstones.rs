@@ -13,6 +13,10 @@ fn decode(body: &str) -> Result<Tombstone> {
     Ok(serde_json::from_str(body)?)
 }
 
+fn named((id, agent, session): (SessionId, String, String)) -> (SessionId, SessionKey) {
+    (id, SessionKey::new(agent, session))
+}
+
 impl Store {
     /// Some of the sessions to which no event has arrived since `time`. It passes over those with
     /// news of an alert still on its way.
@@ -20,13 +24,13 @@ impl Store {
         &self,
         time: Timestamp,
         limit: usize,
-    ) -> Result<Vec<SessionId>> {
-        let query = sql("SELECT id FROM sessions WHERE received_at < ? AND NOT EXISTS (
+    ) -> Result<Vec<(SessionId, SessionKey)>> {
+        let query =
+            sql("SELECT id, agent, session FROM sessions WHERE received_at < ? AND NOT EXISTS (
                            SELECT 1 FROM alerts JOIN deliveries ON alert_id = alerts.id
                            WHERE session_id = sessions.id AND deliveries.state = 'pending'
                          ) ORDER BY id LIMIT ?");
-        let ids: Vec<(SessionId,)> = query.bind(time).bind(limit).all(self).await?;
-        Ok(ids.into_iter().map(|(id,)| id).collect())
+        Ok(query.bind(time).bind(limit).all(self).await?.into_iter().map(named).collect())
     }
 
     /// A removed session that still has events to delete.
@@ -39,11 +43,7 @@ impl Store {
     pub async fn sessions_to_wipe(&self) -> Result<Vec<(SessionId, SessionKey)>> {
         let query =
             sql("SELECT session_id, agent, session FROM tombstones WHERE NOT wiped AND purged");
-        let rows: Vec<(SessionId, String, String)> = query.all(self).await?;
-        Ok(rows
-            .into_iter()
-            .map(|(id, agent, session)| (id, SessionKey::new(agent, session)))
-            .collect())
+        Ok(query.all(self).await?.into_iter().map(named).collect())
     }
 
     /// The latest removal of a session of this name.

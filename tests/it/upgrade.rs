@@ -44,6 +44,10 @@ fn on(database: &Database, line: &str) -> Command {
     command
 }
 
+fn export(database: &Database) -> String {
+    succeeds(&mut on(database, "export"))
+}
+
 fn is_migrated(database: &Database) -> bool {
     let checked = on(database, "check").output().unwrap();
     let said = String::from_utf8(checked.stderr).unwrap();
@@ -94,7 +98,6 @@ fn reading_leaves_the_files_of_a_killed_server_as_they_are() {
 #[test]
 fn a_migration_keeps_the_store_as_it_was_and_an_erasure_reaches_that_too() {
     for store in Earlier::each() {
-        let export = |database| succeeds(&mut on(database, "export"));
         let (before, kept) = (export(&store.database), store.kept());
         succeeds(&mut on(&store.database, "tokens create new --scope read"));
         assert!(is_migrated(&store.database) && !is_migrated(&kept));
@@ -109,7 +112,6 @@ fn a_migration_keeps_the_store_as_it_was_and_an_erasure_reaches_that_too() {
 #[test]
 fn an_erasure_that_fails_in_the_copy_leaves_it_whole_and_is_finished_at_the_next_start() {
     for store in Earlier::each() {
-        let export = |database| succeeds(&mut on(database, "export"));
         let (before, kept) = (export(&store.database), store.kept());
         succeeds(&mut on(&store.database, "tokens create new --scope read"));
         // This lets a session's events go, but not its row.
@@ -134,11 +136,11 @@ fn retention_reaches_the_copy() {
     for store in Earlier::each() {
         let (config, database) = ("retention.idle = '1s'".to_owned(), Some(store.database.clone()));
         let _server = Server::with(Setup { config, database, ..Setup::default() });
-        let export = |database| succeeds(&mut on(database, "export")).lines().count();
+        let count = |database| export(database).lines().count();
         let (kept, events) = (store.kept(), store.sample.unpack("events.jsonl.gz"));
         let before = str::from_utf8(&events).unwrap().lines().count();
         wait_for("the copy to lose what the store has lost", || {
-            let (left, left_in_copy) = (export(&store.database), export(&kept));
+            let (left, left_in_copy) = (count(&store.database), count(&kept));
             assert!(left_in_copy <= left, "a crash now would leave a session in the copy for ever");
             (left < before && left_in_copy == left).then_some(())
         });

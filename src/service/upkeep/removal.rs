@@ -33,11 +33,11 @@ impl Service {
         let Some(idle) = self.config.retention.idle else { return Ok(()) };
         let cutoff = self.clock.earliest() - idle;
         loop {
-            let ids = self.store.sessions_idle_since(cutoff, SESSIONS_A_STEP).await?;
-            if ids.is_empty() {
+            let idle = self.store.sessions_idle_since(cutoff, SESSIONS_A_STEP).await?;
+            if idle.is_empty() {
                 return Ok(());
             }
-            self.bury_idle(&ids, cutoff).await?;
+            self.bury_idle(idle, cutoff).await?;
             self.purge().await?;
         }
     }
@@ -76,16 +76,15 @@ impl Service {
         Ok(tx.commit().await?)
     }
 
-    async fn bury_idle(&self, ids: &[SessionId], cutoff: Timestamp) -> Result<()> {
+    async fn bury_idle(&self, idle: Vec<(SessionId, SessionKey)>, cutoff: Timestamp) -> Result<()> {
+        let (ids, keys): (Vec<_>, Vec<_>) = idle.into_iter().unzip();
         // The copy comes first, since only a session that the store still holds is chosen again
         // after a crash. One that cannot be written must not stop retention in the store itself.
-        let keys =
-            Vec::from_iter(self.store.session_rows(ids).await?.into_iter().map(|row| row.key));
         if let Err(error) = self.store.remove_from_upgrade_copies(&keys, Wipe::No).await {
             tracing::warn!(%error, "the copy from before an upgrade still holds idle sessions");
         }
         let mut tx = self.store.begin().await?;
-        let mut rows = tx.lock_sessions(ids).await?;
+        let mut rows = tx.lock_sessions(&ids).await?;
         // An event may have arrived since they were chosen.
         rows.retain(|row| row.received_at < cutoff);
         let sessions = rows.len();
